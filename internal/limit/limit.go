@@ -1,0 +1,75 @@
+// Package limit names every bound that Writ enforces. Passing one gives a quick refusal that
+// names it. docs/limits.md lists them for users.
+package limit
+
+import "time"
+
+// Units of size.
+const (
+	KiB = 1 << 10
+	MiB = 1 << 20
+	GiB = 1 << 30
+)
+
+// Calls.
+const (
+	CallMaxBytes         = 1 * MiB
+	CallMaxLevels        = 64
+	NameMaxBytes         = 256
+	NumberMaxDigits      = 100
+	NumberMaxExponent    = 400
+	BatchRequestMaxCalls = 1000
+	BatchRequestMaxBytes = 32 * MiB
+)
+
+// Policies, schemas and the files that hold them.
+const (
+	PolicyMaxBytes      = 2 * MiB
+	ReasonMaxBytes      = 1 * KiB
+	SchemaMaxBytes      = 1 * MiB
+	SchemaMaxPaths      = 10_000
+	SchemaMaxSteps      = 500_000 // nodes visited while following references
+	PathMaxBytes        = 2 * KiB
+	DocumentMaxBytes    = 8 * MiB // a file of tools, a scenario, a receipt
+	DocumentMaxLevels   = 128
+	AliasesMaxBytes     = 2 * MiB // what YAML aliases may add to a document
+	DiagnosticsMaxCount = 1000
+	RequestMaxBytes     = 32 * MiB // any other request body
+	ImportMaxBytes      = 16 * GiB
+	ImportMaxTitleLines = 20
+)
+
+// The ledger and the gate.
+const (
+	BatchMaxBytes      = 8 * MiB
+	QueueMaxCalls      = 10_000
+	QueueMaxBytes      = 64 * MiB
+	ClockMaxBehind     = 5 * time.Minute
+	AppendMaxWait      = 10 * time.Second
+	RequestIDMaxAge    = 24 * time.Hour
+	RequestIDsMaxCount = 1_000_000
+)
+
+// State that callers can grow. At a cap, what is new is refused and nothing is forgotten.
+const (
+	WindowMaxSeconds    = 90 * 24 * 60 * 60
+	CounterMaxCalls     = 10_000_000
+	CounterMaxSessions  = 1_000_000
+	AgentsMaxCount      = 100_000
+	AgentMaxDepartments = 64
+	ToolsMaxCount       = 10_000
+	ToolMaxVersions     = 1000
+	ToolsMaxBytes       = 64 * MiB // the current schemas of one workspace, together
+	PoliciesMaxCount    = 10_000
+	KeysMaxCount        = 100_000
+)
+
+// Reads.
+const (
+	ProjectionMaxStall    = 15 * time.Second
+	ProjectionMaxWait     = 60 * time.Second // of a server; a command waits while the projection advances
+	PageMaxDecisions      = 10_000
+	PageMaxBytes          = 16 * MiB
+	QueryMaxBytes         = 256 * MiB
+	SealedImpactMaxAgents = 1000
+)

@@ -1,0 +1,59 @@
+package value
+
+import (
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/cases"
+)
+
+var folder = cases.Fold()
+
+// Fold trims s and applies Unicode's full case folding, so that texts which differ only in case
+// or surrounding space become equal.
+func Fold(s string) string {
+	s = strings.TrimSpace(s)
+	if isASCII(s) {
+		return strings.ToLower(s)
+	}
+	return folder.String(s)
+}
+
+// AppendFold appends Fold(s). It allocates nothing for ASCII text.
+func AppendFold(dst []byte, s string) []byte {
+	s = strings.TrimSpace(s)
+	if !isASCII(s) {
+		return append(dst, folder.String(s)...)
+	}
+	start := len(dst)
+	dst = append(dst, s...)
+	for i, c := range dst[start:] {
+		if 'A' <= c && c <= 'Z' {
+			dst[start+i] = c + 'a' - 'A'
+		}
+	}
+	return dst
+}
+
+// SameButForCase reports whether two keys are equal when case is ignored.
+func SameButForCase(a, b string) bool {
+	if a == "" || b == "" {
+		return a == b
+	}
+	if (a[0]|b[0]) < utf8.RuneSelf && a[0]|0x20 != b[0]|0x20 {
+		return false
+	}
+	if isASCII(a) && isASCII(b) {
+		return len(a) == len(b) && strings.EqualFold(a, b)
+	}
+	return folder.String(a) == folder.String(b)
+}
+
+func isASCII(s string) bool {
+	for i := range len(s) {
+		if s[i] >= utf8.RuneSelf {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,116 @@
+package vault
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/writ-ledger/writ/events"
+	"github.com/writ-ledger/writ/internal/limit"
+	"github.com/writ-ledger/writ/internal/value"
+)
+
+// A Receipt states one decision and proves it. Every field above Provenance repeats the sealed
+// lines in readable form. It holds no argument of the call.
+type Receipt struct {
+	Version       int                  `json:"v"`
+	Workspace     string               `json:"workspace"`
+	DecisionID    string               `json:"decision_id"`
+	AgentID       string               `json:"agent_id"`
+	SessionID     string               `json:"session_id"`
+	ActionType    string               `json:"action_type"`
+	Decision      events.Verdict       `json:"decision"`
+	Reasoning     string               `json:"reasoning"`
+	CreatedAt     events.Time          `json:"created_at"`
+	OccurredAt    *events.Time         `json:"occurred_at,omitzero"` // of an imported call
+	Authorisation events.Authorisation `json:"authorisation"`
+	Provenance    Provenance           `json:"provenance"`
+}
+
+// Provenance is the evidence in a receipt.
+type Provenance struct {
+	Events []string `json:"events"` // the sealed lines of the action and of its decision
+	Proof  string   `json:"proof"`  // for the decision, whose prev vouches for the action
+}
+
+// NewReceipt writes the receipt for the two events of a call.
+func NewReceipt(first, second *events.Event, proof string) (*Receipt, error) {
+	action, decision, err := events.Pair(first, second)
+	if err != nil {
+		return nil, err
+	}
+	return &Receipt{
+		Version: events.Version, Workspace: second.Workspace, DecisionID: second.ID,
+		AgentID: action.AgentID, SessionID: action.SessionID, ActionType: action.ActionType,
+		Decision: decision.Decision, Reasoning: decision.Reasoning, CreatedAt: second.Time, OccurredAt: action.OccurredAt,
+		Authorisation: decision.Authorisation,
+		Provenance:    Provenance{[]string{string(first.Line), string(second.Line)}, proof},
+	}, nil
+}
+
+// VerifyReceipt checks a receipt under key alone. It fails unless the lines are in the signed log
+// and the readable fields are exactly what the lines give.
+func VerifyReceipt(data []byte, key string) (*Receipt, Checkpoint, error) {
+	given, err := value.Parse(data, limit.DocumentMaxLevels)
+	if err != nil {
+		return nil, Checkpoint{}, fmt.Errorf("this is not a receipt: %w", err)
+	}
+	lines, proof := given.Get("provenance").Get("events"), given.Get("provenance").Get("proof")
+	if !lines.Is(value.List) || len(lines.Items) != 2 || !proof.Is(value.String) {
+		return nil, Checkpoint{}, errors.New("this is not a receipt: it needs provenance, with two events and a proof")
+	}
+	var pair [2]events.Event
+	for i := range pair {
+		if pair[i], err = events.Parse(events.Entry{Line: []byte(lines.Items[i].Text)}); err != nil {
+			return nil, Checkpoint{}, fmt.Errorf("provenance.events[%d]: %w", i, err)
+		}
+	}
+	checkpoint, err := CheckProof(proof.Text, &pair[1], key)
+	if err != nil {
+		return nil, checkpoint, err
+	}
+	if pair[1].Prev != pair[0].Hash {
+		return nil, checkpoint, fmt.Errorf("event %d, the action, was changed: its hash is not the one that the decision states", pair[1].Seq-1)
+	}
+	receipt, err := NewReceipt(&pair[0], &pair[1], proof.Text)
+	if err != nil {
+		return nil, checkpoint, err
+	}
+	encoded, err := json.Marshal(receipt)
+	if err != nil {
+		return nil, checkpoint, err
+	}
+	sealed, err := value.Parse(encoded, limit.DocumentMaxLevels)
+	if err != nil {
+		return nil, checkpoint, err
+	}
+	given.Delete("ok") // the API's envelope
+	if err := compareFields("", &given, &sealed); err != nil {
+		return nil, checkpoint, err
+	}
+	return receipt, checkpoint, nil
+}
+
+func compareFields(path string, given, sealed *value.Value) error {
+	switch {
+	case given == nil:
+		return fmt.Errorf("the receipt lacks %s", path)
+	case sealed == nil:
+		return fmt.Errorf("the receipt has a field %s, which the sealed lines do not vouch for", value.Quote(path))
+	case given.Is(value.Object) && sealed.Is(value.Object):
+		for _, object := range []*value.Value{sealed, given} {
+			for _, member := range object.Items {
+				if err := compareFields(value.Child(path, member.Key), given.Get(member.Key), sealed.Get(member.Key)); err != nil {
+					return err
+				}
+			}
+		}
+	case given.Fingerprint() == sealed.Fingerprint():
+	case sealed.Is(value.List | value.Object):
+		return fmt.Errorf("the receipt's %s differs from the sealed one", path)
+	default:
+		return fmt.Errorf("the receipt's %s is %s, but the sealed one is %s", path, given.Show(), sealed.Show())
+	}
+	return nil
+}
