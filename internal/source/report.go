@@ -2,6 +2,7 @@ package source
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -75,6 +76,14 @@ func (r *Report) Error() string {
 		return r.Errors[0].String()
 	}
 	return fmt.Sprintf("%d errors; the first is %s", len(r.Errors), r.Errors[0])
+}
+
+// ErrorsIn returns the errors of the report that err wraps, if it wraps one.
+func ErrorsIn(err error) []Diagnostic {
+	if report, ok := errors.AsType[*Report](err); ok {
+		return report.Errors
+	}
+	return nil
 }
 
 const suggestMaxBytes = 100

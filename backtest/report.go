@@ -1,0 +1,192 @@
+package backtest
+
+import (
+	stdjson "encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/writ-ledger/writ/events"
+)
+
+// A Report is what the drafts would have changed.
+type Report struct {
+	Replayed      int64    `json:"replayed"`
+	Stricter      int64    `json:"stricter"`
+	Looser        int64    `json:"looser"`
+	NotReplayable int64    `json:"not_replayable"`
+	Before        Split    `json:"before"`
+	After         Split    `json:"after"`
+	Impact        []Impact `json:"impact"` // for every agent, the most changed first
+	Rules         []Rule   `json:"rules"`  // for every rule of the drafts
+	Samples       []Sample `json:"samples"`
+	Notes         []string `json:"notes"`
+}
+
+// A Split counts calls by verdict.
+type Split struct {
+	Allow    int64 `json:"allow"`
+	Escalate int64 `json:"escalate"`
+	Block    int64 `json:"block"`
+}
+
+func (s *Split) add(v events.Verdict) {
+	*[...]*int64{events.Block: &s.Block, events.Escalate: &s.Escalate, events.Allow: &s.Allow}[v]++
+}
+
+// An Impact is one agent's row.
+type Impact struct {
+	AgentID   string `json:"agent_id"`
+	Decisions int64  `json:"decisions"`
+	Stricter  int64  `json:"stricter"`
+	Looser    int64  `json:"looser"`
+	Before    Split  `json:"before"`
+	After     Split  `json:"after"`
+}
+
+// A Rule says on how many calls a rule would have fired, whether or not that changed the verdict.
+type Rule struct {
+	PolicyID string `json:"policy_id"`
+	RuleID   string `json:"rule_id"`
+	Fired    int64  `json:"fired"`
+}
+
+// A Sample is a call whose verdict would have changed.
+type Sample struct {
+	DecisionID string             `json:"decision_id"`
+	Time       events.Time        `json:"time"`
+	AgentID    string             `json:"agent_id"`
+	SessionID  string             `json:"session_id"`
+	ActionType string             `json:"action_type"`
+	Before     events.Verdict     `json:"before"`
+	After      events.Verdict     `json:"after"`
+	Findings   []events.Finding   `json:"findings"`           // the drafts'
+	Arguments  stdjson.RawMessage `json:"arguments,omitzero"` // left out of a large call
+}
+
+const (
+	samplesMaxPerCause = 3 // a cause is a rule that makes calls stricter, or a tool whose calls get looser
+	samplesMaxCount    = 60
+	sampleMaxBytes     = 4 << 10
+)
+
+type ruleKey struct{ policy, rule string }
+
+type tally struct {
+	Report
+	agents  map[string]*Impact
+	rules   map[ruleKey]int // positions in Rules
+	sampled map[ruleKey]int
+
+	alone, hasDepartments, usedOthers, sawPause bool
+}
+
+func newTally(o Options) *tally {
+	t := &tally{agents: map[string]*Impact{}, rules: map[ruleKey]int{}, sampled: map[ruleKey]int{}, alone: o.Alone}
+	for agent, departments := range o.Agents {
+		t.agent(agent)
+		t.hasDepartments = t.hasDepartments || len(departments) > 0
+	}
+	for _, draft := range o.Drafts {
+		for _, r := range draft.Rules() {
+			t.rule(ruleKey{draft.ID(), r.RuleID})
+		}
+	}
+	return t
+}
+
+func (t *tally) agent(id string) *Impact {
+	row := t.agents[id]
+	if row == nil {
+		row = &Impact{AgentID: id}
+		t.agents[id] = row
+	}
+	return row
+}
+
+func (t *tally) rule(key ruleKey) *Rule {
+	i, ok := t.rules[key]
+	if !ok {
+		i, t.rules[key] = len(t.Rules), len(t.Rules)
+		t.Rules = append(t.Rules, Rule{PolicyID: key.policy, RuleID: key.rule})
+	}
+	return &t.Rules[i]
+}
+
+// skip counts a call that stays as it was recorded.
+func (t *tally) skip(recorded *events.Record) {
+	t.NotReplayable++
+	t.count(recorded.AgentID, recorded.Decision, recorded.Decision)
+}
+
+func (t *tally) count(agent string, before, after events.Verdict) *Impact {
+	row := t.agent(agent)
+	row.Decisions++
+	row.Before.add(before)
+	row.After.add(after)
+	t.Before.add(before)
+	t.After.add(after)
+	return row
+}
+
+func (t *tally) add(before events.Verdict, r *events.Record) {
+	t.Replayed++
+	row := t.count(r.AgentID, before, r.Decision)
+	for _, f := range r.Findings {
+		t.rule(ruleKey{f.PolicyID, f.RuleID}).Fired++
+	}
+
+	cause := ruleKey{rule: r.ActionType}
+	switch {
+	case r.Decision == before:
+		return
+	case r.Decision > before:
+		t.Looser++
+		row.Looser++
+	default:
+		t.Stricter++
+		row.Stricter++
+		if i := slices.IndexFunc(r.Findings, func(f events.Finding) bool { return f.Decision == r.Decision }); i >= 0 {
+			cause = ruleKey{r.Findings[i].PolicyID, r.Findings[i].RuleID}
+		}
+	}
+	if len(t.Samples) == samplesMaxCount || t.sampled[cause] == samplesMaxPerCause {
+		return
+	}
+	t.sampled[cause]++
+	sample := Sample{r.DecisionID, r.Time, r.AgentID, r.SessionID, r.ActionType, before, r.Decision, r.Findings, nil}
+	if len(r.Payload) <= sampleMaxBytes {
+		sample.Arguments, _ = r.Arguments() // a sample without them is still of use
+	}
+	t.Samples = append(t.Samples, sample)
+}
+
+func (t *tally) finish() *Report {
+	t.Impact = sortedImpact(t.agents)
+	note := func(applies bool, text string) {
+		if applies {
+			t.Notes = append(t.Notes, text)
+		}
+	}
+	note(t.Replayed+t.NotReplayable == 0, "No call was recorded in this window.")
+	note(t.hasDepartments, "Departments are today's, not those at the time of each call.")
+	note(t.alone, "The draft stands alone: recorded findings and imported verdicts were dropped.")
+	note(t.usedOthers, "Other policies' findings stand as recorded; their limits were not counted again.")
+	note(t.sawPause, "The policy was paused for some of these calls, and the draft is taken as paused for them too.")
+	note(t.NotReplayable > 0, fmt.Sprintf("The arguments of %d calls could not be read; those stay as recorded.", t.NotReplayable))
+	return &t.Report
+}
+
+func sortedImpact(agents map[string]*Impact) []Impact {
+	rows := make([]Impact, 0, len(agents))
+	for _, row := range agents {
+		rows = append(rows, *row)
+	}
+	slices.SortFunc(rows, func(a, b Impact) int {
+		if changed := (b.Stricter + b.Looser) - (a.Stricter + a.Looser); changed != 0 {
+			return int(changed)
+		}
+		return strings.Compare(a.AgentID, b.AgentID)
+	})
+	return rows
+}

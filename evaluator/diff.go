@@ -1,0 +1,118 @@
+package evaluator
+
+import (
+	"cmp"
+	stdjson "encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/writ-ledger/writ/internal/limit"
+	"github.com/writ-ledger/writ/internal/value"
+)
+
+// A Change is one difference between two versions of a policy.
+type Change struct {
+	Kind    string             `json:"kind"`              // added, removed or changed
+	RuleID  string             `json:"rule_id,omitempty"` // empty for a setting of the whole policy
+	Path    string             `json:"path,omitempty"`    // within the rule or the policy; empty for a whole rule
+	Before  stdjson.RawMessage `json:"before,omitzero"`
+	After   stdjson.RawMessage `json:"after,omitzero"`
+	Summary string             `json:"summary,omitempty"` // of a whole rule that is added or removed
+}
+
+// Diff lists what changes from before, which may be nil, to after. Rules are paired by id.
+func Diff(before, after *Policy) []Change {
+	var d differ
+	oldSettings, oldRules := split(before)
+	newSettings, newRules := split(after)
+	d.compare("", "", &oldSettings, &newSettings)
+
+	var oldOrder, newOrder []value.Value
+	for _, r := range after.compiled.Rules {
+		old, kept := oldRules[r.ID]
+		if !kept {
+			d.changes = append(d.changes, Change{Kind: "added", RuleID: r.ID, Summary: r.Describe()})
+			continue
+		}
+		newOrder = append(newOrder, value.Text(r.ID))
+		start := len(d.changes)
+		if d.compare(r.ID, "", old, newRules[r.ID]); len(d.changes)-start > changesMaxPerRule {
+			d.changes = d.changes[:start]
+			d.add(r.ID, "", old, newRules[r.ID])
+		}
+	}
+	if before == nil {
+		return d.changes
+	}
+	for _, r := range before.compiled.Rules {
+		if newRules[r.ID] == nil {
+			d.changes = append(d.changes, Change{Kind: "removed", RuleID: r.ID, Summary: r.Describe()})
+		} else {
+			oldOrder = append(oldOrder, value.Text(r.ID))
+		}
+	}
+	if !slices.EqualFunc(oldOrder, newOrder, func(a, b value.Value) bool { return a.Text == b.Text }) {
+		d.add("", "order of rules", &value.Value{Kind: value.List, Items: oldOrder}, &value.Value{Kind: value.List, Items: newOrder})
+	}
+	for _, ref := range after.compiled.Schemas {
+		if old := before.tools.Get(ref.Name); old != nil && old.Version != ref.Version {
+			d.add("", "schema version of "+ref.Name, new(value.Int(int64(old.Version))), new(value.Int(int64(ref.Version))))
+		}
+	}
+	return d.changes
+}
+
+// Past this many differences, a rule is shown whole.
+const changesMaxPerRule = 8
+
+func split(p *Policy) (settings value.Value, rules map[string]*value.Value) {
+	if p == nil {
+		return value.Value{Kind: value.Object}, nil
+	}
+	settings, _ = value.Parse(p.normal, limit.DocumentMaxLevels+2) // Compile wrote it, perhaps around a bare rule
+	rules = map[string]*value.Value{}
+	for i, r := range p.compiled.Rules {
+		rules[r.ID] = &settings.Get("rules").Items[i]
+	}
+	settings.Delete("id")
+	settings.Delete("rules")
+	return settings, rules
+}
+
+type differ struct{ changes []Change }
+
+func (d *differ) compare(ruleID, path string, before, after *value.Value) {
+	switch {
+	case before.Is(value.Object) && after.Is(value.Object):
+		for _, member := range after.Items {
+			d.compare(ruleID, value.Child(path, member.Key), before.Get(member.Key), &member)
+		}
+		for _, member := range before.Items {
+			if after.Get(member.Key) == nil {
+				d.add(ruleID, value.Child(path, member.Key), &member, nil)
+			}
+		}
+	case before.Is(value.List) && after.Is(value.List) && after.Key == "rules" && len(before.Items) == len(after.Items):
+		for i := range after.Items {
+			d.compare(ruleID, fmt.Sprintf("%s[%d]", path, i), &before.Items[i], &after.Items[i])
+		}
+	case before == nil || before.Fingerprint() != after.Fingerprint():
+		d.add(ruleID, path, before, after)
+	}
+}
+
+func (d *differ) add(ruleID, path string, before, after *value.Value) {
+	c := Change{RuleID: ruleID, Path: path}
+	if before == nil {
+		c.Kind = "added"
+	} else {
+		c.Before = before.AppendJSON(nil)
+	}
+	if after == nil {
+		c.Kind = "removed"
+	} else {
+		c.After = after.AppendJSON(nil)
+	}
+	c.Kind = cmp.Or(c.Kind, "changed")
+	d.changes = append(d.changes, c)
+}

@@ -1,0 +1,229 @@
+// Package mandate compiles mandates to the rule form. It reports every error that it can find, and
+// rewrites the document into its normal form as it goes: words in one letter case, each rule with
+// its id, and no key that only states a default.
+package mandate
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/writ-ledger/writ/evaluator/internal/rule"
+	"github.com/writ-ledger/writ/events"
+	"github.com/writ-ledger/writ/internal/limit"
+	"github.com/writ-ledger/writ/internal/source"
+	"github.com/writ-ledger/writ/internal/value"
+	"github.com/writ-ledger/writ/schemas"
+)
+
+type compiler struct {
+	*source.Report
+	registry schemas.Registry
+	ratified bool // the document is a normal form, whose numbers are written out in full
+
+	tools  map[*schemas.Tool]*tool
+	fields map[string]*rule.Field
+}
+
+// Compile checks document, the content of file, against the registry. The result means nothing if
+// the report has errors.
+func Compile(file string, document *value.Value, registry schemas.Registry, ratified bool, report *source.Report) *rule.Policy {
+	c := &compiler{Report: report, registry: registry, ratified: ratified, tools: map[*schemas.Tool]*tool{}, fields: map[string]*rule.Field{}}
+	if document.Is(value.List) || document.Get("type") != nil {
+		wrapRules(file, document)
+	}
+	if !c.Expect(document, value.Object, "a mandate") {
+		return nil
+	}
+	c.refuseUnsupported(document)
+	c.Keys(document, "a mandate", "id", "description", "agents", "departments", "status", "rules")
+
+	p := &rule.Policy{ID: c.id(c.Need(document, "a mandate", "id")), Status: c.status(document)}
+	if description := document.Get("description"); c.Expect(description, value.String, "description") {
+		p.Description = strings.TrimSpace(description.Text)
+	}
+	p.Agents, p.Departments = c.governed(document, "agents"), c.governed(document, "departments")
+	p.Rules = c.rules(document)
+	for _, t := range c.tools {
+		p.Schemas = append(p.Schemas, t.SchemaRef)
+	}
+	slices.SortFunc(p.Schemas, func(a, b events.SchemaRef) int { return strings.Compare(a.Name, b.Name) })
+	return p
+}
+
+// wrapRules turns a bare rule, or a list of rules, into a mandate named after its file.
+func wrapRules(file string, document *value.Value) {
+	rules := *document
+	if !rules.Is(value.List) {
+		rules = value.Value{Kind: value.List, Line: document.Line, Items: []value.Value{rules}}
+	}
+	*document = value.Value{Kind: value.Object, Line: rules.Line}
+	if base := path.Base(strings.ReplaceAll(file, `\`, "/")); file != "" {
+		document.Set("id", value.Value{Kind: value.String, Line: rules.Line, Text: strings.TrimSuffix(base, path.Ext(base))})
+	}
+	document.Set("rules", rules)
+}
+
+func (c *compiler) id(v *value.Value) string {
+	id := c.Name(v, "id")
+	if id != strings.TrimSpace(id) {
+		c.Errorf(v, "bad_name", "the id %s has a space at one end", value.Quote(id))
+	}
+	return id
+}
+
+// unsupportedKeys belong to the mandate language, and this build cannot enforce them. Each maps to
+// the one value, as JSON, that asks for nothing and so can be honoured.
+var unsupportedKeys = map[string]string{
+	"mode": `"enforce"`, "unknown_agent": `"allow"`, "redact": `[]`, "packs": `[]`,
+	"limits": "", "ceilings": "", "case": "", "tools": "", "unknown_tool": "", "escalate_fallback": "",
+}
+
+func (c *compiler) refuseUnsupported(document *value.Value) {
+	document.Items = slices.DeleteFunc(document.Items, func(member value.Value) bool {
+		harmless, listed := unsupportedKeys[member.Key]
+		switch {
+		case !listed || strings.EqualFold(string(member.AppendJSON(nil)), harmless):
+		case harmless == "":
+			c.unsupported(&member, member.Key)
+		default:
+			c.unsupported(&member, fmt.Sprintf("any %s but %s", member.Key, harmless))
+		}
+		return listed
+	})
+}
+
+func (c *compiler) unsupported(at *value.Value, what string) {
+	c.Errorf(at, "unsupported", "this version of Writ does not support %s", what)
+}
+
+func (c *compiler) status(document *value.Value) string {
+	v := document.Get("status")
+	if !c.Expect(v, value.Scalar, "status") {
+		return ""
+	}
+	if value.Fold(v.Text) == "active" {
+		document.Delete("status")
+		return ""
+	}
+	c.Warnf(v, "inactive", "status is %s, not active: this mandate blocks every call that it governs", v.Show())
+	if v.Kind = value.String; v.Text == "" {
+		return `""`
+	}
+	return v.Show()
+}
+
+// governed reads a list whose order means nothing.
+func (c *compiler) governed(document *value.Value, key string) map[string]bool {
+	v := document.Get(key)
+	names := slices.Compact(slices.Sorted(slices.Values(c.Names(v))))
+	if v.Is(value.List) && len(v.Items) == 0 {
+		c.Warnf(v, "empty_list", "%s is empty, which is the same as leaving it out", key)
+		document.Delete(key)
+		return nil
+	}
+	set := make(map[string]bool, len(names))
+	for i, name := range names {
+		set[name], v.Items[i] = true, value.Text(name)
+	}
+	if len(names) > 0 {
+		v.Items = v.Items[:len(names)]
+	}
+	return set
+}
+
+func (c *compiler) rules(document *value.Value) []*rule.Rule {
+	list := document.Get("rules")
+	if list == nil || list.Is(value.List) && len(list.Items) == 0 {
+		c.Warnf(document, "no_rules", "the mandate has no rules: it stops nothing unless it is paused")
+		document.Delete("rules")
+		return nil
+	}
+	if !c.Expect(list, value.List, "rules") {
+		return nil
+	}
+	var rules []*rule.Rule
+	lines := map[string]int32{}
+	for i := 0; i < len(list.Items) && !c.Full(); i++ {
+		v := &list.Items[i]
+		if !c.Expect(v, value.Object, "a rule") {
+			continue
+		}
+		r := c.rule(v, i+1)
+		switch line, taken := lines[r.ID]; {
+		case r.ID == rule.StatusID || r.ID == rule.PausedID:
+			c.Errorf(v.Get("id"), "duplicate_id", "the rule id %q belongs to the kill switch: choose another", r.ID)
+		case taken && r.ID != "":
+			c.Errorf(v.Get("id"), "duplicate_id", "the rule id %s is taken by the rule at line %d", value.Quote(r.ID), line)
+		}
+		rules, lines[r.ID] = append(rules, r), v.Line
+	}
+	return rules
+}
+
+func (c *compiler) rule(v *value.Value, position int) *rule.Rule {
+	r := new(rule.Rule)
+	kind := c.Need(v, "a rule", "type")
+	if kind != nil && slices.Contains([]string{"content_pattern", "temporal", "semantic"}, value.Fold(kind.Text)) {
+		c.unsupported(kind, "rules of type "+value.Fold(kind.Text))
+		return r
+	}
+	ruleType := c.Choice(kind, "argument", "metadata", "action_type", "sequence")
+	if v.Get("id") == nil && ruleType != "" {
+		v.Set("id", value.Value{Kind: value.String, Line: v.Line, Text: fmt.Sprintf("%s-%d", ruleType, position)})
+	}
+	r.ID = c.id(v.Get("id"))
+	_ = r.Verdict.UnmarshalText([]byte(c.Choice(c.Need(v, "a rule", "decision"), "block", "escalate", "allow"))) // Choice has reported it
+	if reason := v.Get("reason"); c.Expect(reason, value.String, "reason") {
+		if reason.Text = strings.TrimSpace(reason.Text); len(reason.Text) > limit.ReasonMaxBytes {
+			c.Errorf(reason, "too_large", "the reason is longer than the limit of %d bytes", limit.ReasonMaxBytes)
+		}
+		r.Reason = reason.Text
+	}
+	r.Only = c.patterns(v.Get("action_types"))
+
+	common, what := []string{"id", "type", "decision", "reason", "action_types"}, "a rule of type "+ruleType
+	switch ruleType {
+	case "argument", "metadata":
+		c.Keys(v, what, append(common, "tool", "conditions", "on_missing")...)
+		c.argumentRule(v, r, ruleType == "metadata")
+	case "sequence":
+		c.Keys(v, what, append(common, "conditions", "on_missing")...)
+		c.sequenceRule(v, r)
+	case "action_type":
+		c.Keys(v, what, common...)
+		c.Need(v, what, "action_types")
+		r.Actions, r.Only = r.Only, nil
+	}
+	return r
+}
+
+func (c *compiler) patterns(v *value.Value) (patterns rule.Patterns) {
+	for _, name := range c.Names(v) {
+		patterns = append(patterns, rule.Glob(name))
+	}
+	if v.Is(value.List) && len(v.Items) == 0 {
+		c.Errorf(v, "empty_list", "%s is empty, so the rule could never fire", v.Key)
+	}
+	return patterns
+}
+
+// choose reads one of words from an optional key. The first word is the default, which the normal
+// form leaves out.
+func (c *compiler) choose(object *value.Value, key string, words ...string) string {
+	word := c.Choice(object.Get(key), words...)
+	if word == "" || word == words[0] {
+		object.Delete(key)
+		return words[0]
+	}
+	return word
+}
+
+// ignoresMissing reads on_missing, which overrides what an enclosing rule or group says.
+func (c *compiler) ignoresMissing(object *value.Value, inherited bool) bool {
+	if inherited {
+		return c.choose(object, "on_missing", "ignore", "violation") == "ignore"
+	}
+	return c.choose(object, "on_missing", "violation", "ignore") == "ignore"
+}

@@ -1,0 +1,75 @@
+package mandate
+
+import (
+	"github.com/writ-ledger/writ/evaluator/internal/rule"
+	"github.com/writ-ledger/writ/internal/limit"
+	"github.com/writ-ledger/writ/internal/value"
+)
+
+func (c *compiler) sequenceRule(v *value.Value, r *rule.Rule) {
+	ignore := c.ignoresMissing(v, false)
+	conditions := c.Need(v, "a rule of type sequence", "conditions")
+	if !c.Expect(conditions, value.Object, "conditions") {
+		return
+	}
+	if mode := conditions.Get("mode"); mode != nil && value.Fold(mode.Text) == "ordered" {
+		c.unsupported(mode, "ordered sequences")
+		return
+	}
+	calendar := conditions.Get("period") != nil
+	for _, key := range []string{"period", "timezone"} {
+		if member := conditions.Get(key); member != nil {
+			c.unsupported(member, key+": use window_seconds")
+			conditions.Delete(key)
+		}
+	}
+
+	l := &rule.Limit{Scope: rule.Scope(c.choose(conditions, "scope", "agent", "session", "department", "workspace"))}
+	t := rule.Tally{By: l.Scope, Attempts: c.choose(conditions, "count", "went_ahead", "attempts") == "attempts"}
+	if !calendar {
+		t.WindowSeconds = c.Whole(c.Need(conditions, "a limit", "window_seconds"), 1, limit.WindowMaxSeconds)
+	}
+	if department := conditions.Get("department_id"); department != nil {
+		if l.Department = c.Name(department, "department_id"); l.Scope != rule.Department {
+			c.Errorf(department, "bad_value", "department_id needs scope: department")
+		}
+	}
+
+	common := []string{"mode", "window_seconds", "scope", "department_id", "count"}
+	switch c.Choice(c.Need(conditions, "a limit", "mode"), "velocity", "sum") {
+	case "velocity":
+		c.Keys(conditions, "a velocity limit", append(common, "match_action_types", "max_count")...)
+		if ignore {
+			c.Errorf(v.Get("on_missing"), "unknown_key", "a velocity limit reads no argument, so it takes no on_missing")
+		}
+		if t.Actions = c.patterns(conditions.Get("match_action_types")); r.Only == nil {
+			c.Need(conditions, "a velocity limit", "match_action_types")
+		} else if t.Actions == nil {
+			t.Actions, r.Only = r.Only, nil
+		}
+		l.Max = value.DecimalOf(c.Whole(c.Need(conditions, "a velocity limit", "max_count"), 0, limit.CounterMaxCalls))
+	case "sum":
+		c.Keys(conditions, "a sum limit", append(common, "tool", "field", "max_sum", "currency", "currency_field", "on_missing")...)
+		t.IgnoreMissing, l.Max = c.ignoresMissing(conditions, ignore), c.maxSum(c.Need(conditions, "a sum limit", "max_sum"))
+		name := c.Need(conditions, "a sum limit", "field")
+		if tool := c.tool(c.Need(conditions, "a sum limit", "tool")); tool != nil {
+			c.checkNarrowing(v, r, tool)
+			t.Actions = rule.Patterns{rule.Exactly(tool.Name)}
+			var a *argument
+			if t.Amount, a = c.field(tool, conditions); a != nil && a.kinds&value.Numeric == 0 {
+				c.Errorf(name, "operator_type", "%s cannot be summed: it is %s", a.name, a.kinds)
+			}
+		}
+	}
+	l.Tally = rule.NewTally(t)
+	r.Actions, r.Limit = t.Actions, l
+}
+
+func (c *compiler) maxSum(v *value.Value) (bound value.Decimal) {
+	if c.Expect(v, value.Number, "max_sum") && c.checkNumber(v) {
+		if bound, _ = value.ParseDecimal(v.Text); bound.Sign() < 0 {
+			c.Errorf(v, "bad_value", "max_sum cannot be negative")
+		}
+	}
+	return bound
+}

@@ -1,0 +1,170 @@
+package rule
+
+import (
+	"bytes"
+	"cmp"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/writ-ledger/writ/internal/value"
+)
+
+// A Comparison is a condition on one field.
+type Comparison struct {
+	field         *Field
+	operator      Operator
+	ignoreMissing bool
+
+	operands []operand
+	set      set
+	pattern  *regexp.Regexp
+	sentence string
+}
+
+// Compare returns a comparison. values are the operator's: none, one, a low and a high bound, or
+// any number. The compiler has checked that they fit; only a pattern can still be refused.
+func Compare(f *Field, op Operator, values []value.Value, ignoreMissing bool) (*Comparison, error) {
+	c := &Comparison{field: f, operator: op, ignoreMissing: ignoreMissing}
+	shown := make([]string, len(values))
+	for i := range values {
+		c.operands = append(c.operands, newOperand(&values[i], c.loose()))
+		if shown[i] = values[i].Show(); values[i].Kind == value.Number {
+			// A policy is run from its normal form, where 5e4 and 50000 are one.
+			shown[i] = c.operands[i].number.String()
+			c.operands[i].text = shown[i]
+		}
+	}
+	c.set = newSet(c.operands)
+
+	operand := list(shown)
+	if op.Arity() == Range {
+		operand = shown[0] + " to " + shown[1]
+	}
+	c.sentence = strings.TrimSpace(f.Path.String() + " " + operators[op].phrase + " " + operand + " " + f.Currency)
+	if op != Matches {
+		return c, nil
+	}
+	_, err := regexp.Compile(values[0].Text) // so that an error quotes only what its author wrote
+	if err == nil {
+		c.pattern, err = regexp.Compile("(?i)" + values[0].Text)
+	}
+	return c, err
+}
+
+func (c *Comparison) loose() bool { return c.field.Kinds == 0 }
+
+// Match implements Condition.
+func (c *Comparison) Match(r *Reader) bool {
+	matched, _ := c.judge(r)
+	return matched
+}
+
+// judge reports whether the comparison matches and, if that is for a violation, which.
+func (c *Comparison) judge(r *Reader) (bool, Violation) {
+	g := r.read(c.field)
+	switch {
+	case g.miscased:
+		return true, Miscased
+	case c.operator == Exists:
+		return g.present, None
+	case c.operator == NotExists:
+		return g.absent, None
+	case g.violation != None:
+		return true, g.violation
+	case g.missing && !c.ignoreMissing && (!c.loose() || c.operator == NotEqual || c.operator == NotIn):
+		return true, Missing
+	}
+	for i := g.first; i < g.end; i++ {
+		if !c.loose() && !r.leaves[i].Is(c.operator.Fits()) {
+			return true, Unfit
+		}
+		if matched, flaw := c.test(r, &r.leaves[i]); matched || flaw != None {
+			return true, flaw
+		}
+	}
+	return false, None
+}
+
+func (c *Comparison) test(r *Reader, v *leaf) (bool, Violation) {
+	switch op := c.operator; op {
+	case Equal, In, NotEqual, NotIn:
+		_, found, flaw := c.set.find(r, v.Value, c.loose())
+		return found == (op == Equal || op == In), flaw
+	case More, AtLeast, Less, AtMost:
+		order, flaw := c.order(r, v, &c.operands[0])
+		return order > 0 && op <= AtLeast || order < 0 && op >= Less || order == 0 && (op == AtLeast || op == AtMost), flaw
+	case Between, NotBetween:
+		low, lowFlaw := c.order(r, v, &c.operands[0])
+		high, highFlaw := c.order(r, v, &c.operands[1])
+		return (low >= 0 && high <= 0) == (op == Between), cmp.Or(lowFlaw, highFlaw)
+	case Matches:
+		return c.pattern.MatchString(strings.TrimSpace(textOf(v.Value))), None
+	case StartsWith:
+		return bytes.HasPrefix(r.fold(textOf(v.Value)), []byte(c.operands[0].text)), None
+	case EndsWith:
+		return bytes.HasSuffix(r.fold(textOf(v.Value)), []byte(c.operands[0].text)), None
+	case Longer, Shorter:
+		length := len(v.Items)
+		if v.Kind != value.List {
+			length = utf8.RuneCountInString(textOf(v.Value))
+		}
+		order := value.DecimalOf(int64(length)).Cmp(c.operands[0].number)
+		return order > 0 && op == Longer || order < 0 && op == Shorter, None
+	case Contains, NotContains:
+		if v.Kind != value.List {
+			return bytes.Contains(r.fold(textOf(v.Value)), []byte(c.operands[0].text)) == (op == Contains), None
+		}
+	}
+	return c.testElements(r, v.Value)
+}
+
+// order compares v with an operand: as numbers or, in a metadata rule where either is none, as text.
+func (c *Comparison) order(r *Reader, v *leaf, with *operand) (int, Violation) {
+	if !c.loose() {
+		return v.number.Cmp(with.number), None
+	}
+	if with.kind != value.Number || kindOf(v.Value, true) != value.Number {
+		return bytes.Compare(r.fold(textOf(v.Value)), []byte(with.text)), None
+	}
+	number, ok := value.ParseComparable(strings.TrimSpace(v.Text))
+	if !ok {
+		return 0, Oversized
+	}
+	return number.Cmp(with.number), None
+}
+
+func (c *Comparison) testElements(r *Reader, v *value.Value) (bool, Violation) {
+	elements := v.Items
+	if v.Kind != value.List {
+		elements = []value.Value{*v} // a metadata rule takes a lone value for a list of one
+	}
+	var seen []bool
+	if c.operator == ContainsAll {
+		seen = make([]bool, c.set.size)
+	}
+	hits, distinct := 0, 0
+	for i := range elements {
+		position, found, flaw := c.set.find(r, &elements[i], c.loose())
+		if flaw != None {
+			return true, flaw
+		}
+		if found {
+			hits++
+		}
+		if found && seen != nil && !seen[position] {
+			seen[position] = true
+			distinct++
+		}
+	}
+	switch c.operator {
+	case ContainsAll:
+		return distinct == c.set.size, None
+	case SubsetOf:
+		return hits == len(elements), None
+	case NotContains:
+		return hits == 0, None
+	default:
+		return hits > 0, None
+	}
+}

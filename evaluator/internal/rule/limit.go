@@ -1,0 +1,99 @@
+package rule
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/writ-ledger/writ/internal/value"
+)
+
+// A Scope says whose calls a limit counts together.
+type Scope string
+
+// The scopes.
+const (
+	Agent      Scope = "agent"
+	Session    Scope = "session"
+	Department Scope = "department"
+	Workspace  Scope = "workspace"
+)
+
+// A Limit fires when a total, the current call included, passes Max.
+type Limit struct {
+	Tally      *Tally
+	Scope      Scope
+	Department string // the one department that is counted; empty for the acting agent's own
+	Max        value.Decimal
+}
+
+// A Tally is what a counter counts. It knows nothing of thresholds, verdicts or who is governed,
+// so rules that differ only in those share a counter.
+type Tally struct {
+	Key           string
+	Actions       Patterns
+	By            Scope // Agent, Session or Workspace; departments are sums over agents
+	WindowSeconds int64
+	Attempts      bool   // count the calls that were stopped, too
+	Amount        *Field // nil for a count of calls
+	IgnoreMissing bool
+}
+
+// NewTally returns t with its key set.
+func NewTally(t Tally) *Tally {
+	if t.By == Department {
+		t.By = Agent
+	}
+	patterns := make([]string, len(t.Actions))
+	for i, p := range t.Actions {
+		patterns[i] = fmt.Sprintf("%q", p.parts)
+	}
+	slices.Sort(patterns)
+	t.Key = fmt.Sprintf("%s %d %t %s", t.By, t.WindowSeconds, t.Attempts, strings.Join(slices.Compact(patterns), ""))
+	if t.Amount != nil {
+		t.Key += fmt.Sprintf(" %s %t", t.Amount.Signature(), t.IgnoreMissing)
+	}
+	return &t
+}
+
+// Measure returns what a call adds to a sum: nothing, if there is a violation.
+func (t *Tally) Measure(r *Reader) (value.Decimal, Violation) {
+	var sum value.Decimal
+	g := r.read(t.Amount)
+	switch {
+	case g.violation != None:
+		return sum, g.violation
+	case g.missing && !t.IgnoreMissing:
+		return sum, Missing
+	}
+	for _, amount := range r.leaves[g.first:g.end] {
+		switch {
+		case amount.Kind != value.Number:
+			return value.Decimal{}, Unfit
+		case amount.number.Sign() < 0:
+			return value.Decimal{}, Negative
+		}
+		sum = sum.Add(amount.number)
+	}
+	return sum, None
+}
+
+// Describe says what the limit allows: "12 calls in 600 seconds for the workspace".
+func (l *Limit) Describe() string {
+	t := l.Tally
+	quantity := l.Max.String() + " calls"
+	switch {
+	case t.Amount != nil:
+		quantity = "a total " + t.Amount.Path.String() + " of " + strings.TrimSpace(l.Max.String()+" "+t.Amount.Currency)
+	case t.Attempts:
+		quantity = l.Max.String() + " attempts"
+	}
+	if strings.HasPrefix(quantity, "1 ") {
+		quantity = strings.TrimSuffix(quantity, "s")
+	}
+	group := map[Scope]string{Agent: "one agent", Session: "one session", Department: "a department", Workspace: "the workspace"}[l.Scope]
+	if l.Department != "" {
+		group = "the department " + l.Department
+	}
+	return fmt.Sprintf("%s in %d seconds for %s", quantity, t.WindowSeconds, group)
+}

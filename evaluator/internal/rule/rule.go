@@ -1,0 +1,71 @@
+// Package rule is the form that policies compile to, and the logic of conditions on a call's
+// arguments. Nothing in it changes after compilation, so any number of goroutines may share it.
+package rule
+
+import (
+	"slices"
+
+	"github.com/writ-ledger/writ/events"
+)
+
+// Ids of the findings that a policy makes without any rule.
+const (
+	StatusID = "status"
+	PausedID = "paused"
+)
+
+// A Policy is a compiled policy.
+type Policy struct {
+	ID          string
+	Description string
+	Agents      map[string]bool // with Departments, who is governed; both empty means everyone
+	Departments map[string]bool
+	Status      string // empty when active
+	Rules       []*Rule
+	Schemas     []events.SchemaRef
+}
+
+// Governs reports whether the policy judges the calls of an agent in these departments.
+func (p *Policy) Governs(agent string, departments []string) bool {
+	return len(p.Agents)+len(p.Departments) == 0 || p.Agents[agent] ||
+		slices.ContainsFunc(departments, func(d string) bool { return p.Departments[d] })
+}
+
+// A Rule gives its verdict on the calls that it selects, if its body fires.
+type Rule struct {
+	ID      string
+	Verdict events.Verdict
+	Reason  string // the author's; may be empty
+
+	Actions Patterns
+	Only    Patterns // narrows Actions, unless it is empty
+
+	// The body is at most one of these. With neither, the rule fires on every call that it selects.
+	When  Condition
+	Limit *Limit
+}
+
+// Describe says in a sentence what the rule does.
+func (r *Rule) Describe() string {
+	text := r.Verdict.String() + " " + r.Actions.String()
+	if len(r.Only) > 0 {
+		text += " (only " + r.Only.String() + ")"
+	}
+	switch {
+	case r.When != nil:
+		return text + " when " + r.When.describe(false)
+	case r.Limit != nil:
+		return text + " past " + r.Limit.Describe()
+	}
+	return text
+}
+
+// Fields yields every argument that the rule reads.
+func (r *Rule) Fields(yield func(*Field)) {
+	switch {
+	case r.When != nil:
+		r.When.fields(yield)
+	case r.Limit != nil && r.Limit.Tally.Amount != nil:
+		yield(r.Limit.Tally.Amount)
+	}
+}

@@ -1,0 +1,149 @@
+package evaluator
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/writ-ledger/writ/evaluator/internal/rule"
+	"github.com/writ-ledger/writ/events"
+	"github.com/writ-ledger/writ/internal/value"
+)
+
+// A Set is the policies that are in force together. It never changes, and any number of goroutines
+// may share it.
+type Set struct {
+	policies []*Policy // by id
+	inactive []*Policy
+	entries  []entry // by policy, then in the policy's own order
+	index    rule.Index
+	hash     string
+}
+
+type entry struct {
+	policy *rule.Policy
+	*rule.Rule
+	text string // what a limit allows, or why a rule without a body fires
+}
+
+// NewSet returns the set of these policies, whose ids must differ.
+func NewSet(policies ...*Policy) *Set {
+	s := &Set{policies: slices.SortedFunc(slices.Values(policies), func(a, b *Policy) int { return strings.Compare(a.ID(), b.ID()) })}
+	listing := value.Value{Kind: value.List}
+	for _, p := range s.policies {
+		listing.Items = append(listing.Items, p.identity())
+		if !p.Active() {
+			s.inactive = append(s.inactive, p)
+		}
+		for _, r := range p.compiled.Rules {
+			e := entry{policy: p.compiled, Rule: r}
+			if r.Limit != nil {
+				e.text = r.Limit.Describe()
+			} else if r.When == nil {
+				e.text = r.Because("the action type is one of "+r.Actions.String(), "")
+			}
+			s.index.Add(r.Actions, len(s.entries))
+			s.entries = append(s.entries, e)
+		}
+	}
+	s.hash = value.Hash(listing.Canonical())
+	return s
+}
+
+// identity is the policy's part in the hash of a set.
+func (p *Policy) identity() value.Value {
+	bound := value.Value{Kind: value.List}
+	for _, ref := range p.compiled.Schemas {
+		bound.Items = append(bound.Items, value.Text(ref.Hash))
+	}
+	identity := value.Value{Kind: value.Object}
+	identity.Set("id", value.Text(p.ID()))
+	identity.Set("hash", value.Text(p.hash))
+	identity.Set("schemas", bound)
+	return identity
+}
+
+// Policy returns the policy with that id, or nil.
+func (s *Set) Policy(id string) *Policy {
+	if i, found := slices.BinarySearchFunc(s.policies, id, func(p *Policy, id string) int { return strings.Compare(p.ID(), id) }); found {
+		return s.policies[i]
+	}
+	return nil
+}
+
+// Lookback returns the longest window of any limit: how much history a decision can rest on.
+func (s *Set) Lookback() time.Duration {
+	var seconds int64
+	for _, e := range s.entries {
+		if e.Limit != nil {
+			seconds = max(seconds, e.Limit.Tally.WindowSeconds)
+		}
+	}
+	return time.Duration(seconds) * time.Second
+}
+
+// An Input is a call with everything worked out that needs no state.
+type Input struct {
+	set        *Set
+	call       *events.Call
+	hits       []hit
+	unreadable bool
+}
+
+// Unreadable reports whether a rule needed the call's arguments and could not read its payload.
+// Decide blocks such a call.
+func (in *Input) Unreadable() bool { return in.unreadable }
+
+// A hit is a rule that fires if its policy governs the agent, or a limit that the call matches.
+type hit struct {
+	*entry
+	reason    string
+	failed    bool // the rule could not be evaluated, which blocks whatever its verdict
+	amount    value.Decimal
+	violation rule.Violation
+}
+
+// Prepare runs the rules that read only the call. It allocates nothing unless one fires or a limit
+// applies.
+func (s *Set) Prepare(call *events.Call) Input {
+	in := Input{set: s, call: call}
+	action := value.Fold(call.ActionType)
+	var reader *rule.Reader
+	for _, i := range s.index.Find(action) {
+		h := hit{entry: &s.entries[i]}
+		if h.Only != nil && !h.Only.Match(action) {
+			continue
+		}
+		reads := h.When != nil || h.Limit != nil && h.Limit.Tally.Amount != nil
+		if reads && reader == nil && !in.unreadable {
+			reader = newReader(call)
+			in.unreadable = reader == nil
+		}
+		switch {
+		case !reads:
+			h.reason = h.text
+		case in.unreadable:
+			h.failed, h.reason = true, "the call's arguments cannot be read"
+		case h.Limit != nil:
+			h.amount, h.violation = h.Limit.Tally.Measure(reader)
+		case h.When.Match(reader):
+			h.reason = h.Why(reader)
+		default:
+			continue
+		}
+		in.hits = append(in.hits, h)
+	}
+	if reader != nil {
+		reader.Release()
+	}
+	return in
+}
+
+// newReader returns nil if the payload is not JSON.
+func newReader(call *events.Call) *rule.Reader {
+	tree, err := call.Tree()
+	if err != nil {
+		return nil
+	}
+	return rule.NewReader(tree)
+}
