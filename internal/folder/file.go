@@ -1,0 +1,63 @@
+package folder
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/writ-ledger/writ/internal/limit"
+)
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
+// locked runs change while no other process changes the small files in dir.
+func locked(dir string, change func() error) error {
+	ctx, cancel := context.WithTimeout(context.Background(), limit.AppendMaxWait)
+	defer cancel()
+	lock := flock.New(filepath.Join(dir, ".lock"))
+	if _, err := lock.TryLockContext(ctx, 2*time.Millisecond); err != nil {
+		return fmt.Errorf("locking %s: %w", dir, err)
+	}
+	return errors.Join(change(), lock.Unlock())
+}
+
+// replace gives path this content, whole or not at all, readable by its owner alone. The caller
+// holds the lock, so one temporary name will do, and a crash leaves no litter to grow.
+func replace(path string, data []byte, durably bool) error {
+	file, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	if _, err = file.Write(data); err == nil && durably {
+		err = file.Sync()
+	}
+	if err = errors.Join(err, file.Close()); err == nil {
+		err = os.Rename(file.Name(), path)
+	}
+	if err == nil && durably {
+		err = syncDir(filepath.Dir(path))
+	}
+	return err
+}
+
+func syncDir(path string) error {
+	dir, err := os.Open(path)
+	if runtime.GOOS == "windows" && err == nil { // it cannot sync a folder
+		return dir.Close()
+	} else if errors.Is(err, fs.ErrPermission) { // a parent that may be entered but not read
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return errors.Join(dir.Sync(), dir.Close())
+}

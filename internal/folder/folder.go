@@ -1,0 +1,147 @@
+// Package folder lays out a data folder, which any number of processes may share:
+//
+//	writ.json                       the layout's version, and the backends that the folder uses
+//	signing.key                     unless it is kept elsewhere
+//	workspaces/<name>/ledger.db     the only truth
+//	workspaces/<name>/checkpoint    the last head that was seen, to notice a ledger that went back
+//	workspaces/<name>/cache/        the snapshot and the projection; rebuilt when deleted
+package folder
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/writ-ledger/writ/internal/fault"
+	"github.com/writ-ledger/writ/internal/value"
+	"github.com/writ-ledger/writ/vault"
+)
+
+// A Folder is a data folder, which need not exist yet.
+type Folder struct {
+	Path       string
+	SigningKey string // the key's file; empty for the folder's own
+}
+
+type settings struct {
+	Version    int    `json:"v"`
+	Ledger     string `json:"ledger"`
+	Projection string `json:"projection"`
+}
+
+var embedded = settings{1, "sqlite", "sqlite"}
+
+const (
+	settingsFile = "writ.json"
+	privateDir   = 0o700
+)
+
+var workspaceName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
+
+// CheckName refuses a name that could not serve as a file name or a topic everywhere.
+func CheckName(workspace string) error {
+	if !workspaceName.MatchString(workspace) {
+		return fault.NoWorkspace.Errorf("%s cannot name a workspace: use up to 64 letters, digits, dots, dashes and underscores", value.Quote(workspace))
+	}
+	return nil
+}
+
+// Check refuses a folder that this build cannot use. One that does not exist yet is fine.
+func (f Folder) Check() error {
+	path := filepath.Join(f.Path, settingsFile)
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	var found settings
+	if err := json.Unmarshal(data, &found); err != nil {
+		return fmt.Errorf("reading %s: %w", path, err)
+	}
+	if found != embedded {
+		return fmt.Errorf("the data folder %s has layout %d, a %s ledger and a %s projection, which this version of Writ cannot use: upgrade it", f.Path, found.Version, found.Ledger, found.Projection)
+	}
+	return nil
+}
+
+// Workspaces returns the names of the workspaces in the folder, sorted.
+func (f Folder) Workspaces() ([]string, error) {
+	entries, err := os.ReadDir(filepath.Join(f.Path, "workspaces"))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	var names []string
+	for _, entry := range entries {
+		if CheckName(entry.Name()) == nil && f.Workspace(entry.Name()).Exists() {
+			names = append(names, entry.Name())
+		}
+	}
+	return names, nil
+}
+
+// KeyPath returns where the signing key is.
+func (f Folder) KeyPath() string {
+	if f.SigningKey != "" {
+		return f.SigningKey
+	}
+	return filepath.Join(f.Path, "signing.key")
+}
+
+// Signer reads the signing key.
+func (f Folder) Signer() (*vault.Signer, error) {
+	data, err := os.ReadFile(f.KeyPath())
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fault.Stopped.Errorf("the signing key %s is missing: put it back, or name it with --signing-key", f.KeyPath())
+	} else if err != nil {
+		return nil, fmt.Errorf("reading the signing key: %w", err)
+	}
+	signer, err := vault.NewSigner(strings.TrimSpace(string(data)))
+	if err != nil {
+		return nil, fault.Stopped.Errorf("%s: %w", f.KeyPath(), err)
+	}
+	return signer, nil
+}
+
+// Create makes what a workspace needs and the folder lacks. It makes a signing key only for a
+// folder with no workspace: otherwise the key is lost, and a new one would hide that.
+func (f Folder) Create(workspace string) (madeKey bool, err error) {
+	if err := os.MkdirAll(filepath.Join(f.Path, "workspaces"), privateDir); err != nil {
+		return false, fmt.Errorf("creating the data folder: %w", err)
+	}
+	err = locked(f.Path, func() error {
+		if !exists(filepath.Join(f.Path, settingsFile)) {
+			data, _ := json.Marshal(embedded)
+			if err := replace(filepath.Join(f.Path, settingsFile), append(data, '\n'), true); err != nil {
+				return err
+			}
+		}
+		others, err := f.Workspaces()
+		if err != nil {
+			return err
+		}
+		if madeKey = len(others) == 0 && !exists(f.KeyPath()); madeKey {
+			key, err := vault.GenerateKey()
+			if err == nil {
+				err = replace(f.KeyPath(), []byte(key+"\n"), true)
+			}
+			if err != nil {
+				return fmt.Errorf("creating the signing key: %w", err)
+			}
+		}
+		if _, err := f.Signer(); err != nil {
+			return err
+		}
+		if err := os.MkdirAll(string(f.Workspace(workspace)), privateDir); err != nil {
+			return err
+		}
+		return errors.Join(syncDir(filepath.Join(f.Path, "workspaces")), syncDir(f.Path), syncDir(filepath.Dir(f.Path)))
+	})
+	return madeKey, err
+}

@@ -1,0 +1,199 @@
+// Package gate puts a workspace's commands in order, and answers each only once what it wrote is
+// durable. It knows no event type.
+//
+// One loop takes whatever commands are waiting, runs them against the state, seals their events as
+// one batch and appends it. It never waits to fill a batch, and one append is in flight at a time.
+// If another process extended the ledger first, the loop rolls the state back, catches up and runs
+// the commands again: nobody has been answered yet. So limits stay exact with any number of writers.
+package gate
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/writ-ledger/writ/internal/fault"
+	"github.com/writ-ledger/writ/internal/limit"
+	"github.com/writ-ledger/writ/internal/state"
+	"github.com/writ-ledger/writ/ledger"
+	"github.com/writ-ledger/writ/vault"
+)
+
+// Config is what a gate is made of.
+type Config struct {
+	Workspace string
+	Log       ledger.Log
+	Signer    *vault.Signer
+	Shelf     Shelf
+	Clock     func() time.Time
+	Logger    *slog.Logger
+}
+
+// A Command reads the state and appends events. It does no I/O, and may be run more than once: only
+// its last run counts. If it fails, its events are dropped and the other commands go on.
+type Command func(*Tx) error
+
+// A Gate may be used from any number of goroutines.
+type Gate struct {
+	Config
+	committed atomic.Pointer[vault.Head]
+	stop      context.CancelFunc
+	running   sync.WaitGroup
+
+	queueMu      sync.Mutex
+	queue        []*request
+	waitingCalls int // queued or being run
+	waitingBytes int
+	closed       bool
+	wake         chan struct{}
+
+	// The loop holds mu for a round. Between rounds, state is committed and stands at head.
+	mu      sync.Mutex
+	state   *state.State // nil until it has been recovered
+	head    vault.Head
+	stale   bool  // the last append may have landed without our knowing
+	stopped error // a guard has failed; only a restart clears it
+	shelved shelved
+}
+
+// A request is commands that run in order, with none of another request's between them.
+type request struct {
+	ctx      context.Context
+	commands []Command
+	bytes    int
+	errs     []error
+	done     chan struct{}
+}
+
+// Open starts a gate. It reads the ledger when the first command arrives.
+func Open(config Config) *Gate {
+	ctx, stop := context.WithCancel(context.Background())
+	g := &Gate{Config: config, stop: stop, wake: make(chan struct{}, 1)}
+	g.committed.Store(&vault.Head{Workspace: config.Workspace})
+	g.running.Go(func() { g.loop(ctx) })
+	g.running.Go(func() { g.tend(ctx) })
+	return g
+}
+
+// Do runs a command on state that has caught up with the ledger. Nil means that its events are
+// durable, and that all it read is. With an error of the command's own, nothing was written.
+// With any other, its events may or may not be in the ledger; and if ctx has ended it may still be
+// running, so the caller must not touch what it writes to.
+func (g *Gate) Do(ctx context.Context, command Command) error {
+	errs, err := g.DoAll(ctx, 0, command)
+	if err != nil {
+		return err
+	}
+	return errs[0]
+}
+
+// DoAll is Do for several commands, which hold this many bytes while they wait. They run in order,
+// and each succeeds or fails alone.
+func (g *Gate) DoAll(ctx context.Context, bytes int, commands ...Command) ([]error, error) {
+	if len(commands) == 0 {
+		return nil, nil
+	}
+	r := &request{ctx, commands, bytes, make([]error, len(commands)), make(chan struct{})}
+	if err := g.enqueue(r); err != nil {
+		return nil, err
+	}
+	select {
+	case <-r.done:
+		return r.errs, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+// Head returns the last head that this gate knows to be committed. After Do, it covers all that
+// the command saw.
+func (g *Gate) Head() vault.Head { return *g.committed.Load() }
+
+var errClosed = fault.Unavailable.Errorf("Writ is stopping")
+
+func (g *Gate) enqueue(r *request) error {
+	g.queueMu.Lock()
+	defer g.queueMu.Unlock()
+	switch {
+	case g.closed:
+		return errClosed
+	case g.waitingCalls+len(r.commands) > limit.QueueMaxCalls || g.waitingBytes+r.bytes > limit.QueueMaxBytes:
+		return fault.Overloaded.Errorf("the workspace has reached its limit of %d waiting calls or %d MiB: try again shortly", limit.QueueMaxCalls, limit.QueueMaxBytes/limit.MiB)
+	}
+	g.queue, g.waitingCalls, g.waitingBytes = append(g.queue, r), g.waitingCalls+len(r.commands), g.waitingBytes+r.bytes
+	select {
+	case g.wake <- struct{}{}:
+	default:
+	}
+	return nil
+}
+
+func (g *Gate) take() []*request {
+	g.queueMu.Lock()
+	defer g.queueMu.Unlock()
+	taken := g.queue
+	g.queue = nil
+	return taken
+}
+
+// A job is one command of a request.
+type job struct {
+	*request
+	index int
+}
+
+func (g *Gate) loop(ctx context.Context) {
+	for ctx.Err() == nil {
+		select {
+		case <-g.wake:
+		case <-ctx.Done():
+		}
+		var jobs []job
+		for _, r := range g.take() {
+			for i := range r.commands {
+				jobs = append(jobs, job{r, i})
+			}
+		}
+		for len(jobs) > 0 {
+			n, err := g.round(ctx, jobs)
+			if err != nil {
+				n = len(jobs)
+			}
+			g.answer(jobs[:n], err)
+			jobs = jobs[n:]
+		}
+	}
+}
+
+// answer releases the callers of jobs. failure is nil if their batch is durable.
+func (g *Gate) answer(jobs []job, failure error) {
+	g.queueMu.Lock()
+	defer g.queueMu.Unlock()
+	for _, j := range jobs {
+		if failure != nil {
+			j.errs[j.index] = failure
+		}
+		if j.index == len(j.commands)-1 {
+			g.waitingCalls, g.waitingBytes = g.waitingCalls-len(j.commands), g.waitingBytes-j.bytes
+			close(j.done)
+		}
+	}
+}
+
+// Close refuses new commands, lets an append in flight finish, fails the commands that still wait,
+// and brings the shelf up to date.
+func (g *Gate) Close() {
+	g.queueMu.Lock()
+	g.closed = true
+	g.queueMu.Unlock()
+	g.stop()
+	g.running.Wait()
+	for _, r := range g.take() {
+		for i := range r.commands {
+			g.answer([]job{{r, i}}, errClosed)
+		}
+	}
+	g.shelve(closingMinEvents)
+}

@@ -1,0 +1,139 @@
+package gate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/writ-ledger/writ/events"
+	"github.com/writ-ledger/writ/internal/fault"
+	"github.com/writ-ledger/writ/internal/state"
+	"github.com/writ-ledger/writ/ledger"
+	"github.com/writ-ledger/writ/vault"
+)
+
+const restoreAdvice = "`writ verify` names the first bad event; restore the ledger from a backup"
+
+// halt stops the gate for good. Every command then gets this error, which must name the way out.
+func (g *Gate) halt(format string, args ...any) error {
+	g.stopped = fault.Stopped.Errorf("the workspace %q is stopped: %w", g.Workspace, fmt.Errorf(format, args...))
+	return g.stopped
+}
+
+// recoverState begins from the snapshot, if there is a good one, and catches up from there by the
+// same code as after a lost race.
+func (g *Gate) recoverState(ctx context.Context) error {
+	// In this order, whatever other processes do, snapshot ≤ checkpoint ≤ ledger.
+	snapshot := g.Shelf.Snapshot()
+	signed, err := g.Shelf.Checkpoint()
+	if err != nil {
+		return err
+	}
+	g.head = vault.Head{Workspace: g.Workspace}
+	for first, err := range g.Log.Read(ctx, 0) {
+		if err != nil {
+			return g.explainRead(err)
+		}
+		if first.First != 0 {
+			return g.halt("the ledger has lost its beginning, and now starts at event %d: restore it from a backup", first.First)
+		}
+		if _, _, err := g.extend(first); err != nil {
+			return err
+		}
+		break
+	}
+	if signed != nil {
+		if g.shelved.checkpoint, err = vault.OpenCheckpoint(signed, g.Signer.Key()); err != nil {
+			return g.halt("%s cannot be trusted: %w; %s", g.Shelf.CheckpointName(), err, g.checkpointAdvice())
+		}
+	}
+
+	g.state, g.stale = state.New(g.Workspace), true
+	if snapshot != nil {
+		if err := g.restore(ctx, snapshot); err != nil {
+			g.Logger.Warn("the snapshot is of no use, so the ledger is read from its start", "workspace", g.Workspace, "cause", err)
+		}
+	}
+	return g.catchUp(ctx)
+}
+
+func (g *Gate) restore(ctx context.Context, signed []byte) error {
+	data, err := g.Signer.OpenCache(signed)
+	if err != nil {
+		return err
+	}
+	restored, head, err := state.Restore(data)
+	if err != nil {
+		return err
+	}
+	kept := g.shelved.checkpoint
+	if head.Origin() != kept.Origin || head.Size > kept.Size || head.Size == kept.Size && !kept.Matches(head) {
+		return errors.New("the kept checkpoint does not cover it")
+	}
+	if held, err := ledger.Holds(ctx, g.Log, head.Size-1, head.Hash); err != nil {
+		return err
+	} else if !held {
+		return errors.New("the ledger does not hold its head")
+	}
+	g.state, g.shelved.snapshotSize, g.shelved.snapshotBytes = restored, head.Size, len(data)
+	return g.advance(head)
+}
+
+// catchUp applies the batches that others have appended.
+func (g *Gate) catchUp(ctx context.Context) error {
+	kept := g.shelved.checkpoint
+	for b, err := range g.Log.Read(ctx, g.head.Size) {
+		if err != nil {
+			return g.explainRead(err)
+		}
+		next, sealed, err := g.extend(b)
+		if err != nil {
+			return err
+		}
+		if b.First < kept.Size && kept.Size <= next.Size && !kept.Matches(next) {
+			return g.halt("the ledger's first %d events are not those that were signed into %s; %s", kept.Size, g.Shelf.CheckpointName(), g.checkpointAdvice())
+		}
+		for i := range sealed {
+			if err := g.state.Apply(&sealed[i]); err != nil {
+				return g.refuse(err)
+			}
+		}
+		if err := g.advance(next); err != nil {
+			return err
+		}
+	}
+	if g.head.Size < kept.Size {
+		return g.halt("the ledger ends after %d events, but %d were signed into %s; %s", g.head.Size, kept.Size, g.Shelf.CheckpointName(), g.checkpointAdvice())
+	}
+	g.stale = false
+	return nil
+}
+
+func (g *Gate) extend(b events.Batch) (vault.Head, []events.Event, error) {
+	next, sealed, err := g.head.Extend(b)
+	switch {
+	case err != nil:
+		return next, nil, g.refuse(err)
+	case next.Key != g.Signer.Key():
+		return next, nil, g.halt("its ledger is signed with the key %s, but the signing key at hand is %s: give the right one with --signing-key", next.Key, g.Signer.Key())
+	}
+	return next, sealed, nil
+}
+
+func (g *Gate) refuse(err error) error {
+	if errors.Is(err, events.ErrUnknown) {
+		return g.halt("%w; a later version wrote it, so upgrade Writ", err)
+	}
+	return g.halt("its ledger fails its checks: %w; %s", err, restoreAdvice)
+}
+
+func (g *Gate) explainRead(err error) error {
+	if errors.Is(err, ledger.ErrDamaged) {
+		return g.halt("%w; %s", err, restoreAdvice)
+	}
+	return err
+}
+
+func (g *Gate) checkpointAdvice() string {
+	return "restore the ledger that goes with it or, to accept that recorded events are lost, move that file away and keep it as evidence"
+}

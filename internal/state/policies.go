@@ -1,0 +1,116 @@
+package state
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/writ-ledger/writ/evaluator"
+	"github.com/writ-ledger/writ/events"
+	"github.com/writ-ledger/writ/internal/fault"
+	"github.com/writ-ledger/writ/internal/limit"
+	"github.com/writ-ledger/writ/schemas"
+)
+
+// A Policy is the latest version of a policy, and its standing.
+type Policy struct {
+	*evaluator.Policy
+	Standing
+}
+
+// Standing is what the ledger says of a policy besides its text.
+type Standing struct {
+	Paused  bool
+	Retired bool
+	History []PolicyVersion
+}
+
+// A PolicyVersion is one ratification.
+type PolicyVersion struct {
+	Version    int         `json:"version"`
+	Hash       string      `json:"hash"`
+	RatifiedAt events.Time `json:"ratified_at"`
+	Ratifier   string      `json:"ratifier"`
+	Seq        int64       `json:"seq"`
+}
+
+// Latest returns the ratification of the version that p holds.
+func (p *Policy) Latest() PolicyVersion { return p.History[len(p.History)-1] }
+
+// Policy returns the policy with that id, retired or not, or nil.
+func (s *State) Policy(id string) *Policy { return s.policies[id] }
+
+// Policies returns every policy, retired or not, by id.
+func (s *State) Policies() []*Policy { return slices.Collect(inOrder(s.policies)) }
+
+// Set returns the policies in force.
+func (s *State) Set() *evaluator.Set { return s.set }
+
+// RoomForPolicy refuses a new id past the limit.
+func (s *State) RoomForPolicy(id string) error {
+	if s.policies[id] == nil && len(s.policies) >= limit.PoliciesMaxCount {
+		return fault.AtCapacity.Errorf("the workspace has reached the limit of %d policies", limit.PoliciesMaxCount)
+	}
+	return nil
+}
+
+func (s *State) applyRatified(e *events.Event, b *events.PolicyRatified) error {
+	bound := schemas.Registry{}
+	for _, ref := range b.Schemas {
+		tool := s.Tool(ref.Name)
+		if tool == nil || tool.Current.SchemaRef != ref {
+			return fmt.Errorf("it cites a schema of %q that was not current", ref.Name)
+		}
+		bound.Put(tool.Current)
+	}
+	compiled, err := evaluator.Load(b.Source, bound)
+	if err != nil {
+		return fmt.Errorf("the policy is %w: %s", events.ErrUnknown, err.Error())
+	}
+	if compiled.Hash() != b.Hash || compiled.ID() != b.PolicyID {
+		return errors.New("the policy's source does not have the stated id and hash")
+	}
+	p := &Policy{Policy: compiled}
+	if old := s.policies[b.PolicyID]; old != nil {
+		p.Paused, p.History = old.Paused, slices.Clip(old.History)
+	}
+	p.History = append(p.History, PolicyVersion{b.Version, b.Hash, e.Time, b.Ratifier, e.Seq})
+	put(s, s.policies, b.PolicyID, p)
+	s.enforce()
+	return nil
+}
+
+func (s *State) switchPolicy(id string, change func(*Policy)) error {
+	old := s.policies[id]
+	if old == nil {
+		return fmt.Errorf("there is no policy %q", id)
+	}
+	p := *old
+	change(&p)
+	put(s, s.policies, id, &p)
+	s.enforce()
+	return nil
+}
+
+// enforce brings the set, the pauses and the counters into line with the policies.
+func (s *State) enforce() {
+	set, paused := s.set, s.paused
+	s.onRollback(func() { s.set, s.paused = set, paused })
+
+	var inForce []*evaluator.Policy
+	s.paused = nil
+	for p := range inOrder(s.policies) {
+		if !p.Retired {
+			inForce = append(inForce, p.Policy)
+		}
+		if p.Paused {
+			s.paused = append(s.paused, p.ID())
+		}
+	}
+	s.set = evaluator.NewSet(inForce...)
+	var gap int64
+	if s.FirstCall > 0 {
+		gap = s.Size()
+	}
+	s.memory.Track(s.set, gap)
+}

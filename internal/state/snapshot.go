@@ -1,0 +1,109 @@
+package state
+
+import (
+	"bytes"
+	"encoding/gob"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/writ-ledger/writ/evaluator"
+	"github.com/writ-ledger/writ/internal/value"
+	"github.com/writ-ledger/writ/schemas"
+	"github.com/writ-ledger/writ/vault"
+)
+
+// snapshotFormat must rise with any change to what is saved or to how events are folded. A snapshot
+// of another format is thrown away, and the ledger folded again.
+const snapshotFormat = "writ snapshot 1\n"
+
+// A snapshot holds only slices in a fixed order, so equal states give equal bytes.
+type snapshot struct {
+	Head     vault.Head
+	Position position
+	Tools    []*Tool
+	Policies []savedPolicy
+	Agents   []*Agent
+	Keys     []*Key
+	Imports  []savedImport
+	Requests []byte
+	Counters []byte
+}
+
+type savedPolicy struct {
+	Source []byte
+	Tools  []*schemas.Tool
+	Standing
+}
+
+type savedImport struct {
+	Hash string
+	Import
+}
+
+// Snapshot returns the state, which must be committed and stand at head.
+func (s *State) Snapshot(head vault.Head) ([]byte, error) {
+	counters, err := s.memory.Save(s.Steady(s.Time))
+	if err != nil {
+		return nil, err
+	}
+	saved := snapshot{Head: head, Position: s.position, Tools: s.Tools(), Agents: s.Agents(), Keys: s.Keys(), Requests: s.requests.save(), Counters: counters}
+	for p := range inOrder(s.policies) {
+		saved.Policies = append(saved.Policies, savedPolicy{p.Source(), slices.Collect(inOrder(p.Tools())), p.Standing})
+	}
+	for _, hash := range slices.Sorted(maps.Keys(s.imports)) {
+		saved.Imports = append(saved.Imports, savedImport{hash, s.imports[hash]})
+	}
+	s.filled = false
+	data := bytes.NewBufferString(snapshotFormat)
+	err = gob.NewEncoder(data).Encode(&saved)
+	return data.Bytes(), err
+}
+
+// Filled reports whether history was read into a counter since the last snapshot. That is worth a
+// new one, however few events have passed.
+func (s *State) Filled() bool { return s.filled }
+
+// Restore reads a snapshot whose origin the caller has checked.
+func Restore(data []byte) (*State, vault.Head, error) {
+	encoded, known := bytes.CutPrefix(data, []byte(snapshotFormat))
+	if !known {
+		return nil, vault.Head{}, fmt.Errorf("it does not have the format %q", snapshotFormat)
+	}
+	var saved snapshot
+	if err := gob.NewDecoder(bytes.NewReader(encoded)).Decode(&saved); err != nil {
+		return nil, vault.Head{}, err
+	}
+	s := New(saved.Head.Workspace)
+	s.position = saved.Position
+	for _, tool := range saved.Tools {
+		s.tools[value.Fold(tool.Current.Name)], s.toolBytes = tool, s.toolBytes+len(tool.Current.Schema)
+	}
+	for _, p := range saved.Policies {
+		bound := schemas.Registry{}
+		for _, tool := range p.Tools {
+			bound.Put(tool)
+		}
+		compiled, err := evaluator.Load(p.Source, bound)
+		if err != nil {
+			return nil, vault.Head{}, err
+		}
+		s.policies[compiled.ID()] = &Policy{compiled, p.Standing}
+	}
+	for _, a := range saved.Agents {
+		s.agents[a.ID] = a
+		s.enrol(a.ID, a)
+	}
+	for _, key := range saved.Keys {
+		s.keys[key.Hash] = key
+	}
+	for _, i := range saved.Imports {
+		s.imports[i.Hash] = i.Import
+	}
+	s.requests.restore(saved.Requests)
+	s.enforce()
+	if err := s.memory.Restore(saved.Counters); err != nil {
+		return nil, vault.Head{}, err
+	}
+	return s, saved.Head, s.Commit()
+}

@@ -1,0 +1,120 @@
+package projector
+
+import (
+	"context"
+	"strconv"
+	"time"
+
+	"github.com/ThreeDotsLabs/watermill/message"
+
+	"github.com/writ-ledger/writ/internal/limit"
+	"github.com/writ-ledger/writ/ledger"
+)
+
+const (
+	runMaxBytes = 2 * limit.MiB
+
+	// With nobody waiting, the follower lets batches gather: one large write costs far less than many small.
+	gatherInterval = 100 * time.Millisecond
+	retryInterval  = time.Second
+)
+
+// follower is the ledger as a Watermill subscriber. Each message is the run of batches after the
+// store's watermark, so there is no position to keep: a run that failed is simply read again.
+type follower struct{ *Projector }
+
+func (f follower) Subscribe(ctx context.Context, _ string) (<-chan *message.Message, error) {
+	messages := make(chan *message.Message)
+	f.running.Go(func() {
+		defer close(messages)
+		for checked := false; ctx.Err() == nil; {
+			pause, err := f.deliver(ctx, messages, &checked)
+			hurry := f.hurry
+			if err != nil {
+				f.fail(ctx, err)
+			}
+			if pause == retryInterval {
+				checked, hurry = false, nil
+			}
+			select {
+			case <-time.After(pause):
+			case <-hurry:
+			case <-ctx.Done():
+			}
+		}
+	})
+	return messages, nil
+}
+
+// Close does nothing: the subscription ends with its context.
+func (follower) Close() error { return nil }
+
+// deliver sends the next run, and returns how long to pause before the one after it.
+func (f follower) deliver(ctx context.Context, messages chan<- *message.Message, checked *bool) (time.Duration, error) {
+	r, err := f.begin(ctx, *checked)
+	if err != nil {
+		return retryInterval, err
+	}
+	*checked = true
+	if err := f.log.Wait(ctx, r.after.Size+1); err != nil {
+		return retryInterval, err
+	}
+	pause, bytes := gatherInterval, 0
+	for b, err := range f.log.Read(ctx, r.after.Size) {
+		if err != nil {
+			return retryInterval, err
+		}
+		r.batches = append(r.batches, b)
+		for i := range b.Entries {
+			bytes += b.Entries[i].Size()
+		}
+		if bytes >= runMaxBytes {
+			pause = 0
+			break
+		}
+	}
+
+	m := message.NewMessage(strconv.FormatInt(r.after.Size, 10), nil)
+	m.SetContext(context.WithValue(ctx, runKey{}, r))
+	select {
+	case messages <- m:
+	case <-ctx.Done():
+		return 0, nil
+	}
+	select {
+	case <-m.Acked():
+		return pause, nil
+	case <-m.Nacked():
+		return retryInterval, nil
+	}
+}
+
+// begin returns an empty run at the store's watermark. Unless that has been checked already, it
+// makes sure that the watermark belongs to this ledger.
+func (f follower) begin(ctx context.Context, checked bool) (*run, error) {
+	head, err := f.store.Watermark(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if !checked && head.Size > 0 {
+		held, err := ledger.Holds(ctx, f.log, head.Size-1, head.Hash)
+		if err != nil {
+			return nil, err
+		}
+		if !held {
+			f.logger.Warn("the projection is not of this ledger, so it is rebuilt", "workspace", f.workspace)
+			if err := f.store.Clear(ctx); err != nil {
+				return nil, err
+			}
+			return f.begin(ctx, false)
+		}
+	}
+	f.update(func() {
+		if head.Size > f.size {
+			f.failure = nil
+		}
+		f.size = head.Size
+	})
+	head.Workspace = f.workspace
+	return &run{after: head}, nil
+}

@@ -1,0 +1,181 @@
+package projector
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/ThreeDotsLabs/watermill"
+	"github.com/ThreeDotsLabs/watermill/message"
+	"github.com/ThreeDotsLabs/watermill/message/router/middleware"
+
+	"github.com/writ-ledger/writ/events"
+	"github.com/writ-ledger/writ/internal/fault"
+	"github.com/writ-ledger/writ/internal/limit"
+	"github.com/writ-ledger/writ/ledger"
+	"github.com/writ-ledger/writ/vault"
+)
+
+// A Projector keeps a store up with a ledger. It checks the chain as it goes, retries whatever
+// fails, and never skips. Any number of them may share a store.
+type Projector struct {
+	workspace string
+	log       ledger.Log
+	store     Store
+	logger    *slog.Logger
+
+	router  *message.Router
+	stop    context.CancelFunc
+	running sync.WaitGroup
+	hurry   chan struct{} // a reader is waiting
+
+	mu      sync.Mutex
+	size    int64
+	failure error         // why the last try made no progress
+	moved   chan struct{} // closed and replaced when size or failure is set
+}
+
+// Start begins to follow the ledger. If the store holds another ledger's events, it is cleared.
+func Start(workspace string, log ledger.Log, store Store, logger *slog.Logger) (*Projector, error) {
+	router, err := message.NewRouter(message.RouterConfig{}, watermill.NopLogger{})
+	if err != nil {
+		return nil, err
+	}
+	ctx, stop := context.WithCancel(context.Background())
+	p := &Projector{
+		workspace: workspace, log: log, store: store, logger: logger,
+		router: router, stop: stop, hurry: make(chan struct{}, 1), moved: make(chan struct{}),
+	}
+	router.AddMiddleware(p.recordFailure, middleware.Recoverer)
+	router.AddConsumerHandler("projector", workspace, follower{p}, p.project)
+	failed := make(chan error, 1)
+	p.running.Go(func() { failed <- router.Run(ctx) })
+	select {
+	case <-router.Running():
+		return p, nil
+	case err := <-failed:
+		stop()
+		return nil, fmt.Errorf("starting the projector: %w", err)
+	}
+}
+
+// A run is the batches that follow a head. It travels in its message's context, since encoding it
+// into the payload only to decode it again would cost more than projecting it.
+type run struct {
+	after   vault.Head
+	batches []events.Batch
+}
+
+type runKey struct{}
+
+func (p *Projector) project(m *message.Message) error {
+	r, _ := m.Context().Value(runKey{}).(*run)
+	head, rows := r.after, Rows{Imports: map[string]int64{}}
+	for _, b := range r.batches {
+		next, sealed, err := head.Extend(b)
+		if err != nil {
+			return fmt.Errorf("%w: %w", ledger.ErrDamaged, err)
+		}
+		head, rows.Events = next, append(rows.Events, sealed...)
+	}
+	for i := range rows.Events {
+		body, err := rows.Events[i].Body()
+		if err != nil {
+			return err
+		}
+		switch b := body.(type) {
+		case *events.DecisionMade:
+			record, err := events.RecordOf(&rows.Events[max(i-1, 0)], &rows.Events[i])
+			if err != nil {
+				return err
+			}
+			rows.Calls = append(rows.Calls, record)
+		case *events.ImportFinished:
+			rows.Imports[b.Import] = rows.Events[i].Seq
+		}
+	}
+	rows.Nodes = r.after.Nodes(rows.Events)
+	if err := p.store.Write(m.Context(), r.after.Size, &rows, head); !errors.Is(err, ErrMoved) {
+		return err
+	}
+	return nil // another projector has done it; the next run begins at its watermark
+}
+
+func (p *Projector) recordFailure(next message.HandlerFunc) message.HandlerFunc {
+	return func(m *message.Message) ([]*message.Message, error) {
+		produced, err := next(m)
+		if err != nil {
+			p.fail(m.Context(), err)
+		}
+		return produced, err
+	}
+}
+
+func (p *Projector) fail(ctx context.Context, err error) {
+	if ctx.Err() != nil {
+		return
+	}
+	p.update(func() {
+		if p.failure == nil {
+			p.logger.Error("the projection is not advancing", "workspace", p.workspace, "error", err)
+		}
+		p.failure = err
+	})
+}
+
+func (p *Projector) update(change func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	change()
+	close(p.moved)
+	p.moved = make(chan struct{})
+}
+
+// Reach returns once the store shows the first size events. It gives up when ctx ends, when the
+// ledger proves unreadable, or when the projection stands still for too long. While it waits, it
+// tells progress, unless that is nil, how far the store has come.
+func (p *Projector) Reach(ctx context.Context, size int64, progress func(size int64)) error {
+	stall := time.NewTimer(limit.ProjectionMaxStall)
+	defer stall.Stop()
+	for last := int64(-1); ; {
+		p.mu.Lock()
+		reached, failure, moved := p.size, p.failure, p.moved
+		p.mu.Unlock()
+		switch {
+		case reached >= size:
+			return nil
+		case errors.Is(failure, ledger.ErrDamaged):
+			return fault.Stopped.Errorf("%w; `writ verify` names the first bad event", failure)
+		case reached > last:
+			if last = reached; progress != nil {
+				progress(reached)
+			}
+			stall.Reset(limit.ProjectionMaxStall)
+		}
+		select {
+		case p.hurry <- struct{}{}:
+		default:
+		}
+		select {
+		case <-moved:
+			continue
+		case <-stall.C:
+		case <-ctx.Done():
+		}
+		if failure != nil {
+			return fault.ProjectionBehind.Errorf("the projection is stuck at event %d of %d: %w", reached, size, failure)
+		}
+		return fault.ProjectionBehind.Errorf("the projection is behind, at event %d of %d: try again shortly", reached, size)
+	}
+}
+
+// Close stops the projector and waits for it. It closes neither the ledger nor the store.
+func (p *Projector) Close() error {
+	p.stop()
+	err := p.router.Close()
+	p.running.Wait()
+	return err
+}

@@ -1,0 +1,115 @@
+package sqlite
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"iter"
+	"math"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/writ-ledger/writ/events"
+	"github.com/writ-ledger/writ/projector"
+	"github.com/writ-ledger/writ/vault"
+)
+
+func (s *store) Calls(ctx context.Context, f projector.Filter) iter.Seq2[*events.Record, error] {
+	return func(yield func(*events.Record, error) bool) {
+		if err := s.scanCalls(ctx, f, func(r *events.Record) bool { return yield(r, nil) }); err != nil {
+			yield(nil, s.explain(err))
+		}
+	}
+}
+
+func (s *store) scanCalls(ctx context.Context, f projector.Filter, yield func(*events.Record) bool) error {
+	statement, args := selectCalls(f)
+	rows, err := s.db.QueryContext(ctx, statement, args...)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	var r events.Record
+	var time, decision, findings, payload sql.RawBytes
+	var wentAhead int64
+	for rows.Next() {
+		r = events.Record{}
+		err := rows.Scan(&r.Seq, &r.DecisionID, &time, &r.AgentID, &r.SessionID, &r.RequestID, &r.ActionType, &decision, &wentAhead, &r.Import, &findings, &payload)
+		if err == nil {
+			err = cmp.Or(r.Time.UnmarshalText(time), r.Decision.UnmarshalText(decision))
+		}
+		if err == nil && len(findings) > 0 {
+			err = json.Unmarshal(findings, &r.Findings)
+		}
+		if err != nil {
+			return err
+		}
+		if r.WentAhead, r.Payload = wentAhead != 0, payload; !yield(&r) {
+			return nil
+		}
+	}
+	return rows.Err()
+}
+
+func selectCalls(f projector.Filter) (statement string, args []any) {
+	// The plus keeps SQLite on the index that gives the order, so nothing is ever sorted.
+	size := cmp.Or(f.Size, math.MaxInt64)
+	statement = `SELECT * FROM call_rows WHERE +seq < ? AND (import = '' OR import IN (SELECT hash FROM finished_imports WHERE seq < ?))`
+	args = []any{size, size}
+	where := func(applies bool, condition string, values ...any) {
+		if applies {
+			statement, args = statement+" AND "+condition, append(args, values...)
+		}
+	}
+	where(f.From != 0, "time >= ?", f.From.String())
+	where(f.To != 0, "time < ?", f.To.String())
+	where(f.DecisionID != "", "decision_id = ?", f.DecisionID)
+	where(f.AgentID != "", "agent_id = ?", f.AgentID)
+	where(f.SessionID != "", "session_id = ?", f.SessionID)
+	where(f.ActionType != "", "trim(action_type) = trim(?) COLLATE NOCASE", f.ActionType)
+	where(f.PolicyID != "", "findings IS NOT NULL AND EXISTS (SELECT 1 FROM json_each(findings) WHERE value ->> '$.policy_id' = ?)", f.PolicyID)
+	if f.Decision != nil {
+		where(true, "decision = ?", f.Decision.String())
+	}
+	onward, order := ">", " ORDER BY time, seq"
+	if f.NewestFirst {
+		onward, order = "<", " ORDER BY time DESC, seq DESC"
+	}
+	if f.After != nil {
+		where(true, "(time, seq) "+onward+" (?, ?)", f.After.Time.String(), f.After.Seq)
+	}
+	return statement + order, args
+}
+
+func (s *store) Tree(ctx context.Context) vault.Tree { return tree{ctx, s} }
+
+type tree struct {
+	ctx context.Context
+	*store
+}
+
+func (t tree) Leaves(seq int64, count int) ([]events.Hash, error) {
+	rows, err := t.db.QueryContext(t.ctx, `SELECT hash FROM event_rows WHERE seq >= ? AND seq < ? ORDER BY seq`, seq, seq+int64(count))
+	if err != nil {
+		return nil, t.explain(err)
+	}
+	defer rows.Close()
+	var hashes []events.Hash
+	for rows.Next() {
+		var hash events.Hash
+		var stored sql.RawBytes
+		if err := rows.Scan(&stored); err != nil {
+			return nil, err
+		}
+		copy(hash[:], stored)
+		hashes = append(hashes, hash)
+	}
+	return hashes, t.explain(rows.Err())
+}
+
+func (t tree) Node(level int, index int64) (hash events.Hash, err error) {
+	var stored []byte
+	err = t.db.QueryRowContext(t.ctx, `SELECT hash FROM tree_nodes WHERE level = ? AND position = ?`, level, index).Scan(&stored)
+	copy(hash[:], stored)
+	return hash, t.explain(err)
+}

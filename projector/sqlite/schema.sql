@@ -1,0 +1,68 @@
+-- The tables are private. The views below them are public, and keep their columns for good.
+
+-- One row: the head of the ledger up to which the tables are whole.
+CREATE TABLE watermark (one INTEGER PRIMARY KEY CHECK (one = 1), workspace TEXT NOT NULL, size INTEGER NOT NULL, head TEXT NOT NULL);
+
+CREATE TABLE event_rows (
+	seq  INTEGER PRIMARY KEY,
+	hash BLOB NOT NULL,
+	line TEXT NOT NULL
+);
+
+CREATE TABLE call_rows (
+	seq         INTEGER PRIMARY KEY, -- of the decision
+	decision_id TEXT NOT NULL,
+	time        TEXT NOT NULL,
+	agent_id    TEXT NOT NULL,
+	session_id  TEXT NOT NULL,
+	request_id  TEXT NOT NULL,
+	action_type TEXT NOT NULL,
+	decision    TEXT NOT NULL,
+	went_ahead  INTEGER NOT NULL,
+	import      TEXT NOT NULL,
+	findings    TEXT,
+	payload     TEXT NOT NULL
+);
+CREATE INDEX calls_by_id ON call_rows (decision_id);
+CREATE INDEX calls_by_time ON call_rows (time);
+
+CREATE TABLE finished_imports (hash TEXT PRIMARY KEY, seq INTEGER NOT NULL) WITHOUT ROWID;
+
+CREATE TABLE tree_nodes (level INTEGER, position INTEGER, hash BLOB NOT NULL, PRIMARY KEY (level, position)) WITHOUT ROWID;
+
+CREATE VIEW counted_calls AS
+SELECT (SELECT workspace FROM watermark) AS workspace, * FROM call_rows
+WHERE import = '' OR import IN (SELECT hash FROM finished_imports);
+
+CREATE VIEW events AS
+SELECT (SELECT workspace FROM watermark) AS workspace, seq,
+	line ->> '$.id' AS id, line ->> '$.time' AS time, line ->> '$.type' AS type, lower(hex(hash)) AS hash, line
+FROM event_rows;
+
+CREATE VIEW decisions AS
+SELECT workspace, seq, decision_id, time, agent_id, session_id, request_id, action_type, decision, went_ahead,
+	import <> '' AS imported,
+	CASE json_type(payload, '$.metadata.arguments')
+		WHEN 'object' THEN payload -> '$.metadata.arguments'
+		ELSE coalesce(payload -> '$.metadata', '{}')
+	END AS arguments
+FROM counted_calls;
+
+CREATE VIEW findings AS
+SELECT c.workspace, c.seq, c.decision_id,
+	f.value ->> '$.policy_id' AS policy_id, f.value ->> '$.rule_id' AS rule_id,
+	f.value ->> '$.decision' AS decision, f.value ->> '$.reason' AS reason, 0 AS shadow
+FROM counted_calls c, json_each(c.findings) f
+WHERE c.findings IS NOT NULL;
+
+CREATE VIEW receipts AS
+SELECT c.workspace, c.seq, c.decision_id,
+	json_object(
+		'policy_set', d.line -> '$.data.policy_set', 'policies_triggered', d.line -> '$.data.policies_triggered',
+		'tool_schema', d.line -> '$.data.tool_schema', 'collective_limits', d.line -> '$.data.collective_limits'
+	) AS authorisation,
+	a.line AS action_line, lower(hex(a.hash)) AS action_hash,
+	d.line AS decision_line, lower(hex(d.hash)) AS decision_hash
+FROM counted_calls c
+JOIN event_rows a ON a.seq = c.seq - 1
+JOIN event_rows d ON d.seq = c.seq

@@ -1,0 +1,151 @@
+// Package sqlite keeps one workspace's projection in a SQLite file of its own.
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	_ "embed"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/writ-ledger/writ/internal/sqlfile"
+	"github.com/writ-ledger/writ/projector"
+	"github.com/writ-ledger/writ/vault"
+)
+
+// formatVersion must rise with any change to the schema. A file of another version is rebuilt.
+const formatVersion = 1
+
+//go:embed schema.sql
+var schema string
+
+type store struct {
+	path string
+	db   *sql.DB
+}
+
+// Open opens the projection at path. If there is none, or it is damaged or of another version, it
+// starts an empty one.
+func Open(ctx context.Context, path string) (projector.Store, error) {
+	// A crash may lose the last writes of a cache, together with their watermark; it cannot tear them.
+	open := func() (*sql.DB, error) {
+		return sqlfile.Open(ctx, path, schema, formatVersion, "_synchronous=NORMAL", "_pragma=cache_size(-8192)", "_pragma=wal_autocheckpoint(4000)", "_pragma=journal_size_limit(67108864)")
+	}
+	db, err := open()
+	if _, other := errors.AsType[*sqlfile.VersionError](err); other || sqlfile.IsDamage(err) {
+		for _, suffix := range []string{"-wal", "-shm", ""} {
+			_ = os.Remove(path + suffix) // what cannot be removed fails the second try
+		}
+		db, err = open()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("opening the projection %s: %w", path, err)
+	}
+	return &store{path, db}, nil
+}
+
+func (s *store) explain(err error) error {
+	if sqlfile.IsDamage(err) {
+		return fmt.Errorf("the projection %s is damaged; stop Writ and delete it, and it is rebuilt: %w", s.path, err)
+	}
+	return err
+}
+
+func (s *store) Watermark(ctx context.Context) (head vault.Head, err error) {
+	var encoded []byte
+	if err := s.db.QueryRowContext(ctx, `SELECT head FROM watermark`).Scan(&encoded); errors.Is(err, sql.ErrNoRows) {
+		return head, nil
+	} else if err != nil {
+		return head, s.explain(err)
+	}
+	err = json.Unmarshal(encoded, &head)
+	return head, err
+}
+
+func (s *store) Write(ctx context.Context, from int64, rows *projector.Rows, next vault.Head) error {
+	head, err := json.Marshal(next)
+	if err != nil {
+		return err
+	}
+	ctx = context.WithoutCancel(ctx) // a write is short, and watching a context costs a goroutine for each statement
+	return s.explain(sqlfile.Transact(ctx, s.db, func(tx *sql.Tx) error {
+		var size int64
+		if err := tx.QueryRowContext(ctx, `SELECT coalesce(max(size), 0) FROM watermark`).Scan(&size); err != nil {
+			return err
+		}
+		if size != from {
+			return projector.ErrMoved
+		}
+		if err := insertRows(ctx, tx, rows); err != nil {
+			return err
+		}
+		_, err := tx.ExecContext(ctx, `REPLACE INTO watermark VALUES (1, ?, ?, ?)`, next.Workspace, next.Size, string(head))
+		return err
+	}))
+}
+
+func insertRows(ctx context.Context, tx *sql.Tx, rows *projector.Rows) error {
+	if err := insert(ctx, tx, "event_rows", len(rows.Events), func(i int, values []any) []any {
+		e := &rows.Events[i]
+		return append(values, e.Seq, e.Hash[:], string(e.Line))
+	}); err != nil {
+		return err
+	}
+	if err := insert(ctx, tx, "call_rows", len(rows.Calls), func(i int, values []any) []any {
+		r := &rows.Calls[i]
+		var findings any
+		if len(r.Findings) > 0 {
+			encoded, _ := json.Marshal(r.Findings) // they have just been read from JSON
+			findings = string(encoded)
+		}
+		return append(values, r.Seq, r.DecisionID, r.Time.String(), r.AgentID, r.SessionID, r.RequestID, r.ActionType,
+			r.Decision.String(), r.WentAhead, r.Import, findings, string(r.Payload))
+	}); err != nil {
+		return err
+	}
+	imports := slices.Collect(maps.Keys(rows.Imports))
+	if err := insert(ctx, tx, "finished_imports", len(imports), func(i int, values []any) []any {
+		return append(values, imports[i], rows.Imports[imports[i]])
+	}); err != nil {
+		return err
+	}
+	return insert(ctx, tx, "tree_nodes", len(rows.Nodes), func(i int, values []any) []any {
+		n := &rows.Nodes[i]
+		return append(values, int64(n.Level), n.Index, n.Hash[:])
+	})
+}
+
+func insert(ctx context.Context, tx *sql.Tx, table string, count int, row func(i int, values []any) []any) error {
+	if count == 0 {
+		return nil
+	}
+	values := row(0, nil)
+	statement, err := tx.PrepareContext(ctx, "INSERT INTO "+table+" VALUES (?"+strings.Repeat(",?", len(values)-1)+")")
+	if err != nil {
+		return err
+	}
+	defer statement.Close()
+	for i := range count {
+		values = row(i, values[:0])
+		if _, err := statement.ExecContext(ctx, values...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *store) Clear(ctx context.Context) error {
+	return s.explain(sqlfile.Transact(ctx, s.db, func(tx *sql.Tx) error {
+		_, err := tx.ExecContext(ctx, `DELETE FROM watermark; DELETE FROM event_rows; DELETE FROM call_rows;
+			DELETE FROM finished_imports; DELETE FROM tree_nodes`)
+		return err
+	}))
+}
+
+func (s *store) Close() error { return s.db.Close() }
