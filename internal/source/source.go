@@ -21,8 +21,12 @@ import (
 func Text(r io.Reader) io.Reader { return transform.NewReader(r, unicode.BOMOverride(transform.Nop)) }
 
 // Parse reads one document. A file named *.json is held to strict JSON; any other is YAML, of
-// which JSON is a part. It returns nil after reporting why the document cannot be read.
+// which JSON is a part. The text is UTF-8, or UTF-16 with a byte-order mark. Parse returns nil after
+// reporting why the document cannot be read.
 func Parse(name string, data []byte, report *Report) *value.Value {
+	if decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data); err == nil {
+		data = decoded
+	}
 	if !report.CheckText(data) {
 		return nil
 	}

@@ -1,209 +1,236 @@
 package source
 
 import (
-	"errors"
-	"regexp"
 	"strings"
 
-	"github.com/goccy/go-yaml"
-	"github.com/goccy/go-yaml/ast"
-	"github.com/goccy/go-yaml/lexer"
-	"github.com/goccy/go-yaml/parser"
 	"github.com/goccy/go-yaml/token"
 
 	"github.com/writ-ledger/writ/internal/limit"
 	"github.com/writ-ledger/writ/internal/value"
 )
 
-func parseYAML(text string, report *Report) *value.Value {
-	if fenced := strings.TrimLeft(text, " \r\n"); strings.HasPrefix(fenced, "```") {
-		report.ErrorAt(1, "syntax", "the file begins with a Markdown code fence (```): remove the fence lines")
-		return nil
-	}
-	tokens := lexer.Tokenize(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text))
-	if deep := firstTooDeep(tokens); deep != nil {
-		report.ErrorAt(deep.Position.Line, "too_deep", "nesting is deeper than the limit of %d levels", limit.DocumentMaxLevels)
-		return nil
-	}
-	file, err := parser.Parse(tokens, 0)
-	if err != nil {
-		reportSyntax(err, text, report)
-		return nil
-	}
+// A builder makes a tree of the YAML lexer's tokens in one pass. The library's own parser is not
+// used: its time grows with the square of a mapping's size, and it passes over some mistakes of
+// layout, which in a policy would drop or move a rule without a word.
+type builder struct {
+	report *Report
+	tokens token.Tokens // those still to be read; none after a failure
+	last   *token.Token
+	levels int
 
-	c := converter{report: report, anchors: map[string]value.Value{}}
-	var document *value.Value
-	for _, doc := range file.Docs {
-		if doc.Body == nil || doc.Body.Type() == ast.DirectiveType {
-			continue
-		}
-		if document != nil {
-			report.ErrorAt(doc.Body.GetToken().Position.Line, "syntax", "a second YAML document begins here: keep one to a file")
-			return nil
-		}
-		document = new(c.convert(doc.Body))
-	}
-	switch {
-	case c.failed:
-		return nil
-	case document == nil:
-		report.ErrorAt(1, "syntax", "the file is empty")
-	case document.Levels() > limit.DocumentMaxLevels:
-		report.ErrorAt(1, "too_deep", "nesting is deeper than the limit of %d levels", limit.DocumentMaxLevels)
-		return nil
-	}
-	return document
-}
-
-func reportSyntax(err error, text string, report *Report) {
-	line, message := 1, err.Error()
-	if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
-		line, message = syntax.GetToken().Position.Line, syntax.GetMessage()
-	}
-	if before, _, found := strings.Cut(text, ":\u00a0"); found {
-		line, message = strings.Count(before, "\n")+1, "a no-break space follows the colon: type an ordinary space"
-	}
-	report.ErrorAt(line, "syntax", "not valid YAML: %s", message)
-}
-
-// firstTooDeep guards the parser, whose cost grows with the square of the nesting.
-func firstTooDeep(tokens token.Tokens) *token.Token {
-	flow, line, onLine := 0, 0, 0
-	for _, t := range tokens {
-		if t.Position.Line != line {
-			line, onLine = t.Position.Line, 0
-		}
-		switch t.Type {
-		case token.SequenceStartType, token.MappingStartType:
-			flow++
-		case token.SequenceEndType, token.MappingEndType:
-			flow--
-		case token.SequenceEntryType, token.MappingKeyType:
-			onLine++
-		}
-		if flow+onLine > limit.DocumentMaxLevels {
-			return t
-		}
-	}
-	return nil
-}
-
-type converter struct {
-	report       *Report
 	anchors      map[string]value.Value
 	aliasedBytes int
 	failed       bool
 }
 
-func (c *converter) fail(n ast.Node, code, format string, args ...any) value.Value {
-	if !c.failed {
-		c.report.ErrorAt(n.GetToken().Position.Line, code, format, args...)
+func parseYAML(text string, report *Report) *value.Value {
+	b := builder{report: report, tokens: tokenize(text, report), anchors: map[string]value.Value{}}
+	if b.tokens == nil {
+		return nil
 	}
-	c.failed = true
-	return value.Value{Kind: value.Null, Text: "null"}
+	b.last = &token.Token{Position: &token.Position{}}
+	document := b.below(-1, false)
+	if len(b.tokens) > 0 {
+		b.misplaced()
+	}
+	if b.failed {
+		return nil
+	}
+	if document.Levels() > limit.DocumentMaxLevels { // by way of aliases
+		b.tooDeep(1)
+		return nil
+	}
+	return &document
 }
 
-func (c *converter) convert(node ast.Node) value.Value {
-	v := c.content(node)
-	v.Line = int32(node.GetToken().Position.Line)
-	return v
+func (b *builder) fail(line int, code, format string, args ...any) value.Value {
+	if !b.failed {
+		b.report.ErrorAt(line, code, format, args...)
+	}
+	b.failed, b.tokens = true, nil
+	return null(line)
 }
 
-func (c *converter) content(node ast.Node) value.Value {
-	switch n := node.(type) {
-	case *ast.MappingNode:
-		return c.mapping(n.Values)
-	case *ast.MappingValueNode:
-		return c.mapping([]*ast.MappingValueNode{n})
-	case *ast.SequenceNode:
-		list := value.Value{Kind: value.List}
-		for _, element := range n.Values {
-			list.Items = append(list.Items, c.convert(element))
-		}
+func (b *builder) invalid(at *token.Token, cause string) value.Value {
+	if strings.Contains(at.Value+b.last.Value, ":\u00a0") {
+		cause = "a no-break space follows a colon: type an ordinary space"
+	}
+	return b.fail(at.Position.Line, "syntax", "not valid YAML: %s", cause)
+}
+
+func (b *builder) tooDeep(line int) {
+	b.fail(line, "too_deep", "nesting is deeper than the limit of %d levels", limit.DocumentMaxLevels)
+}
+
+// misplaced refuses the next token, for which the layout has no place.
+func (b *builder) misplaced() value.Value {
+	switch t := b.tokens[0]; {
+	case t.Type == token.MappingValueType:
+		return b.invalid(t, "a colon cannot stand here: check the indentation, or put the text in quotes")
+	case b.beginsLine() && t.Type != token.MappingKeyType:
+		return b.invalid(t, "this line does not fit those above it: check its indentation, and that it has its colon or dash")
+	default:
+		return b.invalid(t, value.Quote(t.Value)+" cannot stand here: put the whole value in quotes, or on a line of its own")
+	}
+}
+
+func null(line int) value.Value {
+	return value.Value{Kind: value.Null, Line: int32(line), Text: "null"}
+}
+
+func (b *builder) at(kind token.Type) bool { return len(b.tokens) > 0 && b.tokens[0].Type == kind }
+
+func (b *builder) atKey() bool {
+	return len(b.tokens) > 1 && isScalar(b.tokens[0]) && b.tokens[1].Type == token.MappingValueType &&
+		b.tokens[0].Position.Line == b.tokens[1].Position.Line
+}
+
+func (b *builder) beginsLine() bool {
+	return len(b.tokens) > 0 && b.tokens[0].Position.Line > b.last.Position.Line
+}
+
+func (b *builder) beginsLineAt(column int) bool {
+	return b.beginsLine() && b.tokens[0].Position.Column == column
+}
+
+func (b *builder) take() *token.Token {
+	b.last, b.tokens = b.tokens[0], b.tokens[1:]
+	return b.last
+}
+
+func (b *builder) skip(kind token.Type) bool {
+	found := b.at(kind)
+	if found {
+		b.take()
+	}
+	return found
+}
+
+// open begins a list or an object at the next token. The caller lowers levels when it ends.
+func (b *builder) open(kind value.Kind) value.Value {
+	line := b.tokens[0].Position.Line
+	if b.levels++; b.levels > limit.DocumentMaxLevels {
+		b.tooDeep(line)
+	}
+	return value.Value{Kind: kind, Line: int32(line)}
+}
+
+// below reads the value of the key, or of the dash, that stands in column.
+func (b *builder) below(column int, keyed bool) value.Value {
+	belongs := func() bool {
+		return len(b.tokens) > 0 && (!b.beginsLine() || b.tokens[0].Position.Column > column ||
+			keyed && b.beginsLineAt(column) && b.at(token.SequenceEntryType))
+	}
+	anchor := ""
+	if belongs() && b.at(token.AnchorType) {
+		anchor = b.name()
+	}
+	var v value.Value
+	switch block := b.at(token.SequenceEntryType) || b.atKey(); {
+	case !belongs():
+		v = null(b.last.Position.Line)
+	case !block:
+		v = b.inline()
+	case !b.beginsLine() && (keyed || anchor != ""):
+		v = b.invalid(b.tokens[0], "a nested list or mapping begins on a line of its own; if this is text, put it in quotes")
+	case b.atKey():
+		v = b.blockMapping()
+	default:
+		v = b.blockList()
+	}
+	return b.anchor(anchor, v)
+}
+
+func (b *builder) blockList() value.Value {
+	column := b.tokens[0].Position.Column
+	list := b.open(value.List)
+	for more := true; more && b.skip(token.SequenceEntryType); more = b.beginsLineAt(column) {
+		list.Items = append(list.Items, b.below(column, false))
+	}
+	b.levels--
+	return list
+}
+
+func (b *builder) blockMapping() value.Value {
+	column := b.tokens[0].Position.Column
+	m := mapping{object: b.open(value.Object)}
+	for more := true; more && b.atKey(); more = b.beginsLineAt(column) {
+		key := b.take()
+		b.take()
+		b.put(&m, key, b.below(column, true))
+	}
+	b.levels--
+	return b.merge(&m)
+}
+
+// inline reads a value that does not go by indentation.
+func (b *builder) inline() value.Value {
+	switch t := b.tokens[0]; t.Type {
+	case token.SequenceStartType:
+		list := b.open(value.List)
+		b.entries(token.SequenceEndType, func() { list.Items = append(list.Items, b.inBrackets()) })
 		return list
-	case *ast.AnchorNode:
-		v := c.convert(n.Value)
-		c.anchors[n.Name.GetToken().Value] = v
-		return v
-	case *ast.AliasNode:
-		return c.alias(n)
-	case *ast.LiteralNode:
-		return value.Text(n.Value.Value)
-	case *ast.NullNode:
-		return value.Value{Kind: value.Null, Text: "null"}
-	case *ast.TagNode:
-		return c.fail(n, "syntax", "%s reads as a YAML tag: put it in quotes", value.Quote(n.Start.Value))
-	case ast.ScalarNode:
-		return scalar(n.GetToken())
-	}
-	return c.fail(node, "syntax", "a YAML %s has no meaning here", node.Type().YAMLName())
-}
-
-func (c *converter) alias(n *ast.AliasNode) value.Value {
-	name := n.Value.GetToken().Value
-	v, ok := c.anchors[name]
-	if !ok {
-		return c.fail(n, "syntax", "%s reads as a YAML alias, and no anchor has that name: put it in quotes", value.Quote("*"+name))
-	}
-	if c.aliasedBytes <= limit.AliasesMaxBytes {
-		c.aliasedBytes += len(v.AppendJSON(nil))
-	}
-	if c.aliasedBytes > limit.AliasesMaxBytes {
-		return c.fail(n, "too_large", "YAML aliases expand past the limit of %d MiB", limit.AliasesMaxBytes/limit.MiB)
-	}
-	return v.Clone()
-}
-
-func (c *converter) mapping(pairs []*ast.MappingValueNode) value.Value {
-	object := value.Value{Kind: value.Object}
-	var merged []value.Value
-	seen := make(map[string]bool, len(pairs))
-	for _, pair := range pairs {
-		member := c.convert(pair.Value)
-		if pair.Key.IsMergeKey() {
-			if member.Kind == value.List {
-				merged = append(merged, member.Items...)
-			} else {
-				merged = append(merged, member)
-			}
-			continue
+	case token.MappingStartType:
+		m := mapping{object: b.open(value.Object)}
+		b.entries(token.MappingEndType, func() { b.pair(&m) })
+		return b.merge(&m)
+	case token.LiteralType, token.FoldedType:
+		text := value.Value{Kind: value.String, Line: int32(b.take().Position.Line)}
+		if b.at(token.StringType) {
+			text.Text, b.last = b.take().Value, t // the lexer may place the text on the next key's line
 		}
-		key := c.convert(pair.Key)
+		return text
+	case token.AliasType:
+		return b.alias(t.Position.Line, b.name())
+	case token.TagType:
+		return b.invalid(t, value.Quote(t.Value)+" reads as a tag: put it in quotes")
+	}
+	if !isScalar(b.tokens[0]) {
+		return b.misplaced()
+	}
+	return b.scalar(b.take())
+}
+
+// entries reads from an opening bracket to its closing one.
+func (b *builder) entries(closing token.Type, entry func()) {
+	if b.failed {
+		return
+	}
+	opening := b.take()
+	for separated := true; !b.skip(closing); separated = b.skip(token.CollectEntryType) {
 		switch {
-		case !key.Is(value.Scalar | value.Null):
-			return c.fail(pair.Key, "syntax", "a key must be text, not %s", key.Kind)
-		case seen[key.Text]:
-			return c.fail(pair.Key, "syntax", "the key %s is repeated", value.Quote(key.Text))
+		case len(b.tokens) == 0:
+			b.invalid(opening, "this "+opening.Value+" is never closed")
+			return
+		case !separated:
+			b.invalid(b.tokens[0], "expected a comma or a closing bracket before "+value.Quote(b.tokens[0].Value)+"; within brackets, text that holds any of ,:[]{} needs quotes")
+			return
 		}
-		member.Key, member.Line, seen[key.Text] = key.Text, key.Line, true
-		object.Items = append(object.Items, member)
+		entry()
 	}
-	for _, defaults := range merged {
-		if defaults.Kind != value.Object {
-			return c.fail(pairs[0], "syntax", "<< merges mappings, not %s", defaults.Kind)
-		}
-		for _, member := range defaults.Items {
-			if !seen[member.Key] {
-				object.Items, seen[member.Key] = append(object.Items, member), true
-			}
-		}
-	}
-	return object
+	b.levels--
 }
 
-var jsonNumber = regexp.MustCompile(`^-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?$`)
-
-// scalar types an unquoted word itself, so that a number keeps every digit, and so that 010, 0x10
-// and 1_000, on which YAML versions disagree, stay text.
-func scalar(t *token.Token) value.Value {
-	if t.Type != token.SingleQuoteType && t.Type != token.DoubleQuoteType {
-		switch t.Value {
-		case "true", "True", "TRUE", "false", "False", "FALSE":
-			return value.Value{Kind: value.Bool, Text: strings.ToLower(t.Value)}
-		}
-		if jsonNumber.MatchString(t.Value) {
-			return value.Value{Kind: value.Number, Text: t.Value}
-		}
+func (b *builder) pair(m *mapping) {
+	if !isScalar(b.tokens[0]) {
+		b.misplaced()
+		return
 	}
-	return value.Text(t.Value)
+	key := b.take()
+	member := null(key.Position.Line)
+	if b.skip(token.MappingValueType) && !b.at(token.CollectEntryType) && !b.at(token.MappingEndType) {
+		member = b.inBrackets()
+	}
+	b.put(m, key, member)
+}
+
+func (b *builder) inBrackets() value.Value {
+	anchor := ""
+	if b.at(token.AnchorType) {
+		anchor = b.name()
+	}
+	if len(b.tokens) == 0 {
+		return null(b.last.Position.Line) // entries reports it
+	}
+	return b.anchor(anchor, b.inline())
 }

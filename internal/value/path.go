@@ -26,15 +26,18 @@ func Child(parent, key string) string {
 }
 
 func (p Path) String() string {
-	text := ""
-	for _, step := range p {
+	var text strings.Builder
+	for i, step := range p {
 		if step.Each {
-			text += "[]"
-		} else {
-			text = Child(text, step.Key)
+			text.WriteString("[]")
+			continue
 		}
+		if i > 0 {
+			text.WriteByte('.')
+		}
+		text.WriteString(keyEscaper.Replace(step.Key))
 	}
-	return text
+	return text.String()
 }
 
 // ParsePath reads a written path.

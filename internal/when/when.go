@@ -24,8 +24,8 @@ const (
 var (
 	numericDate = regexp.MustCompile(`^(\d{1,2})([/.-])(\d{1,2})[/.-](\d{4})\b`)
 	yearFirst   = regexp.MustCompile(`^(\d{4})[/.-](\d{1,2})[/.-](\d{1,2})T?`)
-	epoch       = regexp.MustCompile(`^(\d{9,10}|\d{12,13}|\d{15,16}|\d{18,19})(?:\.(\d+))?$`)
-	age         = regexp.MustCompile(`^(\d{1,5})(s|m|h|d|w)$`)
+	epoch       = regexp.MustCompile(`^(\d{9,10}|\d{13}|\d{15,16}|\d{18,19})(?:\.(\d+))?$`)
+	age         = regexp.MustCompile(`^(\d{1,9})([smhdwSHDW])$`) // 6M could be months
 	layouts     = combine(
 		[]string{"2006-1-2", "2 Jan 2006", "2 January 2006", "2-Jan-2006", "Jan 2 2006", "January 2 2006", "Mon 2 Jan 2006"},
 		[]string{" 15:04:05", " 15:04", " 3:04:05 PM", " 3:04 PM", ""},
@@ -64,7 +64,8 @@ func (r *Reader) read(text string) (time.Time, error) {
 		return t, nil
 	}
 	if m := epoch.FindStringSubmatch(text); m != nil {
-		// The count of digits tells seconds from milli-, micro- and nanoseconds.
+		// The count of digits tells seconds from milli-, micro- and nanoseconds. Twelve are
+		// refused, since 202603311430 is likelier a date and a time than a moment in 1976.
 		point := len(m[1]) - (len(m[1])-9)/3*3
 		seconds, _ := strconv.ParseInt(m[1][:point], 10, 64)
 		nanos, _ := strconv.ParseInt((m[1][point:] + m[2] + "000000000")[:9], 10, 64)
@@ -115,7 +116,7 @@ func (e *AmbiguousError) Error() string {
 
 // Bound reads an end of a window: a time, a date, or an age such as 30d, counted back from now.
 func Bound(text string, now time.Time) (time.Time, error) {
-	m := age.FindStringSubmatch(strings.ToLower(strings.TrimSpace(text)))
+	m := age.FindStringSubmatch(strings.TrimSpace(text))
 	if m == nil {
 		t, err := new(Reader).Read(text)
 		if err != nil {
@@ -124,6 +125,6 @@ func Bound(text string, now time.Time) (time.Time, error) {
 		return t, nil
 	}
 	n, _ := strconv.ParseInt(m[1], 10, 64)
-	seconds := map[string]int64{"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}[m[2]]
+	seconds := map[string]int64{"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}[strings.ToLower(m[2])]
 	return time.Unix(max(now.Unix()-n*seconds, 0), int64(now.Nanosecond())).UTC(), nil
 }

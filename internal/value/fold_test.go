@@ -1,0 +1,22 @@
+package value
+
+import "testing"
+
+func TestFold(t *testing.T) {
+	for text, want := range map[string]string{"": "", " AZ@[az\t": "az@[az", "\u00a0Straße": "strasse", "ΟΔΟΣ": "οδοσ", "\u212a": "k"} {
+		if got, appended := Fold(text), string(AppendFold([]byte("X"), text)); got != want || appended != "X"+want {
+			t.Errorf("%q: got %q and %q, want %q", text, got, appended, want)
+		}
+	}
+}
+
+func TestSameButForCaseAgreesWithFold(t *testing.T) {
+	words := []string{"", "key", "KEY", "\u212aey", "keys", "keyſ", "@", "`", "ß", "SS", "é", "É"}
+	for _, a := range words {
+		for _, b := range words {
+			if got := SameButForCase(a, b); got != (Fold(a) == Fold(b)) {
+				t.Errorf("%q and %q: %t", a, b, got)
+			}
+		}
+	}
+}
