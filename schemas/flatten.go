@@ -25,6 +25,7 @@ type flattener struct {
 	open    []*value.Value          // the targets of the references being followed
 	targets map[string]*value.Value // references already resolved
 	noted   map[*value.Value]bool   // nodes already reported, or patterns found sound
+	members map[*value.Value]map[string]*value.Value
 	steps   int
 	excess  string // the limit that was passed, if any
 }
@@ -56,9 +57,23 @@ func (f *flattener) spend(steps int) bool {
 	return f.excess == ""
 }
 
+const bytesPerStep = 64
+
+// weight is the bytes that reading schema may look at, besides those of the schemas within it.
+func weight(schema *value.Value) (bytes int) {
+	for i := range schema.Items {
+		keyword := &schema.Items[i]
+		bytes += 8 + len(keyword.Text)
+		for j := range keyword.Items {
+			bytes += 1 + len(keyword.Items[j].Key) + len(keyword.Items[j].Text)
+		}
+	}
+	return bytes
+}
+
 func (f *flattener) read(schema *value.Value, level int, shallow bool) *shape {
 	s := anything()
-	if !f.spend(1 + len(schema.Items)/8) {
+	if !f.spend(1 + weight(schema)/bytesPerStep) {
 		return s
 	}
 	if schema.Is(value.Bool) {
@@ -106,7 +121,7 @@ func (f *flattener) readType(schema *value.Value, s *shape) {
 		if types.Is(value.String) {
 			names = []value.Value{*types}
 		}
-		s.kinds = 0
+		s.kinds, s.stated = 0, true
 		for _, name := range names {
 			kind := value.KindNamed(strings.ToLower(name.Text))
 			if kind == 0 && f.first(types) {
@@ -135,7 +150,7 @@ func (f *flattener) readType(schema *value.Value, s *shape) {
 	for i := 0; i < len(choices) && f.excess == ""; i++ {
 		if choice := &choices[i]; !choice.Is(value.Null) {
 			text := string(choice.Canonical())
-			f.spend(1 + len(text)/64)
+			f.spend(1 + len(text)/bytesPerStep)
 			s.enum, kinds = append(s.enum, text), kinds|choice.Kind
 		}
 	}
@@ -208,12 +223,9 @@ func (f *flattener) resolve(ref *value.Value) *value.Value {
 				if i, err := strconv.Atoi(key); err == nil && target.Is(value.List) && i >= 0 && i < len(target.Items) {
 					target = &target.Items[i]
 				} else {
-					target = target.Get(key)
+					target = f.member(target, key)
 				}
 			}
-		}
-		if f.targets == nil {
-			f.targets = map[string]*value.Value{}
 		}
 		f.targets[ref.Text] = target
 		if target == nil {
@@ -221,6 +233,22 @@ func (f *flattener) resolve(ref *value.Value) *value.Value {
 		}
 	}
 	return target
+}
+
+// member is Get by an index, since a schema may have thousands of definitions and a reference to each.
+func (f *flattener) member(object *value.Value, key string) *value.Value {
+	if !object.Is(value.Object) {
+		return nil
+	}
+	index := f.members[object]
+	if index == nil {
+		index = make(map[string]*value.Value, len(object.Items))
+		for i := range object.Items {
+			index[object.Items[i].Key] = &object.Items[i]
+		}
+		f.members[object] = index
+	}
+	return index[key]
 }
 
 // expect is Report.Expect that passes over null, which generators write for a keyword left out.

@@ -55,12 +55,15 @@ func (t *Tool) Paths() ([]Path, error) {
 		return nil, fmt.Errorf("reading the schema of %s: %w", t.Name, err)
 	}
 	var report source.Report
-	paths, _ := flatten(t.Name, &schema, &report)
+	paths := flatten(t.Name, &schema, &report).paths
 	return paths, report.Err(fault.Malformed)
 }
 
-func flatten(tool string, schema *value.Value, report *source.Report) (paths []Path, tooLarge bool) {
-	f := flattener{tool: value.Quote(tool), root: schema, report: report, noted: map[*value.Value]bool{}}
+func flatten(tool string, schema *value.Value, report *source.Report) *flattener {
+	f := &flattener{
+		tool: value.Quote(tool), root: schema, report: report, targets: map[string]*value.Value{},
+		noted: map[*value.Value]bool{}, members: map[*value.Value]map[string]*value.Value{},
+	}
 	root := f.follow(schema, 0, false)
 	if root.kinds&value.Object == 0 {
 		report.Errorf(schema, "bad_schema", "tool %s: the schema must describe an object, whose members are the arguments", f.tool)
@@ -70,7 +73,7 @@ func flatten(tool string, schema *value.Value, report *source.Report) (paths []P
 	if f.excess != "" {
 		report.Errorf(schema, "too_large", "tool %s: %s", f.tool, f.excess)
 	}
-	return f.paths, f.excess != ""
+	return f
 }
 
 func (f *flattener) listBelow(parent string, s *shape, required bool) {

@@ -36,8 +36,12 @@ type reader struct {
 	report   *source.Report
 	tools    []*Tool
 	seen     Registry
+	steps    int
 	tooLarge bool
 }
+
+// A file may cost as much to flatten as the full-sized schemas that it has room for.
+const fileMaxSteps = limit.DocumentMaxBytes / limit.SchemaMaxBytes * limit.SchemaMaxSteps
 
 var schemaKeys = []string{"inputSchema", "input_schema", "parameters", "schema"}
 
@@ -86,7 +90,7 @@ func (r *reader) definition(definition *value.Value) {
 		return
 	}
 	for _, key := range schemaKeys {
-		if schema := definition.Get(key); schema != nil {
+		if schema := definition.Get(key); schema.Is(value.Any) {
 			r.add(name, schema)
 			return
 		}
@@ -113,9 +117,11 @@ func (r *reader) add(nameNode, schema *value.Value) {
 		return
 	}
 	tool.Hash = value.Hash(tool.Schema)
-	if _, tooLarge := flatten(name, schema, r.report); tooLarge {
-		r.tooLarge = true
+	flat := flatten(name, schema, r.report)
+	if r.steps += flat.steps; flat.excess == "" && r.steps > fileMaxSteps {
+		r.report.Errorf(schema, "too_large", "the schemas together expand past the limit of %d nodes: register them in parts", fileMaxSteps)
 	}
+	r.tooLarge = flat.excess != "" || r.steps > fileMaxSteps
 	switch earlier := r.seen.Get(name); {
 	case earlier == nil:
 		r.seen.Put(tool)

@@ -12,6 +12,7 @@ import (
 // Null is left out: to a rule, a null argument is a missing one.
 type shape struct {
 	kinds            value.Kind
+	stated           bool     // the schema names its types, even if they add up to all
 	enum             []string // canonical JSON; nil when any value will do
 	minimum, maximum *value.Decimal
 	pattern, format  string
@@ -31,7 +32,7 @@ func (s *shape) impliedKinds() value.Kind {
 	if s.element != nil {
 		implied |= value.List
 	}
-	if s.kinds == value.Any && implied != 0 {
+	if s.kinds == value.Any && !s.stated && implied != 0 {
 		return implied
 	}
 	return s.kinds
@@ -42,7 +43,7 @@ func both(a, b *shape) *shape {
 	if a == nil || b == nil {
 		return cmp.Or(a, b)
 	}
-	a.kinds &= b.kinds
+	a.kinds, a.stated = a.kinds&b.kinds, a.stated || b.stated
 	if a.enum == nil {
 		a.enum = b.enum
 	} else if b.enum != nil {
@@ -50,7 +51,11 @@ func both(a, b *shape) *shape {
 		for _, choice := range b.enum {
 			allowed[choice] = true
 		}
-		a.enum = slices.DeleteFunc(a.enum, func(choice string) bool { return !allowed[choice] })
+		a.enum = slices.DeleteFunc(a.enum, func(choice string) bool {
+			keep := allowed[choice]
+			delete(allowed, choice) // once each, so that the next intersection is no dearer than b was
+			return !keep
+		})
 	}
 	a.minimum, a.maximum = cmp.Or(further(a.minimum, b.minimum, 1), a.minimum, b.minimum), cmp.Or(further(a.maximum, b.maximum, -1), a.maximum, b.maximum)
 	a.pattern, a.format = cmp.Or(a.pattern, b.pattern), cmp.Or(a.format, b.format)
@@ -92,7 +97,8 @@ func either(a, b *shape) *shape {
 	} else if added {
 		a.required = b.required
 	}
-	a.kinds = a.impliedKinds() | b.impliedKinds()
+	left, right := a.impliedKinds(), b.impliedKinds()
+	a.kinds, a.stated = left|right, a.stated || b.stated || left&right != value.Any
 	return a.joinParts(b, either)
 }
 
