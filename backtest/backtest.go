@@ -90,7 +90,8 @@ func (r *replay) decide(recorded *events.Record) *events.Record {
 
 	d := r.set.Decide(&input, r.at, r.memory)
 	r.changed.Decision = min(d.Decision, others)
-	r.changed.WentAhead, r.changed.Findings = r.changed.Decision == events.Allow, d.Findings
+	approved := recorded.Decision == events.Escalate && recorded.WentAhead && r.changed.Decision == events.Escalate
+	r.changed.WentAhead, r.changed.Findings = r.changed.Decision == events.Allow || approved, d.Findings
 	r.tally.add(recorded.Decision, &r.changed)
 	return &r.changed
 }

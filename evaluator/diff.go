@@ -69,7 +69,7 @@ func split(p *Policy) (settings value.Value, rules map[string]*value.Value) {
 	if p == nil {
 		return value.Value{Kind: value.Object}, nil
 	}
-	settings, _ = value.Parse(p.normal, limit.DocumentMaxLevels+2) // Compile wrote it, perhaps around a bare rule
+	settings, _ = value.Parse(p.normal, limit.DocumentMaxLevels) // Compile wrote it
 	rules = map[string]*value.Value{}
 	for i, r := range p.compiled.Rules {
 		rules[r.ID] = &settings.Get("rules").Items[i]

@@ -94,7 +94,7 @@ func (m *Memory) Observe(r *events.Record) {
 		return
 	}
 	var reader *rule.Reader
-	for _, i := range m.index.Find(value.Fold(r.ActionType)) {
+	for _, i := range m.index.Find(value.Fold(r.ActionType), new(rule.Scratch)) {
 		c := m.list[i]
 		if !r.WentAhead && !c.tally.Attempts || c.filling && r.Seq >= c.gap {
 			continue

@@ -40,7 +40,7 @@ func NewSet(policies ...*Policy) *Set {
 			if r.Limit != nil {
 				e.text = r.Limit.Describe()
 			} else if r.When == nil {
-				e.text = r.Because("the action type is one of "+r.Actions.String(), "")
+				e.text = r.Because("the rule applies to "+r.Actions.String(), "")
 			}
 			s.index.Add(r.Actions, len(s.entries))
 			s.entries = append(s.entries, e)
@@ -109,7 +109,7 @@ func (s *Set) Prepare(call *events.Call) Input {
 	in := Input{set: s, call: call}
 	action := value.Fold(call.ActionType)
 	var reader *rule.Reader
-	for _, i := range s.index.Find(action) {
+	for _, i := range s.index.Find(action, new(rule.Scratch)) {
 		h := hit{entry: &s.entries[i]}
 		if h.Only != nil && !h.Only.Match(action) {
 			continue

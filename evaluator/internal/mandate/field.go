@@ -7,6 +7,7 @@ import (
 
 	"github.com/writ-ledger/writ/evaluator/internal/rule"
 	"github.com/writ-ledger/writ/events"
+	"github.com/writ-ledger/writ/internal/limit"
 	"github.com/writ-ledger/writ/internal/source"
 	"github.com/writ-ledger/writ/internal/value"
 	"github.com/writ-ledger/writ/schemas"
@@ -119,6 +120,10 @@ func (c *compiler) argument(t *tool, v *value.Value) (*argument, value.Path) {
 
 func (c *compiler) path(v *value.Value) value.Path {
 	if v == nil || !c.Expect(v, value.String, v.Key) {
+		return nil
+	}
+	if len(v.Text) > limit.PathMaxBytes {
+		c.Errorf(v, "too_large", "the path %s is longer than the limit of %d bytes", v.Show(), limit.PathMaxBytes)
 		return nil
 	}
 	path, err := value.ParsePath(v.Text)

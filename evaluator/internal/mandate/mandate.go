@@ -31,7 +31,10 @@ type compiler struct {
 func Compile(file string, document *value.Value, registry schemas.Registry, ratified bool, report *source.Report) *rule.Policy {
 	c := &compiler{Report: report, registry: registry, ratified: ratified, tools: map[*schemas.Tool]*tool{}, fields: map[string]*rule.Field{}}
 	if document.Is(value.List) || document.Get("type") != nil {
-		wrapRules(file, document)
+		if wrapRules(file, document); document.Levels() > limit.DocumentMaxLevels {
+			c.Errorf(document, "too_deep", "as a mandate, these rules nest deeper than the limit of %d levels", limit.DocumentMaxLevels)
+			return nil
+		}
 	}
 	if !c.Expect(document, value.Object, "a mandate") {
 		return nil
@@ -40,9 +43,7 @@ func Compile(file string, document *value.Value, registry schemas.Registry, rati
 	c.Keys(document, "a mandate", "id", "description", "agents", "departments", "status", "rules")
 
 	p := &rule.Policy{ID: c.id(c.Need(document, "a mandate", "id")), Status: c.status(document)}
-	if description := document.Get("description"); c.Expect(description, value.String, "description") {
-		p.Description = strings.TrimSpace(description.Text)
-	}
+	p.Description = c.prose(document, "description")
 	p.Agents, p.Departments = c.governed(document, "agents"), c.governed(document, "departments")
 	p.Rules = c.rules(document)
 	for _, t := range c.tools {
@@ -71,6 +72,19 @@ func (c *compiler) id(v *value.Value) string {
 		c.Errorf(v, "bad_name", "the id %s has a space at one end", value.Quote(id))
 	}
 	return id
+}
+
+// prose reads optional text for people. The normal form has it trimmed, or not at all if it is blank.
+func (c *compiler) prose(object *value.Value, key string) string {
+	v := object.Get(key)
+	if !c.Expect(v, value.String, key) {
+		return ""
+	}
+	if v.Text = strings.TrimSpace(v.Text); v.Text != "" {
+		return v.Text
+	}
+	object.Delete(key)
+	return ""
 }
 
 // unsupportedKeys belong to the mandate language, and this build cannot enforce them. Each maps to
@@ -175,11 +189,8 @@ func (c *compiler) rule(v *value.Value, position int) *rule.Rule {
 	}
 	r.ID = c.id(v.Get("id"))
 	_ = r.Verdict.UnmarshalText([]byte(c.Choice(c.Need(v, "a rule", "decision"), "block", "escalate", "allow"))) // Choice has reported it
-	if reason := v.Get("reason"); c.Expect(reason, value.String, "reason") {
-		if reason.Text = strings.TrimSpace(reason.Text); len(reason.Text) > limit.ReasonMaxBytes {
-			c.Errorf(reason, "too_large", "the reason is longer than the limit of %d bytes", limit.ReasonMaxBytes)
-		}
-		r.Reason = reason.Text
+	if r.Reason = c.prose(v, "reason"); len(r.Reason) > limit.ReasonMaxBytes {
+		c.Errorf(v.Get("reason"), "too_large", "the reason is longer than the limit of %d bytes", limit.ReasonMaxBytes)
 	}
 	r.Only = c.patterns(v.Get("action_types"))
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"regexp"
+	"regexp/syntax"
 	"strings"
 	"unicode/utf8"
 
@@ -45,9 +46,13 @@ func Compare(f *Field, op Operator, values []value.Value, ignoreMissing bool) (*
 	if op != Matches {
 		return c, nil
 	}
-	_, err := regexp.Compile(values[0].Text) // so that an error quotes only what its author wrote
+	pattern := values[0].Text
+	if values[0].Kind == value.Number {
+		pattern = shown[0]
+	}
+	_, err := syntax.Parse(pattern, syntax.Perl) // so that an error quotes only what its author wrote
 	if err == nil {
-		c.pattern, err = regexp.Compile("(?i)" + values[0].Text)
+		c.pattern, err = regexp.Compile("(?i)" + pattern)
 	}
 	return c, err
 }

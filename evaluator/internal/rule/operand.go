@@ -35,6 +35,9 @@ func textOf(v *value.Value) string {
 
 func newOperand(v *value.Value, loose bool) operand {
 	o := operand{kind: kindOf(v, loose), text: value.Fold(v.Text)}
+	if v.Kind == value.String && !value.Comparable(o.text) {
+		o.kind = value.String // such as the hash 12e45678
+	}
 	if o.kind == value.Number {
 		o.number, _ = value.ParseDecimal(o.text)
 	}
@@ -76,6 +79,10 @@ func (s *set) find(r *Reader, v *value.Value, loose bool) (position int, found b
 	switch kindOf(v, loose) {
 	case value.Number:
 		number, ok := value.ParseComparable(strings.TrimSpace(v.Text))
+		if !ok && loose && len(s.numbers) == 0 {
+			position, found = s.texts[string(r.fold(v.Text))]
+			break
+		}
 		if !ok {
 			return 0, false, Oversized
 		}

@@ -91,8 +91,11 @@ func (x *Index) Add(patterns Patterns, item int) {
 	}
 }
 
+// Scratch is room on the caller's stack for the items of several patterns.
+type Scratch [32]int
+
 // Find returns the items for a folded action type, in rising order. The caller must not change them.
-func (x *Index) Find(action string) []int {
+func (x *Index) Find(action string, scratch *Scratch) []int {
 	items, merged := x.exact[action], false
 	for i := range x.wild {
 		switch w := &x.wild[i]; {
@@ -100,7 +103,7 @@ func (x *Index) Find(action string) []int {
 		case len(items) == 0:
 			items = w.items
 		case !merged:
-			items, merged = slices.Concat(items, w.items), true
+			items, merged = append(append(scratch[:0], items...), w.items...), true
 		default:
 			items = append(items, w.items...)
 		}

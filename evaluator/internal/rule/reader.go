@@ -95,13 +95,13 @@ func (r *Reader) walk(g *reading, v *value.Value, depth int, currency Violation)
 		g.missing, g.absent = true, true
 		return
 	}
+	if f.Currency != "" && partsAt(f.Path, f.CurrencyPath, depth) {
+		currency = checkCurrency(v, f.CurrencyPath[depth:], f.Currency)
+	}
 	if depth == len(f.Path) {
 		g.present = true
 		r.keep(g, v, currency)
 		return
-	}
-	if f.Currency != "" && partsAt(f.Path, f.CurrencyPath, depth) {
-		currency = checkCurrency(v, f.CurrencyPath[depth:], f.Currency)
 	}
 	switch step := f.Path[depth]; {
 	case step.Each && v.Kind == value.List:
@@ -182,7 +182,7 @@ func partsAt(a, b value.Path, depth int) bool {
 			return false
 		}
 	}
-	return depth == len(b) || a[depth] != b[depth]
+	return depth == len(a) || depth == len(b) || a[depth] != b[depth]
 }
 
 func checkCurrency(v *value.Value, path value.Path, want string) Violation {

@@ -191,8 +191,8 @@ func (c *Counter) push(key Key, now int64, amount value.Decimal) {
 
 // Undo takes back the latest Add that has not been undone.
 func (c *Counter) Undo(mark Mark) {
-	c.lostCall, c.lostGroup = mark.lostCall, mark.lostGroup
 	if !mark.held {
+		c.lostCall, c.lostGroup = mark.lostCall, mark.lostGroup
 		return
 	}
 	last := len(c.times) - 1
