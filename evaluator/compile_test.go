@@ -57,7 +57,7 @@ func TestConditionsAreRefused(t *testing.T) {
 		{`field: amount, operator: exists, vlaue: 1`, `unknown_key did you mean "value"`},
 		{`field: amount, operator: exists, value: false`, "bad_value"},
 		{`field: amount, operator: exists, on_missing: skip`, "bad_value"},
-		{`field: amount, operator: betwen, value: 1`, `unknown_operator did you mean "between"`},
+		{`field: amount, operator: bet_ween, value: 1`, `unknown_operator did you mean "between"`},
 		{`field: name, operator: ">", value: 1`, "operator_type"},
 		{`field: amount, operator: matches, value: a`, "operator_type"},
 		{`field: name, operator: subset_of, value: [a]`, "operator_type"},

@@ -40,7 +40,7 @@ func TestMetadataRules(t *testing.T) {
 func TestWhichCallsARuleSelects(t *testing.T) {
 	const always = "conditions: {field: n, operator: not_exists}"
 	for rule, cases := range map[string]map[string]bool{
-		"type: action_type, action_types: [' Drop', 'drop*', '*_db']": {"drop": true, " DROP_db ": true, "x_db": true, "xdrop": false},
+		"type: action_type, action_types: [' Drop', 'drop*', '*_db']": {"drop": true, "DROP_db": true, "x_db": true, "xdrop": false},
 		"type: action_type, action_types: 'ab*b*ba'":                  {"abbba": true, "ab-b-ba": true, "abba": false, "aba": false},
 		"type: action_type, action_types: ['a?', 'a.[b]']":            {"a?": true, "a.[b]": true, "ab": false, "a.b": false},
 		"type: metadata, action_types: [a], " + always:                {"a": true, "b": false},

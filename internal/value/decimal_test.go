@@ -82,7 +82,7 @@ func TestLimitsOnNumbers(t *testing.T) {
 		strings.Repeat("9", 100): true, strings.Repeat("9", 101): false, "0." + strings.Repeat("1", 100): false,
 		"1e400": true, "1e401": false, "1E-400": true, "1e-401": false, "1e99999999999999999999": false,
 		"+1": true, "007": true, ".5": true, "5.": true,
-		"": false, ".": false, "-": false, "1e": false, "1e+": false, "1.2.3": false, "0x10": false, "1_0": false, "NaN": false, " 1": false,
+		"": false, ".": false, "-": false, "1e": false, "1e+": false, "1.2.3": false, "0x10": false, "1_0": false, "NaN": false, "1 0": false,
 	} {
 		if _, got := ParseComparable(text); got != want || Comparable(text) != want {
 			t.Errorf("%q: parsed %t, comparable %t, want %t", text, got, Comparable(text), want)

@@ -3,7 +3,8 @@ package value
 import "testing"
 
 func TestFold(t *testing.T) {
-	for text, want := range map[string]string{"": "", " AZ@[az\t": "az@[az", "\u00a0Straße": "strasse", "ΟΔΟΣ": "οδοσ", "\u212a": "k"} {
+	for _, c := range [][2]string{{"", ""}, {" AZ@[az\t", "az@[az"}, {"\u00a0Straße", "strasse"}, {"ΟΔΟΣ", "οδοσ"}, {"\u212a", "k"}} {
+		text, want := c[0], c[1]
 		if got, appended := Fold(text), string(AppendFold([]byte("X"), text)); got != want || appended != "X"+want {
 			t.Errorf("%q: got %q and %q, want %q", text, got, appended, want)
 		}
