@@ -40,8 +40,8 @@ func (h Hash) AppendText(dst []byte) ([]byte, error) { return hex.AppendEncode(d
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (h *Hash) UnmarshalText(text []byte) error {
-	if len(text) != 2*len(h) {
-		return errors.New("a hash has 64 hex digits")
+	if len(text) != 2*len(h) || bytes.ContainsAny(text, "ABCDEF") {
+		return errors.New("a hash has 64 lower-case hex digits")
 	}
 	_, err := hex.Decode(h[:], text)
 	return err
@@ -108,9 +108,13 @@ func Parse(entry Entry) (Event, error) {
 
 // StatedPayloadHash returns the payload_hash of the line, if it has one.
 func (e *Event) StatedPayloadHash() (hash Hash, ok bool) {
+	if !bytes.HasPrefix(e.data, []byte(payloadHashPrefix)) {
+		return hash, false
+	}
 	s := scanner{rest: e.data}
 	text := s.text(payloadHashPrefix)
-	return hash, s.failed == "" && hash.UnmarshalText(text) == nil
+	ok = s.failed == "" && hash.UnmarshalText(text) == nil
+	return hash, ok
 }
 
 const payloadHashPrefix = `{"payload_hash":"`
@@ -146,7 +150,7 @@ func (s *scanner) number(prefix string) int64 {
 	s.skip(prefix)
 	end := max(bytes.IndexByte(s.rest, ','), 0)
 	n, err := strconv.ParseUint(string(s.rest[:end]), 10, 63)
-	s.check(err == nil, prefix)
+	s.check(err == nil && (end == 1 || s.rest[0] != '0'), prefix)
 	s.rest = s.rest[end:]
 	return int64(n)
 }

@@ -1,6 +1,7 @@
 package events
 
 import (
+	"cmp"
 	"crypto/rand"
 	"encoding/hex"
 	"fmt"
@@ -19,7 +20,7 @@ func New(workspace string, seq int64, prev Hash, at Time, body Body) (Event, err
 	rand.Read(random[:])
 	var id ulid.ULID
 	copy(id[6:], random[:10])
-	if err := id.SetTime(uint64(at / 1000)); err != nil {
+	if err := cmp.Or(at.check(), id.SetTime(uint64(at/1000))); err != nil {
 		return Event{}, fmt.Errorf("making an id for the time %s: %w", at, err)
 	}
 	e := Event{Workspace: workspace, Seq: seq, ID: id.String(), Time: at, Type: body.EventType(), Prev: prev, body: body}

@@ -2,6 +2,7 @@ package events
 
 import (
 	"errors"
+	"fmt"
 	"time"
 )
 
@@ -32,13 +33,22 @@ func (t Time) append(dst []byte) []byte {
 	return dst
 }
 
-// AppendText implements encoding.TextAppender.
-func (t Time) AppendText(dst []byte) ([]byte, error) { return t.append(dst), nil }
+// AppendText implements encoding.TextAppender. It refuses a time that could not be read back.
+func (t Time) AppendText(dst []byte) ([]byte, error) { return t.append(dst), t.check() }
+
+func (t Time) check() error {
+	const year0, year10000 = -62167219200e6, 253402300800e6
+	if t < year0 || t >= year10000 {
+		return fmt.Errorf("the time %s lies outside the years 0 to 9999", t)
+	}
+	return nil
+}
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (t *Time) UnmarshalText(text []byte) error {
 	var parsed time.Time
-	if len(text) != len(timeLayout) || text[len(text)-1] != 'Z' || parsed.UnmarshalText(text) != nil {
+	const point = len("2006-01-02T15:04:05") // the library would also take a comma, or an hour of one digit
+	if len(text) != len(timeLayout) || text[point] != '.' || text[len(text)-1] != 'Z' || parsed.UnmarshalText(text) != nil {
 		return errors.New("a time is written as " + timeLayout)
 	}
 	*t = TimeOf(parsed)

@@ -52,23 +52,26 @@ type Log interface {
 
 // At returns event seq and the rest of its batch, without checking their hashes.
 func At(ctx context.Context, log Log, seq int64) ([]events.Entry, error) {
-	for b, err := range log.Read(ctx, seq) {
-		if err != nil {
-			return nil, err
-		}
-		if b.First <= seq {
-			return b.Entries[seq-b.First:], nil
-		}
-		break
+	entries, err := find(ctx, log, seq)
+	if err == nil && entries == nil {
+		err = fmt.Errorf("%w: event %d is missing", ErrDamaged, seq)
 	}
-	return nil, fmt.Errorf("%w: event %d is missing", ErrDamaged, seq)
+	return entries, err
 }
 
-// Holds reports whether event seq is in the log and has this hash.
+// Holds reports whether event seq is in the log and has this hash. A log that cannot be read there
+// gives an error.
 func Holds(ctx context.Context, log Log, seq int64, hash events.Hash) (bool, error) {
-	entries, err := At(ctx, log, seq)
-	if errors.Is(err, ErrDamaged) {
-		return false, nil
+	entries, err := find(ctx, log, seq)
+	return entries != nil && events.LineHash(entries[0].Line) == hash, err
+}
+
+func find(ctx context.Context, log Log, seq int64) ([]events.Entry, error) {
+	for b, err := range log.Read(ctx, seq) {
+		if err != nil || b.First > seq {
+			return nil, err
+		}
+		return b.Entries[seq-b.First:], nil
 	}
-	return err == nil && events.LineHash(entries[0].Line) == hash, err
+	return nil, nil
 }

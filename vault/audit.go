@@ -2,6 +2,7 @@ package vault
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"iter"
@@ -34,22 +35,24 @@ type BadEvent struct {
 func (e *BadEvent) Error() string { return fmt.Sprintf("event %d is bad: %s", e.Seq, e.Cause) }
 func (e *BadEvent) Unwrap() error { return e.Cause }
 
-var errChanged = errors.New("it was changed after it was sealed")
+var errChanged = errors.New("it was changed after it was sealed: the next event states another hash for it")
 
 // An audit checks a log from event 0 on, in memory that does not grow with it.
 //
 // A changed line shows only in the next event's prev, and a changed prev looks the same. So on a
-// broken link the audit reads one more event: if that one links up, the earlier line was changed.
+// broken link the audit mends that prev and asks what follows, be it an event, a signature or a
+// root. If that vouches for the mended line, only the prev was changed. Otherwise nothing vouches
+// for the earlier line, and it is the first bad one.
 type audit struct {
 	head    Head
 	summary Summary
-	suspect *events.Event // the event whose prev did not match
+	mended  *events.Hash // of the line after head, had its prev been right; nil while the chain holds
 }
 
 func (a *audit) add(entry events.Entry) error {
 	e, err := events.Parse(entry)
-	if a.suspect != nil {
-		return a.blame(err == nil && e.Prev == a.suspect.Hash)
+	if a.mended != nil {
+		return a.blame(err == nil && e.Prev == *a.mended)
 	}
 	switch {
 	case bytes.HasSuffix(entry.Line, []byte("\r")):
@@ -63,14 +66,15 @@ func (a *audit) add(entry events.Entry) error {
 		err = a.head.accept(&e)
 	}
 	if errors.Is(err, errPrev) && a.head.Size > 0 {
-		a.suspect = &e
+		const member = `,"prev":"`
+		a.mended = new(events.LineHash(bytes.Replace(e.Line, []byte(member+e.Prev.String()), []byte(member+a.head.Hash.String()), 1)))
 		return nil
 	}
 	if err == nil && a.head.Key != a.summary.Key {
 		err = errors.New("it names another key than the one given")
 	}
 	if err != nil {
-		return &BadEvent{min(a.head.Size, a.summary.Events), err}
+		return &BadEvent{a.summary.Events, err}
 	}
 	a.count(&e)
 	return nil
@@ -92,73 +96,97 @@ func (a *audit) count(e *events.Event) {
 	}
 }
 
-func (a *audit) blame(earlier bool) error {
-	if earlier {
-		return &BadEvent{a.suspect.Seq - 1, errChanged}
+// blame names one side of the broken link.
+func (a *audit) blame(earlierIsSound bool) error {
+	if earlierIsSound {
+		return &BadEvent{a.head.Size, errPrev}
 	}
-	return &BadEvent{a.suspect.Seq, errPrev}
+	return &BadEvent{a.head.Size - 1, errChanged}
+}
+
+// finish checks that the events so far are exactly the log that c describes.
+func (a *audit) finish(c Checkpoint) error {
+	switch {
+	case a.mended != nil:
+		mended := a.head
+		mended.Peaks = slices.Clone(mended.Peaks)
+		mended.push(&events.Event{Hash: *a.mended}, nil)
+		return a.blame(mended.Root() == c.Root)
+	case a.head.Size < c.Size:
+		return &BadEvent{a.head.Size, fmt.Errorf("it is missing: the checkpoint covers %d events", c.Size)}
+	case a.head.Size > c.Size:
+		return beyond(c)
+	case a.head.Origin() != c.Origin:
+		return &BadEvent{0, fmt.Errorf("it begins another log than the checkpoint's, which is %q", c.Origin)}
+	case a.head.Root() != c.Root:
+		return &BadEvent{c.Size - 1, errors.New("the signed root does not match: it was changed, or the chain before it was rewritten")}
+	}
+	return nil
+}
+
+func beyond(c Checkpoint) error {
+	return &BadEvent{c.Size, fmt.Errorf("the checkpoint covers only the %d events before it", c.Size)}
 }
 
 // VerifyLog checks every batch of a workspace's ledger under key, and that the log holds the
 // given checkpoint, if there is one. Errors from batches are returned as they are.
 func VerifyLog(workspace string, batches iter.Seq2[events.Batch, error], key string, kept *Checkpoint) (Summary, error) {
-	a := audit{head: Head{Workspace: workspace}, summary: Summary{Key: key}}
-	var unsigned *BadEvent
+	a := logAudit{audit: audit{head: Head{Workspace: workspace}, summary: Summary{Key: key}}, kept: kept}
 	for b, err := range batches {
 		if err != nil {
+			return a.summary, cmp.Or(a.unsigned, err)
+		}
+		if err := a.addBatch(&b); err != nil {
 			return a.summary, err
 		}
-		hashes := make([]events.Hash, len(b.Entries))
-		for i, entry := range b.Entries {
-			if err := a.add(entry); err != nil {
-				return a.summary, err
-			}
-			if a.suspect == nil && unsigned != nil {
-				return a.summary, unsigned // the chain holds across the batch, so it is the signature that is wrong
-			}
-			if a.summary.PayloadsLeftOut > 0 {
-				return a.summary, &BadEvent{a.head.Size - 1, errors.New("its payload is missing")}
-			}
-			hashes[i] = a.head.Hash
-		}
-		switch {
-		case a.suspect != nil:
-		case !verify(key, batchMessage(&b, hashes), b.Signature):
-			unsigned = &BadEvent{a.head.Size - 1, fmt.Errorf("the signature of the batch that it ends fails: it was changed, or the batch of events from %d on was forged", b.First)}
-		case b.Version != events.Version:
-			return a.summary, fmt.Errorf("the batch at event %d has format %d, which is %w", b.First, b.Version, events.ErrUnknown)
-		case kept != nil && b.First < kept.Size && kept.Size <= b.End() && !kept.Matches(a.head):
-			return a.summary, &BadEvent{kept.Size - 1, errors.New("the log up to it is not the one in the checkpoint that was kept")}
-		}
 	}
-	switch {
-	case a.suspect != nil:
-		return a.summary, a.blame(true)
-	case unsigned != nil:
-		return a.summary, unsigned
-	case kept != nil && a.head.Size < kept.Size:
+	if a.unsigned != nil {
+		return a.summary, a.unsigned
+	}
+	if kept != nil && a.head.Size < kept.Size {
 		return a.summary, &BadEvent{a.head.Size, fmt.Errorf("it is missing: a checkpoint of %d events was kept, and the log ends before it", kept.Size)}
 	}
 	return a.summary, nil
 }
 
-// finish checks that the events so far are exactly the log that c describes.
-func (a *audit) finish(c Checkpoint, beforeLast Head) error {
+// A logAudit also has the batches' signatures to go by.
+type logAudit struct {
+	audit
+	kept *Checkpoint
+
+	// The last batch failed its signature. The event after it tells whether its last line was changed.
+	unsigned error
+}
+
+func (a *logAudit) addBatch(b *events.Batch) error {
+	first, hashes := a.head.Size, make([]events.Hash, len(b.Entries))
+	for i, entry := range b.Entries {
+		err := a.add(entry)
+		switch {
+		case a.unsigned != nil && a.mended == nil:
+			return a.unsigned
+		case err != nil:
+			return err
+		case a.mended != nil && i == 0:
+			return a.blame(a.unsigned == nil)
+		case a.mended != nil:
+			hashes[i] = *a.mended
+		case a.summary.PayloadsLeftOut > 0:
+			return &BadEvent{a.head.Size - 1, errNoPayload}
+		default:
+			hashes[i] = a.head.Hash
+		}
+	}
+	signed := verify(a.summary.Key, batchMessage(b, hashes), b.Signature)
 	switch {
-	case a.suspect != nil:
-		// The suspect is the last line. It is sound if the root comes out right with the hash that it states.
-		beforeLast.Peaks = slices.Clone(beforeLast.Peaks)
-		beforeLast.push(&events.Event{Hash: a.suspect.Prev}, nil)
-		beforeLast.push(a.suspect, nil)
-		return a.blame(beforeLast.Root() == c.Root)
-	case a.head.Size < c.Size:
-		return &BadEvent{a.head.Size, fmt.Errorf("it is missing: the checkpoint covers %d events", c.Size)}
-	case a.head.Size > c.Size:
-		return &BadEvent{c.Size, fmt.Errorf("the checkpoint covers only the %d events before it", c.Size)}
-	case a.head.Origin() != c.Origin:
-		return &BadEvent{0, fmt.Errorf("it begins another log than the checkpoint's, which is %q", c.Origin)}
-	case a.head.Root() != c.Root:
-		return &BadEvent{c.Size - 1, errors.New("the signed root does not match: it was changed, or the chain before it was rewritten")}
+	case a.mended != nil:
+		return a.blame(signed)
+	case a.kept != nil && first < a.kept.Size && a.kept.Size <= a.head.Size && !a.kept.Matches(a.head):
+		return &BadEvent{a.kept.Size - 1, errors.New("the log up to it is not the one in the checkpoint that was kept")}
+	case !signed:
+		a.unsigned = &BadEvent{first, fmt.Errorf("the signature of its batch, which ends with event %d, fails: the batch was changed or forged", a.head.Size-1)}
+	case b.Version != events.Version:
+		return fmt.Errorf("the batch at event %d has format %d, which is %w", b.First, b.Version, events.ErrUnknown)
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package vault
 
 import (
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"strconv"
@@ -36,6 +37,9 @@ func OpenCheckpoint(signed []byte, key string) (Checkpoint, error) {
 		return Checkpoint{}, errors.New("the checkpoint is signed with another key than the one given")
 	} else if err != nil {
 		return Checkpoint{}, fmt.Errorf("the checkpoint is damaged or forged: %w", err)
+	}
+	if _, err := base64.StdEncoding.Strict().DecodeString(opened.Sigs[0].Base64); err != nil {
+		return Checkpoint{}, errors.New("the checkpoint is damaged: the end of its signature was changed")
 	}
 	if lines := strings.Split(opened.Text, "\n"); len(lines) > 3 {
 		size, sizeErr := strconv.ParseInt(lines[1], 10, 62)

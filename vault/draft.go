@@ -1,6 +1,7 @@
 package vault
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
@@ -33,12 +34,15 @@ func (d *Draft) Last() (int64, events.Hash, events.Time) {
 	return last.Seq + 1, last.Hash, last.Time
 }
 
-// Add seals the next event.
+// Add seals the next event, unless the log could not take it there.
 func (d *Draft) Add(at events.Time, body events.Body) (*events.Event, error) {
-	seq, prev, _ := d.Last()
+	seq, prev, after := d.Last()
 	e, err := events.New(d.base.Workspace, seq, prev, at, body)
 	if err != nil {
 		return nil, err
+	}
+	if err := cmp.Or(fits(&e, d.base.Workspace, after), whole(&e)); err != nil {
+		return nil, fmt.Errorf("sealing event %d: %w", seq, err)
 	}
 	d.events = append(d.events, &e)
 	return &e, nil
@@ -58,6 +62,9 @@ func (d *Draft) Sign(signer *Signer, writer string) (events.Batch, Head, error) 
 		if err := next.accept(&bare); err != nil {
 			return b, d.base, fmt.Errorf("sealing event %d: %w", e.Seq, err)
 		}
+	}
+	if len(d.events) == 0 {
+		return b, d.base, errEmpty
 	}
 	if next.Key != signer.key {
 		return b, d.base, fmt.Errorf("sealing a batch: %w", ErrSignature)

@@ -38,9 +38,7 @@ type payloadRow struct {
 // as it goes, and fails before the manifest if they are not those of h.
 func (s *Signer) Export(h Head, batches iter.Seq2[events.Batch, error], create func(name string) (io.Writer, error)) (Summary, error) {
 	a := audit{head: Head{Workspace: h.Workspace}, summary: Summary{Key: s.key}}
-	var beforeLast Head
 	err := writeRows(create, eventsFile, batches, h.Size, func(w *bufio.Writer, _ int64, entry events.Entry) error {
-		a.keepBeforeLast(h.Size, &beforeLast)
 		if err := a.add(entry); err != nil {
 			return err
 		}
@@ -48,7 +46,7 @@ func (s *Signer) Export(h Head, batches iter.Seq2[events.Batch, error], create f
 		return w.WriteByte('\n')
 	})
 	if err == nil {
-		err = a.finish(Checkpoint{h.Origin(), h.Size, h.Root()}, beforeLast)
+		err = a.finish(Checkpoint{h.Origin(), h.Size, h.Root()})
 	}
 	if err != nil {
 		return Summary{}, err

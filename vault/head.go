@@ -15,6 +15,7 @@
 package vault
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math/bits"
@@ -41,8 +42,8 @@ type Head struct {
 var ErrSignature = errors.New("it is not signed with the log's key")
 
 // Extend returns the head after b, and b's events. It is the one rule by which a batch counts: it
-// begins where h ends, the log's key signed it, and its events continue the chain. A signed batch
-// from a later build gives events.ErrUnknown.
+// begins where h ends, the log's key signed it, its events continue the chain, and each has its
+// payload. A signed batch from a later build gives events.ErrUnknown.
 func (h Head) Extend(b events.Batch) (Head, []events.Event, error) {
 	if b.First != h.Size {
 		return h, nil, fmt.Errorf("a batch begins at event %d, where event %d is due", b.First, h.Size)
@@ -56,7 +57,7 @@ func (h Head) Extend(b events.Batch) (Head, []events.Event, error) {
 		parsed[i], err = events.Parse(entry)
 		hashes[i] = parsed[i].Hash
 		if flaw == nil && err == nil {
-			err = next.accept(&parsed[i])
+			err = cmp.Or(next.accept(&parsed[i]), whole(&parsed[i]))
 		}
 		if flaw == nil && err != nil {
 			flaw = fmt.Errorf("event %d: %w", b.First+int64(i), err)
@@ -70,7 +71,7 @@ func (h Head) Extend(b events.Batch) (Head, []events.Event, error) {
 		return h, nil, fmt.Errorf("the batch at event %d has format %d, which is %w", b.First, b.Version, events.ErrUnknown)
 	}
 	if flaw == nil && len(parsed) == 0 {
-		flaw = errors.New("a batch has no events")
+		flaw = errEmpty
 	}
 	if flaw != nil {
 		return h, nil, flaw
@@ -78,18 +79,39 @@ func (h Head) Extend(b events.Batch) (Head, []events.Event, error) {
 	return next, parsed, nil
 }
 
-// accept moves h past e. The caller owns h.Peaks.
-func (h *Head) accept(e *events.Event) error {
-	if err := Follows(e, h.Size, h.Hash); err != nil {
-		return err
+var (
+	errEmpty     = errors.New("a batch has no events")
+	errNoPayload = errors.New("its payload is missing")
+)
+
+// whole refuses an event without the payload that its line states. A batch's signature covers only
+// lines, so anyone could strip the payloads from one, and a sum would then miss its calls.
+func whole(e *events.Event) error {
+	if e.Payload == nil {
+		if _, stated := e.StatedPayloadHash(); stated {
+			return errNoPayload
+		}
 	}
+	return nil
+}
+
+// fits checks what an event must satisfy besides its place in the chain.
+func fits(e *events.Event, workspace string, after events.Time) error {
 	switch {
-	case e.Workspace != h.Workspace:
-		return fmt.Errorf("it belongs to the workspace %q, not %q", e.Workspace, h.Workspace)
-	case e.Time < h.Time && e.Type != (*events.ClockReset)(nil).EventType():
+	case e.Workspace != workspace:
+		return fmt.Errorf("it belongs to the workspace %q, not %q", e.Workspace, workspace)
+	case e.Time < after && e.Type != (*events.ClockReset)(nil).EventType():
 		return fmt.Errorf("its time, %s, lies before that of the event before it", e.Time)
 	case (e.Seq == 0) != (e.Type == (*events.LogCreated)(nil).EventType()):
 		return errors.New("a log begins with log.created, and has only one")
+	}
+	return nil
+}
+
+// accept moves h past e. The caller owns h.Peaks.
+func (h *Head) accept(e *events.Event) error {
+	if err := cmp.Or(Follows(e, h.Size, h.Hash), fits(e, h.Workspace, h.Time)); err != nil {
+		return err
 	}
 	if e.Seq == 0 {
 		body, err := e.Body()

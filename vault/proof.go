@@ -111,7 +111,7 @@ func CheckProof(proof string, e *events.Event, key string) (Checkpoint, error) {
 	}
 	path := make(tlog.RecordProof, len(lines)-2)
 	for i := range path {
-		if path[i], err = tlog.ParseHash(lines[i+2]); err != nil {
+		if path[i], err = tlog.ParseHash(lines[i+2]); err != nil || path[i].String() != lines[i+2] {
 			return Checkpoint{}, fmt.Errorf("line %d of the proof is not a hash", i+3)
 		}
 	}

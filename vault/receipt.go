@@ -52,6 +52,9 @@ func NewReceipt(first, second *events.Event, proof string) (*Receipt, error) {
 // VerifyReceipt checks a receipt under key alone. It fails unless the lines are in the signed log
 // and the readable fields are exactly what the lines give.
 func VerifyReceipt(data []byte, key string) (*Receipt, Checkpoint, error) {
+	if len(data) > limit.DocumentMaxBytes {
+		return nil, Checkpoint{}, fmt.Errorf("this is not a receipt: it is larger than the limit of %d MiB", limit.DocumentMaxBytes/limit.MiB)
+	}
 	given, err := value.Parse(data, limit.DocumentMaxLevels)
 	if err != nil {
 		return nil, Checkpoint{}, fmt.Errorf("this is not a receipt: %w", err)

@@ -3,12 +3,12 @@ package vault
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"slices"
 
 	"github.com/go-json-experiment/json"
 
@@ -30,6 +30,9 @@ func VerifyExport(folder fs.FS, key string) (Summary, error) {
 	}
 	if stated.Version != events.Version {
 		return Summary{}, fmt.Errorf("%s states format %d, which is %w", manifestFile, stated.Version, events.ErrUnknown)
+	}
+	if err := json.Unmarshal(listing, &stated, json.RejectUnknownMembers(true)); err != nil {
+		return Summary{}, fmt.Errorf("%s states what the sealed events do not vouch for: %w", manifestFile, err)
 	}
 	signed, err := readSmall(folder, checkpointFile)
 	if err != nil {
@@ -64,16 +67,19 @@ func auditFiles(folder fs.FS, checkpoint Checkpoint, key string) (Summary, error
 	defer rows.file.Close()
 
 	a := audit{summary: Summary{Key: key}}
-	var beforeLast Head
 	row, err := rows.nextPayload()
 	for seq := int64(0); err == nil && lines.Scan(); seq++ {
+		if seq == checkpoint.Size {
+			return a.summary, cmp.Or(a.finish(checkpoint), beyond(checkpoint))
+		}
 		entry := events.Entry{Line: lines.Bytes()}
 		due := row != nil && row.Seq == seq
 		if due {
-			entry.Salt, _ = hex.DecodeString(row.Salt) // a bad salt gives a payload hash that does not match
+			if salt, _ := hex.DecodeString(row.Salt); hex.EncodeToString(salt) == row.Salt {
+				entry.Salt = salt // without one, the payload fails its check
+			}
 			entry.Payload = append([]byte{}, row.Payload...)
 		}
-		a.keepBeforeLast(checkpoint.Size, &beforeLast)
 		if err = a.add(entry); err == nil && due {
 			row, err = rows.nextPayload()
 		}
@@ -82,20 +88,12 @@ func auditFiles(folder fs.FS, checkpoint Checkpoint, key string) (Summary, error
 		err = fmt.Errorf("reading %s: %w", eventsFile, lines.Err())
 	}
 	if err == nil {
-		err = a.finish(checkpoint, beforeLast)
+		err = a.finish(checkpoint)
 	}
 	if err == nil && row != nil {
 		err = fmt.Errorf("%s, line %d: the payload of event %d is repeated, out of order or without an event", payloadsFile, rows.count, row.Seq)
 	}
 	return a.summary, err
-}
-
-// keepBeforeLast copies the head when it is two events short of size, for finish.
-func (a *audit) keepBeforeLast(size int64, kept *Head) {
-	if a.head.Size == size-2 {
-		*kept = a.head
-		kept.Peaks = slices.Clone(kept.Peaks)
-	}
 }
 
 type lineFile struct {

@@ -34,7 +34,8 @@ func locked(dir string, change func() error) error {
 // replace gives path this content, whole or not at all, readable by its owner alone. The caller
 // holds the lock, so one temporary name will do, and a crash leaves no litter to grow.
 func replace(path string, data []byte, durably bool) error {
-	file, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	_ = os.Remove(path + ".new") // a leftover would keep its own mode
+	file, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err
 	}
@@ -52,12 +53,13 @@ func replace(path string, data []byte, durably bool) error {
 
 func syncDir(path string) error {
 	dir, err := os.Open(path)
-	if runtime.GOOS == "windows" && err == nil { // it cannot sync a folder
-		return dir.Close()
-	} else if errors.Is(err, fs.ErrPermission) { // a parent that may be entered but not read
+	switch {
+	case errors.Is(err, fs.ErrPermission): // a parent that may be entered but not read
 		return nil
-	} else if err != nil {
+	case err != nil:
 		return err
+	case runtime.GOOS == "windows": // it cannot sync a folder
+		return dir.Close()
 	}
 	return errors.Join(dir.Sync(), dir.Close())
 }

@@ -8,6 +8,7 @@
 package folder
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -112,6 +113,9 @@ func (f Folder) Signer() (*vault.Signer, error) {
 // Create makes what a workspace needs and the folder lacks. It makes a signing key only for a
 // folder with no workspace: otherwise the key is lost, and a new one would hide that.
 func (f Folder) Create(workspace string) (madeKey bool, err error) {
+	if err := cmp.Or(CheckName(workspace), f.Check()); err != nil {
+		return false, err
+	}
 	if err := os.MkdirAll(filepath.Join(f.Path, "workspaces"), privateDir); err != nil {
 		return false, fmt.Errorf("creating the data folder: %w", err)
 	}

@@ -70,13 +70,16 @@ func prepare(ctx context.Context, db *sql.DB, schema string, version int) error 
 		if _, err := db.ExecContext(ctx, "PRAGMA page_size = 8192; PRAGMA journal_mode = WAL"); err != nil {
 			return err
 		}
-		return Transact(ctx, db, func(tx *sql.Tx) error {
-			if err := tx.QueryRowContext(ctx, "PRAGMA user_version").Scan(&found); err != nil || found == version {
+		if err := Transact(ctx, db, func(tx *sql.Tx) error {
+			if err := tx.QueryRowContext(ctx, "PRAGMA user_version").Scan(&found); err != nil || found != 0 {
 				return err
 			}
+			found = version
 			_, err := tx.ExecContext(ctx, fmt.Sprintf("%s; PRAGMA user_version = %d", schema, version))
 			return err
-		})
+		}); err != nil {
+			return err
+		}
 	}
 	if found != version {
 		return &VersionError{found}

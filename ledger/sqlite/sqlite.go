@@ -142,8 +142,11 @@ func (l *log) TakeTurn(ctx context.Context) (func(), error) {
 	defer l.mu.Unlock()
 	l.turn = turn
 	return func() {
-		if unused := l.endTurn(); unused != nil {
-			_ = unused.Rollback() // it wrote nothing
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		if l.turn == turn {
+			l.turn = nil
+			_ = turn.Rollback() // it wrote nothing
 		}
 	}, nil
 }
