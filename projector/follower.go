@@ -17,6 +17,9 @@ const (
 	// With nobody waiting, the follower lets batches gather: one large write costs far less than many small.
 	gatherInterval = 100 * time.Millisecond
 	retryInterval  = time.Second
+
+	// idleInterval is how soon the follower of a quiet ledger notices that its store was cleared.
+	idleInterval = time.Second
 )
 
 // follower is the ledger as a Watermill subscriber. Each message is the run of batches after the
@@ -56,7 +59,11 @@ func (f follower) deliver(ctx context.Context, messages chan<- *message.Message,
 		return retryInterval, err
 	}
 	*checked = true
-	if err := f.log.Wait(ctx, r.after.Size+1); err != nil {
+	idle, cancel := context.WithTimeout(ctx, idleInterval)
+	defer cancel()
+	if err := f.log.Wait(idle, r.after.Size+1); err != nil && idle.Err() != nil {
+		return 0, nil
+	} else if err != nil {
 		return retryInterval, err
 	}
 	pause, bytes := gatherInterval, 0
@@ -86,6 +93,8 @@ func (f follower) deliver(ctx context.Context, messages chan<- *message.Message,
 		return pause, nil
 	case <-m.Nacked():
 		return retryInterval, nil
+	case <-ctx.Done():
+		return 0, nil
 	}
 }
 

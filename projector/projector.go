@@ -77,20 +77,20 @@ func (p *Projector) project(m *message.Message) error {
 	for _, b := range r.batches {
 		next, sealed, err := head.Extend(b)
 		if err != nil {
-			return fmt.Errorf("%w: %w", ledger.ErrDamaged, err)
+			return unreadable(err)
 		}
 		head, rows.Events = next, append(rows.Events, sealed...)
 	}
 	for i := range rows.Events {
 		body, err := rows.Events[i].Body()
 		if err != nil {
-			return err
+			return unreadable(err)
 		}
 		switch b := body.(type) {
 		case *events.DecisionMade:
 			record, err := events.RecordOf(&rows.Events[max(i-1, 0)], &rows.Events[i])
 			if err != nil {
-				return err
+				return unreadable(err)
 			}
 			rows.Calls = append(rows.Calls, record)
 		case *events.ImportFinished:
@@ -102,6 +102,14 @@ func (p *Projector) project(m *message.Message) error {
 		return err
 	}
 	return nil // another projector has done it; the next run begins at its watermark
+}
+
+// unreadable marks a failure that trying again will not mend.
+func unreadable(err error) error {
+	if errors.Is(err, events.ErrUnknown) {
+		return err
+	}
+	return fmt.Errorf("%w: %w", ledger.ErrDamaged, err)
 }
 
 func (p *Projector) recordFailure(next message.HandlerFunc) message.HandlerFunc {
@@ -144,9 +152,16 @@ func (p *Projector) Reach(ctx context.Context, size int64, progress func(size in
 		p.mu.Lock()
 		reached, failure, moved := p.size, p.failure, p.moved
 		p.mu.Unlock()
+		if reached >= size {
+			// Another process may have cleared the store since the follower last looked.
+			head, err := p.store.Watermark(ctx)
+			if reached = head.Size; err != nil || reached >= size {
+				return err
+			}
+		}
 		switch {
-		case reached >= size:
-			return nil
+		case errors.Is(failure, events.ErrUnknown):
+			return fault.Stopped.Errorf("%w; a later version wrote it, so upgrade Writ", failure)
 		case errors.Is(failure, ledger.ErrDamaged):
 			return fault.Stopped.Errorf("%w; `writ verify` names the first bad event", failure)
 		case reached > last:

@@ -19,6 +19,9 @@ func (g *Gate) round(ctx context.Context, jobs []job) (n int, err error) {
 	if g.stopped != nil {
 		return 0, g.stopped
 	}
+	if err := ctx.Err(); err != nil {
+		return 0, err
+	}
 	caughtUp := g.state == nil || g.stale
 	if g.state == nil {
 		err = g.recoverState(ctx)

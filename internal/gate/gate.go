@@ -9,6 +9,7 @@ package gate
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"sync"
 	"sync/atomic"
@@ -160,6 +161,9 @@ func (g *Gate) loop(ctx context.Context) {
 			n, err := g.round(ctx, jobs)
 			if err != nil {
 				n = len(jobs)
+			}
+			if ctx.Err() != nil && errors.Is(err, context.Canceled) {
+				err = errClosed
 			}
 			g.answer(jobs[:n], err)
 			jobs = jobs[n:]

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"runtime/debug"
@@ -21,9 +22,10 @@ type Tx struct {
 	// Time is that of the command's events: the later of the clock and the last event's time.
 	Time events.Time
 
-	clock events.Time
-	draft *vault.Draft
-	bytes int // of the batch so far
+	clock  events.Time
+	draft  *vault.Draft
+	bytes  int   // of the batch so far
+	failed error // the first Append of this run that failed
 }
 
 // batchFrameBytes is room for what a batch holds besides its entries.
@@ -31,8 +33,15 @@ const batchFrameBytes = 1 * limit.KiB
 
 var errBatchFull = fault.TooLarge.Errorf("recording this would pass the limit of %d MiB for one batch in the ledger", limit.BatchMaxBytes/limit.MiB)
 
-// Append seals an event and applies it to the state. The command must fail if Append does.
-func (tx *Tx) Append(body events.Body) (*events.Event, error) {
+// Append seals an event and applies it to the state. If it fails, so does the command.
+func (tx *Tx) Append(body events.Body) (e *events.Event, err error) {
+	if tx.failed == nil {
+		e, tx.failed = tx.append(body)
+	}
+	return e, tx.failed
+}
+
+func (tx *Tx) append(body events.Body) (*events.Event, error) {
 	if err := tx.CheckClock(); err != nil {
 		return nil, err
 	}
@@ -68,7 +77,7 @@ func (g *Gate) execute(jobs []job) (*vault.Draft, int) {
 		mark, sealed, bytes := g.state.Mark(), tx.draft.Len(), tx.bytes
 		_, _, last := tx.draft.Last()
 		tx.clock = events.TimeOf(g.Clock())
-		tx.Time = max(tx.clock, last)
+		tx.Time, tx.failed = max(tx.clock, last), nil
 
 		err := j.ctx.Err()
 		if err == nil {
@@ -79,14 +88,15 @@ func (g *Gate) execute(jobs []job) (*vault.Draft, int) {
 		}
 		g.state.Rollback(mark)
 		tx.draft.Truncate(sealed)
-		if tx.bytes = bytes; sealed > 0 && errors.Is(err, errBatchFull) {
+		if tx.bytes = bytes; sealed > 0 && errors.Is(tx.failed, errBatchFull) {
 			return tx.draft, n // it opens the next batch
 		}
 	}
 	return tx.draft, len(jobs)
 }
 
-// run keeps a command's panic from taking the workspace down with it.
+// run keeps a faulty command from taking the workspace down with it, by a panic or by leaving
+// events that no reader of the ledger could fold.
 func (g *Gate) run(command Command, tx *Tx) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -94,5 +104,6 @@ func (g *Gate) run(command Command, tx *Tx) (err error) {
 			err = errors.New("an internal error stopped the request, and nothing was recorded")
 		}
 	}()
-	return command(tx)
+	err = command(tx)
+	return cmp.Or(err, tx.failed, tx.State.Settled())
 }

@@ -24,13 +24,14 @@ func (s *State) Agents() []*Agent { return slices.Collect(inOrder(s.agents)) }
 
 // RoomForAgents refuses agents that would take the workspace past its limit.
 func (s *State) RoomForAgents(ids ...string) error {
-	count := len(s.agents)
+	var unknown []string
 	for _, id := range ids {
 		if s.agents[id] == nil {
-			count++
+			unknown = append(unknown, id)
 		}
 	}
-	if count > limit.AgentsMaxCount {
+	slices.Sort(unknown)
+	if added := len(slices.Compact(unknown)); added > 0 && len(s.agents)+added > limit.AgentsMaxCount {
 		return fault.AtCapacity.Errorf("a workspace has a limit of %d agents, and takes no new one past it: give each run a session_id, not a new agent_id", limit.AgentsMaxCount)
 	}
 	return nil

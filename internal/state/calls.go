@@ -1,6 +1,8 @@
 package state
 
 import (
+	"fmt"
+
 	"github.com/writ-ledger/writ/evaluator"
 	"github.com/writ-ledger/writ/events"
 )
@@ -28,6 +30,15 @@ type Import struct {
 // Import returns the progress of the file with that hash.
 func (s *State) Import(hash string) Import { return s.imports[hash] }
 
+// advanceImport refuses to reopen a finished import: backtests have rested on it as it was.
+func (s *State) advanceImport(hash string, next Import) error {
+	if s.imports[hash].Finished {
+		return fmt.Errorf("the import %s has finished already", hash)
+	}
+	put(s, s.imports, hash, next)
+	return nil
+}
+
 func (s *State) applyCall(first, second *events.Event) error {
 	action, _, err := events.Pair(first, second)
 	if err != nil {
@@ -38,8 +49,7 @@ func (s *State) applyCall(first, second *events.Event) error {
 		if agent == nil {
 			s.changeAgent(action.AgentID, func(*Agent) {})
 		}
-		put(s, s.imports, action.Import, Import{Position: action.Position, Calls: s.imports[action.Import].Calls + 1})
-		return nil
+		return s.advanceImport(action.Import, Import{Position: action.Position, Calls: s.imports[action.Import].Calls + 1})
 	}
 
 	record, err := events.RecordOf(first, second)

@@ -2,6 +2,7 @@ package state
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sort"
 
@@ -40,7 +41,7 @@ func (s *State) Fill(g *Gap) {
 // Read follows the chain all the way to that State's head, so it counts only what was sealed.
 func (g *Gap) Read(ctx context.Context, log ledger.Log) error {
 	start, err := g.findStart(ctx, log)
-	if err != nil || start >= g.end {
+	if err != nil {
 		return err
 	}
 	var previous events.Event
@@ -73,14 +74,20 @@ func (g *Gap) Read(ctx context.Context, log ledger.Log) error {
 
 func (g *Gap) observe(action, decision *events.Event) error {
 	record, err := events.RecordOf(action, decision)
-	if err == nil && record.Import == "" {
-		record.Time = g.at.Skews.steady(record.Seq, record.Time)
-		g.older.Observe(&record)
+	switch {
+	case err != nil || record.Import != "":
+		return err
+	case record.Payload == nil:
+		return errors.New("the payload of its action is missing")
 	}
-	return err
+	record.Time = g.at.Skews.steady(record.Seq, record.Time)
+	g.older.Observe(&record)
+	return nil
 }
 
-// findStart returns the first event that may be a call within a window.
+// findStart returns the last event that lies before every window, or else the first call. The search
+// goes by times that nothing has checked, so Read must take that event in: once the chain vouches
+// for it, no call before it can matter.
 func (g *Gap) findStart(ctx context.Context, log ledger.Log) (start int64, err error) {
 	found := sort.Search(int(g.end-g.at.FirstCall), func(i int) bool {
 		var entries []events.Entry
@@ -89,9 +96,11 @@ func (g *Gap) findStart(ctx context.Context, log ledger.Log) (start int64, err e
 			entries, err = ledger.At(ctx, log, g.at.FirstCall+int64(i))
 		}
 		if err == nil {
-			e, err = events.Parse(entries[0])
+			if e, err = events.Parse(entries[0]); err != nil {
+				err = fmt.Errorf("%w: event %d: %w", ledger.ErrDamaged, g.at.FirstCall+int64(i), err)
+			}
 		}
 		return err != nil || g.at.Skews.steady(e.Seq, e.Time) > g.after
 	})
-	return g.at.FirstCall + int64(found), err
+	return g.at.FirstCall + int64(max(found-1, 0)), err
 }

@@ -79,7 +79,7 @@ func (s *State) Apply(e *events.Event) error {
 		s.action = nil
 		err = s.applyCall(action, e)
 	case *events.ImportFinished:
-		put(s, s.imports, b.Import, Import{Calls: b.Calls, Finished: true})
+		err = s.advanceImport(b.Import, Import{Position: s.imports[b.Import].Position, Calls: b.Calls, Finished: true})
 	case *events.ToolRegistered:
 		s.applyTool(e, b)
 	case *events.PolicyRatified:
@@ -97,7 +97,7 @@ func (s *State) Apply(e *events.Event) error {
 	case *events.KeyRevoked:
 		err = s.applyRevoked(e, b)
 	case *events.ClockReset:
-		s.Skews = append(slices.Clip(s.Skews), skew{e.Seq, s.Steady(s.Time) - e.Time})
+		s.Skews = append(slices.Clip(s.Skews), skew{e.Seq, s.Steady(max(s.Time, e.Time)) - e.Time})
 	}
 	if err != nil {
 		return fmt.Errorf("event %d (%s): %w", e.Seq, e.Type, err)
@@ -124,11 +124,19 @@ func (s *State) Rollback(to Mark) {
 	s.position, s.journal, s.action = to.position, s.journal[:to.undos], nil
 }
 
+// Settled fails while an action waits for its decision.
+func (s *State) Settled() error {
+	if s.action != nil {
+		return fmt.Errorf("event %d: an action and its decision must share a batch", s.action.Seq)
+	}
+	return nil
+}
+
 // Commit says that every event applied so far is in the ledger for good. It frees what no later
 // event can need.
 func (s *State) Commit() error {
-	if s.action != nil {
-		return fmt.Errorf("event %d: an action and its decision must share a batch", s.action.Seq)
+	if err := s.Settled(); err != nil {
+		return err
 	}
 	clear(s.journal)
 	s.journal = s.journal[:0]

@@ -17,9 +17,36 @@ import (
 	"github.com/writ-ledger/writ/projector"
 )
 
-// Query uses a connection of its own that is opened read-only. That alone would still let ATTACH
-// and VACUUM INTO touch other files, so an authorizer also refuses all but reading.
+var (
+	errNotReading = &projector.QueryError{Message: "a query may only read: use SELECT, on the views events, decisions, findings and receipts"}
+	errTooLarge   = &projector.QueryError{Message: fmt.Sprintf("the result passes the limit of %d MiB: select less, or add LIMIT", limit.QueryMaxBytes/limit.MiB)}
+)
+
+// Query returns as soon as ctx ends. The driver can interrupt only the search for the first row, so
+// the search for a later one is left to run on until it ends by itself.
 func (s *store) Query(ctx context.Context, statement string) (*projector.Table, error) {
+	var table *projector.Table
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		table, err = s.query(ctx, statement)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return table, err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+// query uses a connection of its own that is opened read-only. That alone would still let ATTACH
+// and VACUUM INTO touch other files, so an authorizer also refuses all but reading.
+func (s *store) query(ctx context.Context, statement string) (*projector.Table, error) {
+	statement, err := oneStatement(statement)
+	if err != nil {
+		return nil, err
+	}
 	db, err := sqlfile.Connect(s.path, "mode=ro")
 	if err != nil {
 		return nil, err
@@ -31,6 +58,9 @@ func (s *store) Query(ctx context.Context, statement string) (*projector.Table, 
 	}
 	defer conn.Close()
 
+	if _, err := sqlite.Limit(conn, codes.SQLITE_LIMIT_LENGTH, limit.QueryMaxBytes); err != nil {
+		return nil, err
+	}
 	refused := false
 	if err := conn.Raw(func(driver any) error {
 		registerer, ok := driver.(sqlite.AuthorizerRegisterer)
@@ -57,8 +87,12 @@ func (s *store) Query(ctx context.Context, statement string) (*projector.Table, 
 	failure, fromSQLite := errors.AsType[*sqlite.Error](err)
 	switch {
 	case err != nil && refused:
-		return nil, &projector.QueryError{Message: "a query may only read: use SELECT, on the views events, decisions, findings and receipts"}
-	case fromSQLite && failure.Code()&0xff == codes.SQLITE_ERROR:
+		return nil, errNotReading
+	case err != nil && ctx.Err() != nil:
+		return nil, ctx.Err()
+	case fromSQLite && failure.Code()&0xff == codes.SQLITE_TOOBIG:
+		return nil, errTooLarge
+	case fromSQLite && (failure.Code()&0xff == codes.SQLITE_ERROR || failure.Code()&0xff == codes.SQLITE_MISMATCH):
 		return nil, &projector.QueryError{Message: strings.TrimSuffix(strings.TrimPrefix(failure.Error(), "SQL logic error: "), " (1)")}
 	}
 	return table, s.explain(err)
@@ -75,7 +109,7 @@ func readTable(ctx context.Context, conn *sql.Conn, statement string) (*projecto
 		return nil, err
 	}
 	if len(table.Columns) == 0 {
-		return nil, &projector.QueryError{Message: "there is no query to run: give one SELECT statement"}
+		return nil, errNotReading
 	}
 	const cellBytes = 32
 	targets := make([]any, len(table.Columns))
@@ -93,7 +127,7 @@ func readTable(ctx context.Context, conn *sql.Conn, statement string) (*projecto
 			bytes += cellBytes + len(text)
 		}
 		if bytes > limit.QueryMaxBytes {
-			return nil, &projector.QueryError{Message: fmt.Sprintf("the result passes the limit of %d MiB: select less, or add LIMIT", limit.QueryMaxBytes/limit.MiB)}
+			return nil, errTooLarge
 		}
 		table.Rows = append(table.Rows, row)
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/writ-ledger/writ/events"
+	"github.com/writ-ledger/writ/internal/value"
 	"github.com/writ-ledger/writ/projector"
 	"github.com/writ-ledger/writ/vault"
 )
@@ -54,7 +55,8 @@ func (s *store) scanCalls(ctx context.Context, f projector.Filter, yield func(*e
 func selectCalls(f projector.Filter) (statement string, args []any) {
 	// The plus keeps SQLite on the index that gives the order, so nothing is ever sorted.
 	size := cmp.Or(f.Size, math.MaxInt64)
-	statement = `SELECT * FROM call_rows WHERE +seq < ? AND (import = '' OR import IN (SELECT hash FROM finished_imports WHERE seq < ?))`
+	statement = `SELECT seq, decision_id, time, agent_id, session_id, request_id, action_type, decision, went_ahead, import, findings, payload
+		FROM call_rows WHERE +seq < ? AND (import = '' OR import IN (SELECT hash FROM finished_imports WHERE seq < ?))`
 	args = []any{size, size}
 	where := func(applies bool, condition string, values ...any) {
 		if applies {
@@ -66,7 +68,7 @@ func selectCalls(f projector.Filter) (statement string, args []any) {
 	where(f.DecisionID != "", "decision_id = ?", f.DecisionID)
 	where(f.AgentID != "", "agent_id = ?", f.AgentID)
 	where(f.SessionID != "", "session_id = ?", f.SessionID)
-	where(f.ActionType != "", "trim(action_type) = trim(?) COLLATE NOCASE", f.ActionType)
+	where(f.ActionType != "", "action_key = ?", value.Fold(f.ActionType))
 	where(f.PolicyID != "", "findings IS NOT NULL AND EXISTS (SELECT 1 FROM json_each(findings) WHERE value ->> '$.policy_id' = ?)", f.PolicyID)
 	if f.Decision != nil {
 		where(true, "decision = ?", f.Decision.String())

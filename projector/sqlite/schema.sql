@@ -17,6 +17,7 @@ CREATE TABLE call_rows (
 	session_id  TEXT NOT NULL,
 	request_id  TEXT NOT NULL,
 	action_type TEXT NOT NULL,
+	action_key  TEXT NOT NULL, -- folded, as rules match it
 	decision    TEXT NOT NULL,
 	went_ahead  INTEGER NOT NULL,
 	import      TEXT NOT NULL,

@@ -15,6 +15,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/writ-ledger/writ/internal/sqlfile"
+	"github.com/writ-ledger/writ/internal/value"
 	"github.com/writ-ledger/writ/projector"
 	"github.com/writ-ledger/writ/vault"
 )
@@ -104,7 +105,7 @@ func insertRows(ctx context.Context, tx *sql.Tx, rows *projector.Rows) error {
 			encoded, _ := json.Marshal(r.Findings) // they have just been read from JSON
 			findings = string(encoded)
 		}
-		return append(values, r.Seq, r.DecisionID, r.Time.String(), r.AgentID, r.SessionID, r.RequestID, r.ActionType,
+		return append(values, r.Seq, r.DecisionID, r.Time.String(), r.AgentID, r.SessionID, r.RequestID, r.ActionType, value.Fold(r.ActionType),
 			r.Decision.String(), r.WentAhead, r.Import, findings, string(r.Payload))
 	}); err != nil {
 		return err

@@ -1,0 +1,119 @@
+package state
+
+import (
+	"bytes"
+	"fmt"
+	"math/rand/v2"
+	"testing"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/writ-ledger/writ/events"
+	"github.com/writ-ledger/writ/internal/ledgertest"
+	"github.com/writ-ledger/writ/vault"
+)
+
+// act does one random thing that a workspace might.
+func (w *world) act(r *rand.Rand) {
+	pick := func(words ...string) string { return words[r.IntN(len(words))] }
+	agent, policy, name := pick("a", "b", "c", "d"), pick("p", "q"), fmt.Sprint(r.IntN(6))
+	w.pass(time.Duration(r.IntN(8)) * time.Second)
+	switch n := r.IntN(40); {
+	case n < 3:
+		scope, seconds := pick("agent", "session", "department", "workspace"), 30+60*r.IntN(3)
+		w.ratify(policy, countOf(scope, seconds, 1+r.IntN(8)), sumOf(scope, seconds, 5+r.IntN(20)))
+	case n == 3 && w.Policy(policy) != nil:
+		w.add([]events.Body{&events.PolicyPaused{PolicyID: policy}, &events.PolicyResumed{PolicyID: policy}, &events.PolicyRetired{PolicyID: policy}}[r.IntN(3)])
+	case n == 4:
+		w.register(pick("pay", "PAY", "mail"))
+	case n == 5 || n == 6:
+		w.add(&events.AgentSet{AgentID: agent, Departments: []string{"east", "west"}[r.IntN(2) : 1+r.IntN(2)]})
+	case n == 7 && w.Key(name) == nil:
+		w.add(&events.KeyCreated{KeyID: name, Role: "agent", Hash: events.Hash{name[0]}})
+	case n == 7:
+		w.add(&events.KeyRevoked{KeyID: name})
+	case n == 8:
+		w.pass(time.Duration(r.IntN(200)-150) * time.Second)
+		w.add(&events.ClockReset{})
+	case n == 9 && r.IntN(4) == 0:
+		w.pass(13 * time.Hour)
+	case n == 10 && !w.Import(name).Finished:
+		w.add(w.importCall(name, agent+name)...)
+	case n == 11 && !w.Import(name).Finished:
+		w.add(&events.ImportFinished{Import: name, Calls: w.Import(name).Calls})
+	default:
+		call := payment(agent, pick("", name), float64(r.IntN(50))/10)
+		if _, known := w.Request(call, w.now); !known {
+			w.try(call)
+		}
+	}
+}
+
+// behaviour is what s would answer now. It reaches what a snapshot leaves to be worked out again.
+func (w *world) behaviour(s *State) string {
+	answers := []any{s.toolBytes, s.Agents(), s.Keys()}
+	for _, agent := range []string{"a", "b", "c", "d", "new"} {
+		call := payment(agent, "1", 2)
+		d, ok := decide(s, call, w.now)
+		seq, _ := s.Request(call, w.now)
+		answers = append(answers, d, ok, seq)
+	}
+	return string(must(json.Marshal(answers)))
+}
+
+func TestLiveRefoldedAndRestoredStatesAreEqual(t *testing.T) {
+	for seed := range uint64(20) {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			t.Parallel()
+			r, w := rand.New(rand.NewPCG(seed, 1)), newWorld(t)
+			var snapshots [][]byte
+			for round := range 60 {
+				lose := w.mark()
+				for range 1 + r.IntN(6) {
+					fail := w.mark()
+					if w.act(r); r.IntN(6) == 0 {
+						fail()
+					}
+				}
+				if r.IntN(6) == 0 {
+					lose()
+				}
+				if w.commit(); r.IntN(2) == 0 {
+					w.fill(w.State)
+				}
+				if round%20 == 15 {
+					snapshots = append(snapshots, must(w.Snapshot(w.head)))
+				}
+			}
+
+			others := map[string]*State{"the refolded state": w.fold(New(ledgertest.Workspace), vault.Head{Workspace: ledgertest.Workspace})}
+			for i, data := range snapshots {
+				restored, head, err := Restore(data)
+				ledgertest.Must(t, err)
+				others[fmt.Sprint("snapshot ", i, " with its tail")] = w.fold(restored, head)
+			}
+			w.fill(w.State)
+			for name, s := range others {
+				if w.fill(s); !bytes.Equal(must(s.Snapshot(w.head)), must(w.Snapshot(w.head))) {
+					t.Errorf("%s is saved differently from the live state", name)
+				}
+				if got, want := w.behaviour(s), w.behaviour(w.State); got != want {
+					t.Errorf("%s answers\n%s\nwant\n%s", name, got, want)
+				}
+			}
+		})
+	}
+}
+
+func TestRestoreRefusesWhatItCannotRead(t *testing.T) {
+	w := newWorld(t)
+	data := must(w.Snapshot(w.head))
+	for name, bad := range map[string][]byte{
+		"empty": nil, "torn": data[:len(data)-1], "of another format": bytes.Replace(data, []byte(snapshotFormat), []byte("writ snapshot 0\n"), 1),
+	} {
+		if _, _, err := Restore(bad); err == nil {
+			t.Errorf("a snapshot that is %s was restored", name)
+		}
+	}
+}
