@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"os"
 	"reflect"
 	"strings"
 	"testing"
@@ -94,6 +95,21 @@ func TestEveryEventTypeRoundTrips(t *testing.T) {
 	}
 	if len(seen) != len(bodies) {
 		t.Errorf("%d of the %d event types have a sample", len(seen), len(bodies))
+	}
+}
+
+func TestEveryTypeAndMemberIsDocumented(t *testing.T) {
+	page := string(must(os.ReadFile("../docs/sealed-format.md")))
+	for _, s := range samples() {
+		names := []string{s.body.EventType()}
+		for _, member := range must(value.Parse([]byte(s.data), 10)).Items {
+			names = append(names, member.Key)
+		}
+		for _, name := range names {
+			if !strings.Contains(page, "`"+name+"`") {
+				t.Errorf("%s, of %s, is not documented", name, names[0])
+			}
+		}
 	}
 }
 

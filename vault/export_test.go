@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -236,4 +237,17 @@ func TestOnlyTheGivenKeyIsTrusted(t *testing.T) {
 	if s, err := files.with("checkpoint", string(must(stranger.Checkpoint(w.Head)))).verify(stranger.Key()); blamed(s, err) != 0 {
 		t.Errorf("signed anew by another key: %v", err)
 	}
+}
+
+// The example was sealed once, so it also shows that every build reads what an earlier one wrote.
+func TestTheDocumentedExampleVerifies(t *testing.T) {
+	_, example, _ := strings.Cut(string(must(os.ReadFile("../docs/sealed-format.md"))), "\n## Example\n")
+	blocks := strings.Split(example, "```\n")
+	key := strings.TrimSpace(blocks[1])
+	origin, _, _ := strings.Cut(blocks[7], "\n")
+	files := folder{"events.jsonl": blocks[3], "payloads.jsonl": blocks[5], "checkpoint": blocks[7], "manifest.json": fmt.Sprintf(
+		`{"v":1,"workspace":"default","origin":%q,"key":%q,"events":3,"decisions":1,"payloads":1,"payloads_left_out":0,
+		"from":"2026-05-27T09:00:00.000000Z","to":"2026-05-27T09:00:01.000000Z"}`, origin, key)}
+	_, err := files.verify(key)
+	ledgertest.Must(t, err)
 }

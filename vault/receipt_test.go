@@ -3,6 +3,7 @@ package vault_test
 import (
 	"bytes"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -62,7 +63,7 @@ func TestEveryFieldOfAReceiptMatters(t *testing.T) {
 	walk = func(v *value.Value, top string) {
 		items := v.Items
 		if v.Is(value.Object | value.List) {
-			v.Items = append(items[:len(items):len(items)], value.Value{Kind: value.String, Key: "approved_by"})
+			v.Items = slices.Concat(items, []value.Value{{Kind: value.String, Key: "approved_by"}})
 			refuse("an added member", top)
 		} else {
 			v.Text += "1"
@@ -74,7 +75,7 @@ func TestEveryFieldOfAReceiptMatters(t *testing.T) {
 			if v == &root {
 				within = items[i].Key
 			}
-			v.Items = append(items[:i:i], items[i+1:]...)
+			v.Items = slices.Concat(items[:i], items[i+1:])
 			refuse("a dropped "+items[i].Key, within)
 			if v.Items = items; items[i].Text != "0" { // 01 is not JSON
 				walk(&items[i], within)

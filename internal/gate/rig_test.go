@@ -125,7 +125,8 @@ func (r *rig) audit(log ledger.Log, most int64, answers []answer) (decisions int
 	_, err := vault.VerifyLog(ledgertest.Workspace, log.Read(r.t.Context(), 0), r.w.Signer.Key(), nil)
 	ledgertest.Must(r.t, err)
 	sealed := map[answer]bool{}
-	for b := range log.Read(r.t.Context(), 0) {
+	for b, err := range log.Read(r.t.Context(), 0) {
+		ledgertest.Must(r.t, err)
 		for _, entry := range b.Entries {
 			e := must(events.Parse(entry))
 			d, ok := must(e.Body()).(*events.DecisionMade)

@@ -70,7 +70,7 @@ func TestQueryResultIsBounded(t *testing.T) {
 func TestQueryEndsWithItsContext(t *testing.T) {
 	t.Parallel()
 	s := open(t)
-	for _, statement := range []string{endless + "SELECT count(*) FROM n", endless + "SELECT i FROM n WHERE i IN (1, 2, 5000000) LIMIT 3"} {
+	for _, statement := range []string{endless + "SELECT count(*) FROM n", endless + "SELECT i FROM n WHERE i IN (1, 2, 2000000) LIMIT 3"} {
 		ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
 		if _, err := s.Query(ctx, statement); !errors.Is(err, context.DeadlineExceeded) {
 			t.Errorf("%s: %v", statement, err)
