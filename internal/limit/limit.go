@@ -37,6 +37,9 @@ const (
 	RequestMaxBytes     = 32 * MiB // any other request body
 	ImportMaxBytes      = 16 * GiB
 	ImportMaxTitleLines = 20
+	ImportMaxErrors     = 20 // reported before the check stops
+	ImportMaxColumns    = 16_384
+	BacktestMaxDrafts   = 100
 )
 
 // The ledger and the gate.
@@ -62,6 +65,15 @@ const (
 	ToolsMaxBytes       = 64 * MiB // the current schemas of one workspace, together
 	PoliciesMaxCount    = 10_000
 	KeysMaxCount        = 100_000
+)
+
+// Connections to the server.
+const (
+	HeaderMaxBytes = 64 * KiB
+	HeaderMaxWait  = 10 * time.Second
+	BodyMaxWait    = 60 * time.Second // for a whole body; for each part of an import or an export
+	IdleMaxWait    = 2 * time.Minute
+	StopMaxWait    = 20 * time.Second // for requests in flight
 )
 
 // Reads.

@@ -1,0 +1,73 @@
+package api
+
+import (
+	"net/http"
+	"reflect"
+
+	"github.com/writ-ledger/writ/internal/workspace"
+)
+
+// Who may use a route, besides an admin.
+var (
+	agents            = []workspace.Role{workspace.Agent}
+	auditors          = []workspace.Role{workspace.Auditor}
+	agentsAndAuditors = []workspace.Role{workspace.Agent, workspace.Auditor}
+	adminsAlone       []workspace.Role
+)
+
+func routes() []route {
+	type ws = workspace.Workspace
+	register := route{
+		method: http.MethodPost, path: Prefix + "tools", id: "registerTools", summary: "Register tools; an unchanged schema is a no-op", roles: agents, handle: registerTools,
+		query: reflect.TypeFor[RegisterQuery](), body: reflect.TypeFor[toolsBody](), reply: reflect.TypeFor[workspace.Registered](),
+	}
+	alias := register
+	alias.path, alias.id = "/api/sentinel/enforcement/tools", "registerToolsBySentinelPath"
+
+	return []route{
+		{
+			method: http.MethodPost, path: Prefix + "intercept", id: "intercept", summary: "Decide one call; every verdict is a 200", roles: agents, hot: true, handle: intercept,
+			body: reflect.TypeFor[callBody](), reply: reflect.TypeFor[workspace.Answer](),
+		},
+		{
+			method: http.MethodPost, path: Prefix + "intercept/batch", id: "interceptBatch", summary: "Decide up to 1,000 calls, in their order", roles: agents, hot: true, handle: interceptBatch,
+			body: reflect.TypeFor[Batch](), reply: reflect.TypeFor[Answers](),
+		},
+
+		register, alias,
+		get("listTools", "tools", "List the current schemas", agentsAndAuditors, plain((*ws).Tools)),
+		get("showTool", "tools/{name}", "Show a tool's schema, paths and versions", agentsAndAuditors, showTool),
+
+		get("listAgents", "agents", "List the agents", auditors, plain((*ws).Agents)),
+		post("setAgent", "agents", "Put an agent in exactly these departments", adminsAlone, creating((*workspace.AgentRequest).Check, (*ws).SetAgent)),
+
+		post("validate", "validate", "Compile a draft, and report every error at once", auditors, validate),
+		post("test", "test", "Run a scenario; a failed step is still a 200", auditors, test),
+		post("backtest", "backtest", "Replay history under drafts", auditors, using((*ws).Backtest)),
+		post("ratify", "policies", "Ratify a draft, or preview that", adminsAlone, ratify),
+		get("listPolicies", "policies", "List the policies in force", auditors, listPolicies),
+		get("showPolicy", "policies/{id}", "Show a policy with its sealed difference and impact", auditors, byID((*ws).Policy)),
+		post("pause", "policies/{id}/pause", "Block every call that a policy governs", adminsAlone, byID((*ws).Pause)),
+		post("resume", "policies/{id}/resume", "Lift a pause", adminsAlone, byID((*ws).Resume)),
+		post("retire", "policies/{id}/retire", "Take a policy out of force", adminsAlone, byID((*ws).Retire)),
+
+		get("listDecisions", "decisions", "List decisions, newest first", auditors, using((*ws).Decisions)),
+		get("receipt", "decisions/{id}", "Get a receipt that verifies offline", auditors, byID((*ws).Receipt)),
+		{
+			method: http.MethodPost, path: Prefix + "import", id: "import", summary: "Import past calls; with Accept: " + StreamType + ", lines of progress come before the reply", handle: importCalls,
+			query: reflect.TypeFor[workspace.ImportRequest](), bodyTypes: []string{StreamType, "text/csv"}, reply: reflect.TypeFor[workspace.Imported](), replyTypes: []string{StreamType},
+		},
+		{
+			method: http.MethodGet, path: Prefix + "export", id: "export", summary: "Export the whole log as a zip archive", roles: auditors, handle: export,
+			replyTypes: []string{archiveType},
+		},
+		get("verify", "verify", "Verify the ledger from its first event; 409 names the first bad one", auditors, verify),
+		get("vaultKey", "vault/key", "Get the verifier key", auditors, vaultKey),
+		get("checkpoint", "vault/checkpoint", "Get a signed checkpoint of the head", auditors, plain((*ws).Checkpoint)),
+
+		get("listKeys", "keys", "List the API keys, without their secrets", auditors, plain((*ws).Keys)),
+		post("createKey", "keys", "Make an API key, which is shown this once", adminsAlone, creating((*workspace.KeyRequest).Check, (*ws).CreateKey)),
+		post("revokeKey", "keys/{id}/revoke", "End an API key", adminsAlone, byID((*ws).RevokeKey)),
+		post("resetClock", "clock/reset", "Let event time go back to the server's clock", adminsAlone, plain((*ws).ResetClock)),
+	}
+}

@@ -1,0 +1,128 @@
+// Package api is the HTTP door. One table of routes drives the router, the checks on roles and the
+// OpenAPI document, so they cannot drift apart.
+package api
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/writ-ledger/writ/internal/fault"
+	"github.com/writ-ledger/writ/internal/workspace"
+)
+
+// Prefix begins the path of every route that needs a key.
+const Prefix = "/v1/enforce/"
+
+// A Host holds workspaces.
+type Host interface {
+	// Open fails with fault.NoWorkspace for one that does not exist; Create makes it.
+	Open(ctx context.Context, name string) (*workspace.Workspace, error)
+	Create(ctx context.Context, name string) (*workspace.Workspace, error)
+
+	// Ready fails if no call could be decided now.
+	Ready(ctx context.Context) error
+}
+
+type server struct {
+	host   Host
+	logger *slog.Logger
+
+	// These are set for a handler that is called in process.
+	user *workspace.Caller
+	home string // the name of the user's workspace
+}
+
+// New returns the handler for the network, where an API key names the caller and the workspace.
+func New(host Host, logger *slog.Logger, version string) http.Handler {
+	s := &server{host: host, logger: logger}
+	mux := s.router()
+	document := sync.OnceValues(func() ([]byte, error) { return openAPI(version) })
+	mux.HandleFunc("GET /openapi.json", func(w http.ResponseWriter, _ *http.Request) {
+		if data, err := document(); err != nil {
+			writeError(w, err)
+		} else {
+			writeJSON(w, http.StatusOK, slices.Clip(data))
+		}
+	})
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { writeJSON(w, http.StatusOK, []byte(`{"ok":true}`)) })
+	mux.HandleFunc("GET /readyz", s.ready)
+	return mux
+}
+
+// Local returns the handler for a system user who has access to the data folder, and needs no key.
+// It must never be put on the network.
+func Local(host Host, name, user string) http.Handler {
+	return (&server{host, slog.New(slog.DiscardHandler), workspace.SystemUser(user), name}).router()
+}
+
+func (s *server) router() *http.ServeMux {
+	mux, methods := http.NewServeMux(), map[string][]string{}
+	for _, r := range routes() {
+		mux.HandleFunc(r.method+" "+r.path, func(w http.ResponseWriter, request *http.Request) { s.serve(&r, w, request) })
+		methods[r.path] = append(methods[r.path], r.method)
+	}
+	for path, allowed := range methods {
+		mux.HandleFunc(path, func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Allow", strings.Join(allowed, ", "))
+			writeJSON(w, http.StatusMethodNotAllowed, encodeFailure(fault.Malformed.Errorf("this route takes %s", strings.Join(allowed, " or "))))
+		})
+	}
+	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
+		writeError(w, fault.NotFound.Errorf("there is no such route: /openapi.json lists them"))
+	})
+	return mux
+}
+
+func (s *server) ready(w http.ResponseWriter, r *http.Request) {
+	if err := s.host.Ready(r.Context()); err != nil {
+		writeError(w, s.withhold(err))
+		return
+	}
+	writeJSON(w, http.StatusOK, []byte(`{"ok":true}`))
+}
+
+// withhold logs an error that names files and workspaces, and returns one that a stranger may read.
+func (s *server) withhold(err error) error {
+	if fault.Of(err) == fault.Overloaded || errors.Is(err, context.Canceled) {
+		return err
+	}
+	s.logger.Error("a workspace cannot decide", "error", err)
+	return fault.Of(err).Errorf("Writ cannot decide now: the server's log has the cause and the way out")
+}
+
+func (s *server) serve(r *route, w http.ResponseWriter, request *http.Request) {
+	x := &exchange{Request: request, server: s, w: w, ctx: request.Context(), caller: s.user}
+	started := time.Now()
+	err := x.authenticate(r)
+	if err == nil {
+		err = r.handle(x)
+	}
+	level, status := slog.LevelInfo, http.StatusOK
+	if err != nil {
+		if status, level = statusOf(err), slog.LevelWarn; !x.streaming {
+			writeError(w, err)
+		}
+	} else if r.hot || r.method == http.MethodGet {
+		level = slog.LevelDebug // the ledger is the record of decisions
+	}
+	if !s.logger.Enabled(x.ctx, level) {
+		return
+	}
+	attrs := []any{"route", request.Pattern, "status", status, "duration_ms", time.Since(started).Milliseconds(), "remote", request.RemoteAddr}
+	if x.caller != nil && x.workspace != nil {
+		attrs = append(attrs, "workspace", x.workspace.Name, "by", x.caller.By)
+	}
+	if err != nil {
+		attrs = append(attrs, "code", string(fault.Of(err)))
+	}
+	if status == http.StatusServiceUnavailable { // any other message may quote what the caller sent
+		attrs = append(attrs, "error", err.Error())
+	}
+	s.logger.Log(x.ctx, level, "request", attrs...)
+}

@@ -1,0 +1,148 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/writ-ledger/writ/backtest"
+	"github.com/writ-ledger/writ/internal/client"
+	"github.com/writ-ledger/writ/internal/workspace"
+)
+
+func (a *app) backtestCommand() *cobra.Command {
+	var request workspace.BacktestRequest
+	var maxStricter, maxLooser int64
+	var cmd *cobra.Command
+	cmd = command("backtest [FILE...]", "Replay history to show what a draft would have changed", func(names []string) error {
+		if (len(names) == 0) == (request.PolicyID == "") {
+			return usagef("give either the files of drafts or --policy")
+		}
+		for _, name := range names {
+			draft, err := a.draft(name)
+			if err != nil {
+				return err
+			}
+			request.Drafts = append(request.Drafts, draft)
+		}
+		if cmd.Flags().Changed("max-stricter") {
+			request.MaxStricter = &maxStricter
+		}
+		if cmd.Flags().Changed("max-looser") {
+			request.MaxLooser = &maxLooser
+		}
+		raw, result, err := fetch(a, func(c *client.Client, reply *workspace.Backtest) ([]byte, error) {
+			return c.Post(a.ctx, "backtest", request, reply)
+		})
+		if err != nil {
+			return err
+		}
+		if a.show(raw, func() { a.showBacktest(result) }); len(result.Exceeded) > 0 {
+			return exit(exitNo)
+		}
+		return nil
+	})
+	flags := cmd.Flags()
+	flags.StringVar(&request.PolicyID, "policy", "", "replay the ratified policy with this `id`")
+	addWindowFlags(cmd, &request.Window)
+	flags.BoolVar(&request.Alone, "alone", false, "drop the recorded findings of other policies")
+	flags.Int64Var(&maxStricter, "max-stricter", 0, "exit 1 if more than `N` calls get stricter")
+	flags.Int64Var(&maxLooser, "max-looser", 0, "exit 1 if more than `N` calls get looser")
+	return cmd
+}
+
+func addWindowFlags(cmd *cobra.Command, window *workspace.Window) {
+	cmd.Flags().StringVar(&window.From, "from", "", "from this `time`, date (UTC) or age, such as 30d")
+	cmd.Flags().StringVar(&window.To, "to", "", "up to, and without, this `time`, date or age")
+}
+
+func (a *app) showBacktest(b *workspace.Backtest) {
+	a.warn(b.Warnings)
+	period := "all history"
+	switch {
+	case b.From != 0 && b.To != 0:
+		period = fmt.Sprintf("%s up to %s", style(b.From).text, style(b.To).text)
+	case b.From != 0:
+		period = "history from " + style(b.From).text
+	case b.To != 0:
+		period = "history up to " + style(b.To).text
+	}
+	a.out.impact(strings.Join(b.Policies, ", ")+" over "+period, &b.Report, len(b.Policies) > 1)
+	a.out.samples(b.Samples)
+	a.out.notes(b.Notes)
+	for _, excess := range b.Exceeded {
+		a.err.say("%s %s", red("writ:"), excess)
+	}
+}
+
+// Past this many rows, the table of agents is cut short. The reply has them all.
+const impactMaxRows = 40
+
+func (p *printer) impact(title string, r *backtest.Report, severalPolicies bool) {
+	p.say("%s: %s replayed, %s stricter, %s looser.", bold(title), count(r.Replayed, "call"), changed(r.Stricter, red), changed(r.Looser, yellow))
+	if r.Replayed+r.NotReplayable == 0 {
+		return
+	}
+	agents := newTable("AGENT", "CALLS", "STRICTER", "LOOSER", "ALLOW", "ESCALATE", "BLOCK")
+	row := func(name any, calls, stricter, looser int64, before, after backtest.Split) {
+		agents.add(name, calls, changed(stricter, red), changed(looser, yellow), shift(before.Allow, after.Allow), shift(before.Escalate, after.Escalate), shift(before.Block, after.Block))
+	}
+	for _, i := range r.Impact[:min(len(r.Impact), impactMaxRows)] {
+		row(i.AgentID, i.Decisions, i.Stricter, i.Looser, i.Before, i.After)
+	}
+	if len(r.Impact) > impactMaxRows {
+		agents.add(dim(count(len(r.Impact)-impactMaxRows, "more agent") + ": see --json"))
+	}
+	if len(r.Impact) > 1 {
+		row(bold("all"), r.Replayed+r.NotReplayable, r.Stricter, r.Looser, r.Before, r.After)
+	}
+	p.say("")
+	p.table(agents)
+
+	rules := newTable("RULE", "FIRED")
+	for _, rule := range r.Rules {
+		if severalPolicies {
+			rule.RuleID = rule.PolicyID + "/" + rule.RuleID
+		}
+		rules.add(rule.RuleID, rule.Fired)
+	}
+	p.say("")
+	p.list(rules, "The draft has no rule.")
+}
+
+func changed(n int64, colour func(any) styled) styled {
+	if n == 0 {
+		return style(n)
+	}
+	return colour(n)
+}
+
+func shift(before, after int64) styled {
+	s := style(after)
+	if before != after {
+		s.text = style(before).text + " → " + s.text
+	}
+	return s
+}
+
+func (p *printer) samples(samples []backtest.Sample) {
+	if len(samples) > 0 {
+		p.say("\n%s", bold("Some of the calls that would change"))
+	}
+	for _, s := range samples {
+		p.say("%s  %s → %s  %s  %s %s", s.Time, s.Before, s.After, s.AgentID, s.ActionType, dim(shorten(string(s.Arguments), 80)))
+		for _, f := range s.Findings {
+			p.say("    %s: %s", f.RuleID, f.Reason)
+		}
+	}
+}
+
+func (p *printer) notes(notes []string) {
+	if len(notes) > 0 {
+		p.say("")
+	}
+	for _, note := range notes {
+		p.say("%s %s", dim("Note:"), note)
+	}
+}

@@ -1,0 +1,98 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/writ-ledger/writ/events"
+	"github.com/writ-ledger/writ/internal/client"
+	"github.com/writ-ledger/writ/internal/workspace"
+	"github.com/writ-ledger/writ/vault"
+)
+
+func (a *app) decisionsCommand() *cobra.Command {
+	var filter workspace.DecisionFilter
+	cmd := command("decisions", "List decisions, newest first", func([]string) error {
+		if filter.Limit < 1 {
+			return usagef("--limit must be at least 1")
+		}
+		return get(a, "decisions", filter, a.showDecisions)
+	})
+	flags := cmd.Flags()
+	flags.StringVar(&filter.AgentID, "agent", "", "of this `agent`")
+	flags.StringVar(&filter.SessionID, "session", "", "in this agent `session`")
+	flags.StringVar(&filter.ActionType, "action", "", "of this action `type`")
+	flags.StringVar(&filter.Decision, "decision", "", "with this `verdict`: allow, escalate or block")
+	flags.StringVar(&filter.PolicyID, "policy", "", "in which a rule of this `policy` fired")
+	addWindowFlags(cmd, &filter.Window)
+	flags.IntVar(&filter.Limit, "limit", 50, "at most `N`")
+	flags.StringVar(&filter.Cursor, "cursor", "", "go on from the `cursor` of an earlier page")
+	return cmd
+}
+
+func (a *app) showDecisions(page *workspace.Decisions) {
+	t := newTable("TIME", "ID", "AGENT", "ACTION", "DECISION", "BY")
+	for _, d := range page.Decisions {
+		var rules []string
+		for _, f := range d.Findings {
+			rules = append(rules, f.PolicyID+"/"+f.RuleID)
+		}
+		by := style(strings.Join(rules, ", "))
+		if d.Imported {
+			by = dim("imported")
+		}
+		t.add(d.Time, d.DecisionID, d.AgentID, d.ActionType, d.Decision, by)
+	}
+	a.out.list(t, "No decision matches.")
+	if page.NextCursor != "" {
+		a.err.say("%s", dim("There are more: raise --limit, or go on with --cursor "+page.NextCursor))
+	}
+}
+
+func (a *app) receiptCommand() *cobra.Command {
+	return command("receipt ID", "Show a decision's receipt; with --json, one that verifies offline", func(args []string) error {
+		return get(a, "decisions/"+client.Segment(args[0]), nil, a.showReceipt)
+	})
+}
+
+func (a *app) showReceipt(r *vault.Receipt) {
+	t := newTable()
+	add := func(name string, fact any) {
+		if fact != "" {
+			t.add(dim(name), fact)
+		}
+	}
+	add("Receipt", r.DecisionID)
+	add("Sealed", r.CreatedAt)
+	if r.OccurredAt != nil {
+		add("Occurred", *r.OccurredAt)
+	}
+	add("Agent", r.AgentID)
+	add("Session", r.SessionID)
+	add("Action", r.ActionType)
+	add("Decision", r.Decision)
+	if len(r.Authorisation.Findings) == 0 {
+		add("Reason", r.Reasoning)
+	}
+	for _, f := range r.Authorisation.Findings {
+		add("Rule", fmt.Sprintf("%s/%s (%s): %s", f.PolicyID, f.RuleID, f.Decision, f.Reason))
+	}
+	for _, l := range r.Authorisation.Limits {
+		add("Limit", describeLimit(l))
+	}
+	if schema := r.Authorisation.ToolSchema; schema != nil {
+		add("Schema", fmt.Sprintf("%s, version %d", schema.Name, schema.Version))
+	}
+	add("Policies", r.Authorisation.PolicySet)
+	a.out.table(t)
+}
+
+func describeLimit(l events.LimitState) string {
+	used := fmt.Sprintf("%d of %s calls", l.Count, l.Limit)
+	if l.Sum != nil {
+		used = fmt.Sprintf("a sum of %s of %s", l.Sum, l.Limit)
+	}
+	return fmt.Sprintf("%s/%s: %s in %d seconds, %s left; %s %s, %s", l.PolicyID, l.RuleID, used, l.Window, l.Remaining, l.Scope, l.Group, count(l.Members, "member"))
+}

@@ -1,0 +1,79 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/writ-ledger/writ/internal/fault"
+	"github.com/writ-ledger/writ/internal/limit"
+	"github.com/writ-ledger/writ/internal/source"
+	"github.com/writ-ledger/writ/internal/workspace"
+)
+
+func (a *app) path(name string) string {
+	if a.dir == "" || filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(a.dir, name)
+}
+
+// open takes "-" for standard input. The size is -1 if it is not known.
+func (a *app) open(name string) (file io.ReadCloser, size int64, err error) {
+	if name == "-" {
+		return io.NopCloser(a.Stdin), -1, nil
+	}
+	info, err := os.Stat(a.path(name))
+	if err == nil && info.IsDir() {
+		err = errors.New("it is a folder")
+	}
+	if err == nil {
+		file, err = os.Open(a.path(name))
+	}
+	if failed, ok := errors.AsType[*fs.PathError](err); ok {
+		err = failed.Err
+	}
+	if err != nil {
+		return nil, 0, fmt.Errorf("cannot read %s: %w", name, err)
+	}
+	if !info.Mode().IsRegular() {
+		return file, -1, nil
+	}
+	return file, info.Size(), nil
+}
+
+// label is how diagnostics name a file.
+func label(name string) string {
+	if name == "-" {
+		return "stdin"
+	}
+	return filepath.ToSlash(strings.ToValidUTF8(name, "?"))
+}
+
+// document reads a file that a person wrote. code is how its route refuses one that is not text.
+func (a *app) document(name string, code fault.Code) (workspace.Document, error) {
+	file, _, err := a.open(name)
+	if err != nil {
+		return workspace.Document{}, err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(source.Text(file), limit.DocumentMaxBytes+1))
+	if err != nil {
+		return workspace.Document{}, fmt.Errorf("cannot read %s: %w", name, err)
+	}
+	if len(data) > limit.DocumentMaxBytes {
+		return workspace.Document{}, fault.TooLarge.Errorf("%s is larger than the limit of %d MiB for any file of this kind", name, limit.DocumentMaxBytes/limit.MiB)
+	}
+	report := &source.Report{File: label(name)}
+	report.CheckText(data)
+	return workspace.Document{Source: string(data), Name: report.File}, report.Err(code)
+}
+
+func (a *app) draft(name string) (workspace.Draft, error) {
+	document, err := a.document(name, fault.Invalid)
+	return workspace.Draft{Document: document}, err
+}

@@ -1,0 +1,50 @@
+package cli
+
+import (
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/writ-ledger/writ/internal/client"
+	"github.com/writ-ledger/writ/internal/workspace"
+)
+
+func (a *app) importCommand() *cobra.Command {
+	var request workspace.ImportRequest
+	cmd := command("import FILE", "Import past calls, as JSON Lines or CSV, for backtests", func(args []string) error {
+		file, size, err := a.open(args[0])
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		request.Name = label(args[0])
+		metered := io.TeeReader(file, &meter{&a.bar, workspace.Progress{Stage: checking, Total: size}})
+		return ask(a, a.showImported, func(c *client.Client, reply *workspace.Imported) ([]byte, error) {
+			return c.Import(a.ctx, request, metered, a.bar.show, reply)
+		})
+	})
+	cmd.Long = cmd.Short + ".\n\nEach call has time, agent and tool, and may have session, arguments, decision and request_id.\nThe file is checked whole first, and importing it again adds no call twice."
+	cmd.Flags().StringVar(&request.DateOrder, "date-order", "", "dmy or mdy, for dates such as 01/02/2026")
+	cmd.Flags().StringVar(&request.Decimal, "decimal", "", "point or comma, for cells such as 1,234")
+	cmd.Flags().BoolVar(&request.DryRun, "dry-run", false, "check the file, and import nothing")
+	return cmd
+}
+
+func (a *app) showImported(r *workspace.Imported) {
+	switch {
+	case r.Calls == 0:
+		a.out.say("The file holds no call.")
+	case !r.Finished:
+		a.out.say("The file is sound: %s by %s, from %s to %s. Nothing was imported.", count(r.Calls, "call"), count(r.Agents, "agent"), r.From, r.To)
+	case r.Added == 0:
+		a.out.say("Nothing to add: the calls in this file are imported already.")
+	default:
+		a.out.say("Imported %s by %s, from %s to %s.", count(r.Calls-r.Repeats, "call"), count(r.Agents, "agent"), r.From, r.To)
+	}
+	if r.Repeats > 0 {
+		a.out.say("Left out %s that came before under the same request_id.", count(r.Repeats, "call"))
+	}
+	for _, note := range r.Notes {
+		a.out.say("%s", yellow(note))
+	}
+}

@@ -1,0 +1,51 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"github.com/writ-ledger/writ/internal/node"
+	"github.com/writ-ledger/writ/internal/workspace"
+	"github.com/writ-ledger/writ/projector"
+)
+
+func (a *app) queryCommand() *cobra.Command {
+	return command("query SQL", "Run a SELECT on the views events, decisions, findings and receipts", func(args []string) error {
+		if a.server != "" {
+			return errors.New("query reads the projection itself, so it needs the data folder: give --data in place of the server")
+		}
+		if err := a.openNode(a.commandConfig()); err != nil {
+			return err
+		}
+		w, err := a.node.Open(a.ctx, cmp.Or(a.workspace(), node.DefaultWorkspace))
+		if err != nil {
+			return err
+		}
+		result, err := w.Query(a.ctx, workspace.SystemUser(userName()), args[0])
+		if a.bar.clear(); err != nil {
+			return err
+		}
+		return a.showOwn(result, func() { a.showQuery(result) })
+	})
+}
+
+func (a *app) showQuery(result *projector.Table) {
+	t := newTable(result.Columns...)
+	for _, row := range result.Rows {
+		for i, cell := range row {
+			switch cell := cell.(type) {
+			case nil:
+				row[i] = dim("NULL")
+			case int64:
+				row[i] = styled{text: strconv.FormatInt(cell, 10), number: true}
+			case float64:
+				row[i] = styled{text: strconv.FormatFloat(cell, 'f', -1, 64), number: true}
+			}
+		}
+		t.add(row...)
+	}
+	a.out.table(t)
+}

@@ -1,0 +1,107 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/writ-ledger/writ/evaluator"
+	"github.com/writ-ledger/writ/internal/client"
+	"github.com/writ-ledger/writ/internal/workspace"
+)
+
+func (a *app) ratifyCommand() *cobra.Command {
+	var yes, dryRun bool
+	cmd := command("ratify FILE", "Show a mandate's difference and impact, then put it in force", func(args []string) error {
+		draft, err := a.draft(args[0])
+		if err != nil {
+			return err
+		}
+		request := workspace.RatifyRequest{Draft: draft, DryRun: dryRun}
+		if yes || dryRun {
+			return post(a, "policies", request, func(r *workspace.Ratification) {
+				a.showPreview(a.out, r)
+				a.showRatified(r)
+			})
+		}
+		if request.Preview, err = a.confirm(request, args[0] != "-" && isTerminal(a.Stdin)); err != nil {
+			return err
+		}
+		return post(a, "policies", request, a.showRatified)
+	})
+	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask")
+	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "show the difference and the impact, and stop")
+	return cmd
+}
+
+// confirm returns the token of the preview that the user has agreed to.
+func (a *app) confirm(request workspace.RatifyRequest, canAsk bool) (token string, err error) {
+	request.DryRun = true
+	raw, preview, err := fetch(a, func(c *client.Client, reply *workspace.Ratification) ([]byte, error) {
+		return c.Post(a.ctx, "policies", request, reply)
+	})
+	switch {
+	case err != nil:
+		return "", err
+	case !preview.Changed:
+		a.show(raw, func() { a.showRatified(preview) })
+		return "", exit(exitDone)
+	case !canAsk:
+		return "", usagef("there is no terminal to ask on: see the change with --dry-run, and ratify it with --yes")
+	}
+	a.showPreview(a.err, preview) // beside the question, wherever the output goes
+	_, _ = fmt.Fprintf(a.err, "Ratify %s as version %d? [y/N] ", style(preview.PolicyID).text, preview.Version)
+	answer, _ := bufio.NewReader(a.Stdin).ReadString('\n') // no answer is a no
+	if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
+		a.err.say("Nothing was ratified.")
+		return "", exit(exitNo)
+	}
+	return preview.Preview, nil
+}
+
+func (a *app) showPreview(p *printer, r *workspace.Ratification) {
+	if a.warn(r.Warnings); !r.Changed {
+		return
+	}
+	p.say("%s, version %s", bold(r.PolicyID), r.Version)
+	p.diff(r.Diff)
+	p.say("")
+	p.impact("The last 30 days", r.Impact, false)
+	p.notes(r.Impact.Notes)
+	p.say("")
+}
+
+func (p *printer) diff(changes []evaluator.Change) {
+	text := func(json []byte) string { return shorten(string(json), 400) }
+	for _, c := range changes {
+		place := c.Path
+		if c.RuleID != "" {
+			place = strings.TrimSuffix("rule "+c.RuleID+", "+c.Path, ", ")
+		}
+		switch c.Kind {
+		case "added":
+			p.say("  %s %s: %s", green("+"), place, cmp.Or(c.Summary, text(c.After)))
+		case "removed":
+			p.say("  %s %s: %s", red("-"), place, cmp.Or(c.Summary, text(c.Before)))
+		default:
+			p.say("  %s %s: %s → %s", yellow("~"), place, text(c.Before), text(c.After))
+		}
+	}
+}
+
+func (a *app) showRatified(r *workspace.Ratification) {
+	switch {
+	case r.Ratified:
+		a.out.say("%s %s as version %s.\n%s", green("Ratified"), r.PolicyID, r.Version, dim(r.Hash))
+	case r.Changed:
+		a.out.say("This was a dry run: nothing was ratified.")
+	default:
+		a.out.say("Nothing has changed: %s is in force as version %s.", r.PolicyID, r.Version)
+	}
+	if r.Paused {
+		a.out.say("It is %s, and blocks every call that it governs until `writ resume %s`.", red("paused"), r.PolicyID)
+	}
+}

@@ -1,0 +1,54 @@
+package cli
+
+import (
+	"fmt"
+	"log/slog"
+	"net"
+
+	"github.com/spf13/cobra"
+
+	"github.com/writ-ledger/writ/internal/limit"
+	"github.com/writ-ledger/writ/internal/node"
+	"github.com/writ-ledger/writ/internal/workspace"
+)
+
+func (a *app) serveCommand() *cobra.Command {
+	var address, level string
+	cmd := command("serve", "Serve the API for each --workspace, or for all in the data folder", func([]string) error {
+		var least slog.Level
+		if least.UnmarshalText([]byte(level)) != nil {
+			return usagef("--log-level is debug, info, warn or error")
+		}
+		options := &slog.HandlerOptions{Level: least}
+		logger := slog.New(slog.NewJSONHandler(a.err, options))
+		if a.err.terminal {
+			logger = slog.New(slog.NewTextHandler(a.err, options))
+		}
+		config := node.Config{Only: a.workspaces, Logger: logger, Announce: func(message string) { logger.Info(message) }, ProjectionMaxWait: limit.ProjectionMaxWait}
+		if err := a.openNode(config); err != nil {
+			return err
+		}
+		listener, err := net.Listen("tcp", address)
+		if err != nil {
+			return fmt.Errorf("%w: name another address with --listen", err)
+		}
+		defer a.interruptible()()
+		return a.node.Serve(a.ctx, listener, version())
+	})
+	cmd.Flags().StringVar(&address, "listen", "127.0.0.1:7433", "the `address` to listen on (WRIT_LISTEN)")
+	cmd.Flags().StringVar(&level, "log-level", "info", "debug, which logs every request, info, warn or error (WRIT_LOG_LEVEL)")
+	return cmd
+}
+
+func (a *app) clockCommand() *cobra.Command {
+	return parent("clock", "Recover from a clock that ran ahead",
+		command("reset", "Seal that the ledger's time is wrong and this machine's is right", func([]string) error {
+			return post(a, "clock/reset", nil, func(r *workspace.ClockReset) {
+				if r.Changed {
+					a.out.say("Event time went back from %s to %s. Every limit keeps what it has counted.", r.From, r.To)
+				} else {
+					a.out.say("The clock is not behind the ledger, so there is nothing to reset.")
+				}
+			})
+		}))
+}

@@ -1,0 +1,112 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/user"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/writ-ledger/writ/internal/api"
+	"github.com/writ-ledger/writ/internal/client"
+	"github.com/writ-ledger/writ/internal/folder"
+	"github.com/writ-ledger/writ/internal/node"
+)
+
+// settings are the flags that every command takes.
+type settings struct {
+	data, server, apiKey, signingKey string
+	workspaces                       []string
+	json                             bool
+}
+
+func (a *app) addFlags(root *cobra.Command) {
+	flags := root.PersistentFlags()
+	flags.StringVar(&a.data, "data", "", "the data `folder` (WRIT_DATA; default ~/.writ)")
+	flags.StringSliceVar(&a.workspaces, "workspace", nil, "the workspace's `name` (WRIT_WORKSPACE; default \"default\")")
+	flags.StringVar(&a.server, "server", "", "call the server at this `URL`, not the data folder (WRIT_SERVER)")
+	flags.StringVar(&a.apiKey, "api-key", "", "the `key` for that server (WRIT_API_KEY)")
+	flags.StringVar(&a.signingKey, "signing-key", "", "the signing key's `file` (WRIT_SIGNING_KEY; default signing.key in the data folder)")
+	flags.BoolVar(&a.json, "json", false, "print the API's reply")
+}
+
+// settle fills the flags that were left out from their variables.
+func (a *app) settle(cmd *cobra.Command) error {
+	flags := cmd.Flags()
+	if flags.Changed("data") && flags.Changed("server") {
+		return usagef("give --data or --server, not both")
+	}
+	names := []string{"workspace", "api-key", "signing-key", "listen", "log-level"}
+	if !flags.Changed("data") { // which says outright that no server is meant
+		names = append(names, "data", "server")
+	}
+	for _, name := range names {
+		variable := "WRIT_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
+		if flag, text := flags.Lookup(name), a.Getenv(variable); flag != nil && !flag.Changed && text != "" {
+			if err := flag.Value.Set(text); err != nil {
+				return usagef("%s: %w", variable, err)
+			}
+		}
+	}
+	if len(a.workspaces) > 1 && cmd.Name() != "serve" {
+		return usagef("only serve takes several workspaces")
+	}
+	return nil
+}
+
+// workspace returns the name that was given, or "".
+func (a *app) workspace() string { return cmp.Or(a.workspaces...) }
+
+// api returns the client, for the server if one is named and for the data folder otherwise.
+func (a *app) api() (*client.Client, error) {
+	var err error
+	switch {
+	case a.client != nil:
+	case a.server != "" && a.apiKey == "":
+		err = errors.New("a server needs a key: set WRIT_API_KEY, or give --api-key")
+	case a.server != "":
+		a.client, err = client.New(a.server, a.apiKey, a.workspace())
+	default:
+		if err = a.openNode(a.commandConfig()); err == nil {
+			a.client = client.InProcess(api.Local(a.node, cmp.Or(a.workspace(), node.DefaultWorkspace), userName()))
+		}
+	}
+	return a.client, err
+}
+
+// commandConfig is for a node that lives as long as one command.
+func (a *app) commandConfig() node.Config {
+	return node.Config{
+		Logger:   slog.New(slog.NewTextHandler(a.err, &slog.HandlerOptions{Level: slog.LevelWarn})),
+		Announce: func(message string) { a.bar.clear(); a.err.say("%s", dim(message)) },
+		Progress: a.bar.show,
+	}
+}
+
+func (a *app) openNode(config node.Config) error {
+	if a.data == "" {
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return fmt.Errorf("there is no home for the data folder, so name one with --data: %w", err)
+		}
+		a.data = filepath.Join(home, ".writ")
+	}
+	config.Folder, config.Clock = folder.Folder{Path: a.data, SigningKey: a.signingKey}, time.Now
+	a.node = node.New(config)
+	return nil
+}
+
+// userName asks the system, since a variable would let anyone seal under another's name.
+func userName() string {
+	if current, err := user.Current(); err == nil && current.Username != "" {
+		return strings.ToValidUTF8(current.Username, "?")
+	}
+	return "uid-" + strconv.Itoa(os.Getuid())
+}

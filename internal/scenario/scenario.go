@@ -1,0 +1,64 @@
+// Package scenario runs scenario files: dry runs with their own tools, agents, policies and clock.
+// A run touches no workspace.
+package scenario
+
+import (
+	"github.com/writ-ledger/writ/evaluator"
+	"github.com/writ-ledger/writ/events"
+)
+
+// A Result is how the steps of one file went.
+type Result struct {
+	Passed   int                    `json:"passed"`
+	Failed   int                    `json:"failed"`
+	Steps    []Step                 `json:"steps"`
+	Warnings []evaluator.Diagnostic `json:"warnings"`
+}
+
+// A Step is one call, and whether it went as expected.
+type Step struct {
+	Step       int              `json:"step"` // from 1
+	Line       int              `json:"line"`
+	Name       string           `json:"name,omitempty"`
+	AgentID    string           `json:"agent_id"`
+	ActionType string           `json:"action_type"`
+	Decision   events.Verdict   `json:"decision"`
+	Reasoning  string           `json:"reasoning"`
+	Findings   []events.Finding `json:"policies_triggered"`
+	Failure    string           `json:"failure,omitempty"` // the expectation that was not met
+}
+
+type scenario struct {
+	policies []*evaluator.Policy
+	roster   evaluator.Roster
+	steps    []step
+}
+
+// Run reads a scenario and plays it. files holds the files that References names. If the scenario
+// or one of those is invalid, the error wraps every diagnostic.
+func Run(name string, text []byte, files map[string]string) (*Result, error) {
+	s, warnings, err := read(name, text, files)
+	if err != nil {
+		return nil, err
+	}
+	result := &Result{Warnings: warnings}
+	set := evaluator.NewSet(s.policies...)
+	memory := evaluator.NewMemory(set, nil)
+	for i, step := range s.steps {
+		input := set.Prepare(step.call)
+		d := set.Decide(&input, evaluator.Context{Workspace: "scenario", Time: step.time, Roster: &s.roster}, memory)
+		if !s.roster.Has(step.call.AgentID) {
+			s.roster.Set(step.call.AgentID, nil)
+		}
+		memory.Observe(&events.Record{Call: *step.call, Seq: int64(i + 1), Time: step.time, Decision: d.Decision, WentAhead: d.WentAhead, Findings: d.Findings})
+
+		failure := step.judge(&d)
+		result.Steps = append(result.Steps, Step{i + 1, step.line, step.name, step.call.AgentID, step.call.ActionType, d.Decision, d.Reasoning, d.Findings, failure})
+		if failure != "" {
+			result.Failed++
+		} else if step.expects() {
+			result.Passed++
+		}
+	}
+	return result, nil
+}

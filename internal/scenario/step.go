@@ -1,0 +1,126 @@
+package scenario
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/writ-ledger/writ/events"
+	"github.com/writ-ledger/writ/internal/source"
+	"github.com/writ-ledger/writ/internal/value"
+)
+
+type step struct {
+	line   int
+	name   string
+	time   events.Time
+	call   *events.Call
+	expect *events.Verdict
+	fired  []string // the ids of exactly the rules that must fire, sorted; nil if the step does not say
+}
+
+var (
+	stepKeys = []string{"name", "at", "expect", "fired"}
+	callKeys = []string{"agent_id", "agent", "action_type", "tool", "session_id", "session", "action_content", "metadata", "arguments"}
+)
+
+const atMaxSeconds = 100 * 365 * 24 * 60 * 60
+
+// readSteps checks the names of rules only if every policy has compiled.
+func (r *reader) readSteps(node *value.Value, start events.Time, compiled bool) {
+	if !r.Expect(node, value.List, "steps") {
+		return
+	}
+	rules := map[string]bool{}
+	for _, policy := range r.policies {
+		for _, rule := range policy.Rules() {
+			rules[rule.RuleID] = true
+		}
+	}
+	now := start
+	for i := 0; i < len(node.Items) && !r.Full(); i++ {
+		item := &node.Items[i]
+		if !r.Expect(item, value.Object, "a step") {
+			continue
+		}
+		now = r.readAt(item.Get("at"), start, now)
+		s := step{line: int(item.Line), name: r.Name(item.Get("name"), "a step's name"), time: now}
+		if word := r.Choice(item.Get("expect"), "allow", "escalate", "block"); word != "" {
+			s.expect = new(events.Verdict)
+			_ = s.expect.UnmarshalText([]byte(word)) // Choice has checked it
+		}
+		if fired := item.Get("fired"); fired != nil {
+			s.fired = append([]string{}, slices.Compact(slices.Sorted(slices.Values(r.Names(fired))))...)
+			for _, id := range s.fired {
+				if compiled && !rules[id] && !r.Full() {
+					r.Errorf(fired, "unknown_rule", "no policy has a rule %s%s", value.Quote(id), source.Suggest(id, slices.Sorted(maps.Keys(rules))))
+				}
+			}
+		}
+		s.call = r.readCall(item)
+		r.steps = append(r.steps, s)
+	}
+	if len(r.Errors) == 0 && !slices.ContainsFunc(r.steps, step.expects) {
+		r.Errorf(node, "no_expectation", "no step has expect or fired, so this scenario cannot fail")
+	}
+}
+
+// readAt returns the time of a step. Without at, it is that of the step before.
+func (r *reader) readAt(at *value.Value, start, previous events.Time) events.Time {
+	if !r.Expect(at, value.Number, "at") {
+		return previous
+	}
+	seconds, err := strconv.ParseFloat(at.Text, 64)
+	if err != nil || seconds < 0 || seconds > atMaxSeconds {
+		r.Errorf(at, "bad_value", "at must be from 0 to %d seconds", int64(atMaxSeconds))
+		return previous
+	}
+	now := start + events.Time(math.Round(seconds*1e6))
+	if now < previous {
+		r.Errorf(at, "bad_value", "at goes back in time: it counts from the start, and steps run in their order")
+	}
+	return max(now, previous)
+}
+
+func (r *reader) readCall(item *value.Value) *events.Call {
+	before := len(r.Errors)
+	if r.Keys(item, "a step", slices.Concat(stepKeys, callKeys)...); len(r.Errors) > before {
+		return nil
+	}
+	fields := item.Clone()
+	for _, key := range stepKeys {
+		fields.Delete(key)
+	}
+	for i := range fields.Items {
+		if field := &fields.Items[i]; field.Is(value.Number) && field.Key != "metadata" && field.Key != "arguments" {
+			field.Kind = value.String // `session: 1` means the text
+		}
+	}
+	call, err := events.CallOf(&fields)
+	if err != nil {
+		r.Errorf(item, "bad_call", "%s", err)
+	}
+	return call
+}
+
+func (s step) expects() bool { return s.expect != nil || s.fired != nil }
+
+// judge returns the expectation that d does not meet, or "".
+func (s step) judge(d *events.DecisionMade) string {
+	if s.expect != nil && *s.expect != d.Decision {
+		return fmt.Sprintf("expected %s, got %s", *s.expect, d.Decision)
+	}
+	var fired []string
+	for _, f := range d.Findings {
+		fired = append(fired, f.RuleID)
+	}
+	if fired = slices.Compact(slices.Sorted(slices.Values(fired))); s.fired != nil && !slices.Equal(s.fired, fired) {
+		list := func(ids []string) string { return cmp.Or(strings.Join(ids, ", "), "no rule") }
+		return fmt.Sprintf("expected %s to fire, got %s", list(s.fired), list(fired))
+	}
+	return ""
+}

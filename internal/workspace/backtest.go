@@ -1,0 +1,126 @@
+package workspace
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"slices"
+
+	"github.com/writ-ledger/writ/backtest"
+	"github.com/writ-ledger/writ/evaluator"
+	"github.com/writ-ledger/writ/events"
+	"github.com/writ-ledger/writ/internal/fault"
+	"github.com/writ-ledger/writ/internal/limit"
+	"github.com/writ-ledger/writ/internal/source"
+	"github.com/writ-ledger/writ/internal/value"
+	"github.com/writ-ledger/writ/projector"
+)
+
+// A BacktestRequest names the drafts to try: one in place, several in drafts, or a ratified policy.
+type BacktestRequest struct {
+	Draft
+	Drafts   []Draft `json:"drafts,omitempty"`
+	PolicyID string  `json:"policy_id,omitempty" jsonschema:"A ratified policy, to be replayed as a draft"`
+	Window
+	Alone       bool   `json:"alone,omitzero" jsonschema:"Drop the recorded findings of other policies"`
+	MaxStricter *int64 `json:"max_stricter,omitzero"`
+	MaxLooser   *int64 `json:"max_looser,omitzero"`
+}
+
+// A Backtest is what the drafts would have changed.
+type Backtest struct {
+	Policies []string    `json:"policies"`
+	From     events.Time `json:"from,omitzero"`
+	To       events.Time `json:"to,omitzero"`
+	backtest.Report
+	Exceeded []string            `json:"exceeded" jsonschema:"The maximums in the request that were passed"`
+	Warnings []source.Diagnostic `json:"warnings"`
+}
+
+// Backtest replays the calls that had been recorded when it began.
+func (w *Workspace) Backtest(ctx context.Context, c *Caller, r BacktestRequest) (*Backtest, error) {
+	o, err := w.outlook(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	result := new(Backtest)
+	if result.From, result.To, err = r.bounds(o.time); err != nil {
+		return nil, err
+	}
+	drafts, err := r.drafts(o, result)
+	if err != nil {
+		return nil, err
+	}
+	report, err := w.replay(ctx, o, backtest.Options{Drafts: drafts, From: result.From, To: result.To, Alone: r.Alone})
+	if err != nil {
+		return nil, err
+	}
+	result.Report = *report
+	exceed := func(count int64, most *int64, way string) {
+		if most != nil && count > *most {
+			result.Exceeded = append(result.Exceeded, fmt.Sprintf("%s: %d, past the maximum of %d", way, count, *most))
+		}
+	}
+	exceed(report.Stricter, r.MaxStricter, "stricter")
+	exceed(report.Looser, r.MaxLooser, "looser")
+	return result, nil
+}
+
+// drafts also enters their ids and their warnings in result.
+func (r *BacktestRequest) drafts(o *outlook, result *Backtest) (policies []*evaluator.Policy, err error) {
+	given := r.Drafts
+	if r.Source != "" || r.Policy != nil {
+		given = append([]Draft{r.Draft}, given...)
+	}
+	switch {
+	case len(given) > limit.BacktestMaxDrafts:
+		return nil, fault.TooLarge.Errorf("a backtest has a limit of %d drafts", limit.BacktestMaxDrafts)
+	case (len(given) == 0) == (r.PolicyID == ""):
+		return nil, fault.Malformed.Errorf("give either drafts to replay or the id of a ratified policy")
+	case r.MaxStricter != nil && *r.MaxStricter < 0 || r.MaxLooser != nil && *r.MaxLooser < 0:
+		return nil, fault.Malformed.Errorf("a maximum cannot be negative")
+	case r.PolicyID != "":
+		p := o.policy(r.PolicyID)
+		if p == nil {
+			return nil, noSuchPolicy(r.PolicyID, o.policies)
+		}
+		result.Policies = []string{p.ID()}
+		return []*evaluator.Policy{p.Policy}, nil
+	}
+	for _, draft := range given {
+		policy, warnings, err := draft.compile(o.tools)
+		if err != nil {
+			return nil, err
+		}
+		if slices.Contains(result.Policies, policy.ID()) {
+			return nil, fault.Invalid.Errorf("two drafts have the id %s: replay them one at a time", value.Quote(policy.ID()))
+		}
+		policies, result.Policies, result.Warnings = append(policies, policy), append(result.Policies, policy.ID()), append(result.Warnings, warnings...)
+	}
+	return policies, nil
+}
+
+func (w *Workspace) replay(ctx context.Context, o *outlook, options backtest.Options) (*backtest.Report, error) {
+	history := func(_, _ events.Time) iter.Seq2[*events.Record, error] {
+		return func(func(*events.Record, error) bool) {}
+	}
+	if o.size > 0 {
+		store, err := w.project(ctx, o.size, w.Progress)
+		if err != nil {
+			return nil, err
+		}
+		options.Workspace = w.Name
+		history = func(from, to events.Time) iter.Seq2[*events.Record, error] {
+			return store.Calls(ctx, projector.Filter{Size: o.size, From: from, To: to})
+		}
+	}
+	options.Agents = o.agents
+	report, err := backtest.Run(options, history)
+	if err != nil {
+		return nil, err
+	}
+	for _, draft := range options.Drafts {
+		report.Notes = append(report.Notes, o.strangers(draft)...)
+	}
+	return report, nil
+}

@@ -1,0 +1,173 @@
+package workspace
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/writ-ledger/writ/evaluator"
+	"github.com/writ-ledger/writ/events"
+	"github.com/writ-ledger/writ/internal/fault"
+	"github.com/writ-ledger/writ/internal/gate"
+	"github.com/writ-ledger/writ/internal/value"
+)
+
+// An Answer is a decision as its caller sees it.
+type Answer struct {
+	Decision   events.Verdict      `json:"decision"`
+	DecisionID string              `json:"decision_id"`
+	RequestID  string              `json:"request_id,omitempty"`
+	CreatedAt  events.Time         `json:"created_at"`
+	Reasoning  string              `json:"reasoning"`
+	Findings   []events.Finding    `json:"policies_triggered"`
+	Limits     []events.LimitState `json:"collective_limits"`
+	Replayed   bool                `json:"replayed,omitzero" jsonschema:"This is the first answer to a call that was sent again under its request_id"`
+}
+
+func answerOf(call *events.Call, sealed *events.Event, d *events.DecisionMade) Answer {
+	return Answer{d.Decision, sealed.ID, call.RequestID, sealed.Time, d.Reasoning, d.Findings, d.Limits, false}
+}
+
+// An Outcome is an answer or, if Err is set, why there is none.
+type Outcome struct {
+	Answer
+	Err error
+}
+
+// A turn is one call on its way through the gate.
+type turn struct {
+	call  *events.Call
+	input evaluator.Input
+
+	// The last run of its command sets one of these.
+	answer  Answer
+	earlier int64 // the action that first used its request id
+	stalled bool  // it, or a call before it, needs a counter that is not filled yet
+}
+
+// Decide judges calls in their order, and returns once every answer is durable. An error means that
+// there is no answer to any of them.
+func (w *Workspace) Decide(ctx context.Context, c *Caller, calls ...*events.Call) ([]Outcome, error) {
+	turns, set := make([]turn, len(calls)), w.set.Load()
+	if set == nil {
+		set = evaluator.NewSet()
+	}
+	for i, call := range calls {
+		if c.AgentID != "" && call.AgentID != c.AgentID {
+			return nil, fault.Forbidden.Errorf("this key may act only as the agent %s, not as %s", value.Quote(c.AgentID), value.Quote(call.AgentID))
+		}
+		turns[i] = turn{call: call, input: set.Prepare(call)}
+	}
+
+	outcomes := make([]Outcome, 0, len(calls))
+	var err error
+	for fills := 0; ; fills++ {
+		if outcomes, err = w.takeTurns(ctx, c, turns[len(outcomes):], outcomes); err != nil || len(outcomes) == len(calls) {
+			break
+		}
+		if err = w.fill(ctx, fills); err != nil {
+			break
+		}
+	}
+	for len(outcomes) < len(calls) {
+		outcomes = append(outcomes, Outcome{Err: err})
+	}
+	return outcomes, commonFailure(outcomes)
+}
+
+// takeTurns adds an outcome for each call up to the first that stalls.
+func (w *Workspace) takeTurns(ctx context.Context, c *Caller, turns []turn, outcomes []Outcome) ([]Outcome, error) {
+	commands, bytes := make([]gate.Command, len(turns)), 0
+	for i := range turns {
+		t := &turns[i]
+		bytes += len(t.call.Payload)
+		commands[i] = func(tx *gate.Tx) error {
+			if t.earlier, t.stalled = 0, i > 0 && turns[i-1].stalled; t.stalled {
+				return nil
+			}
+			return w.decide(tx, c, t)
+		}
+	}
+	errs, err := w.gate.DoAll(ctx, bytes, commands...)
+	if err != nil {
+		return outcomes, err
+	}
+	first := lookup{Workspace: w}
+	for i := range turns {
+		t := &turns[i]
+		switch {
+		case errs[i] != nil:
+			outcomes = append(outcomes, Outcome{Err: errs[i]})
+		case t.stalled:
+			return outcomes, nil
+		case t.earlier > 0:
+			answer, err := first.answer(ctx, t.call, t.earlier)
+			outcomes = append(outcomes, Outcome{answer, err})
+		default:
+			outcomes = append(outcomes, Outcome{Answer: t.answer})
+		}
+	}
+	return outcomes, nil
+}
+
+func (w *Workspace) decide(tx *gate.Tx, c *Caller, t *turn) error {
+	if err := w.admit(tx, c); err != nil {
+		return err
+	}
+	if set := tx.State.Set(); set != w.set.Load() {
+		w.set.Store(set)
+	}
+	if seq, ok := tx.State.Request(t.call, tx.Time); ok {
+		t.earlier = seq
+		return nil
+	}
+	if err := tx.State.RoomForAgents(t.call.AgentID); err != nil {
+		return err
+	}
+	d, ok := tx.State.Decide(t.call, &t.input, tx.Time)
+	if t.stalled = !ok; t.stalled {
+		return nil
+	}
+	if _, err := tx.Append(&events.ActionProposed{Call: *t.call, By: c.By}); err != nil {
+		return err
+	}
+	sealed, err := tx.Append(&d)
+	if err == nil {
+		t.answer = answerOf(t.call, sealed, &d)
+	}
+	return err
+}
+
+// answer returns what was said to the action at seq, if call is the same call.
+func (l *lookup) answer(ctx context.Context, call *events.Call, seq int64) (Answer, error) {
+	pair, err := l.at(ctx, seq, 2)
+	if err != nil {
+		return Answer{}, err
+	}
+	action, decision, err := events.Pair(&pair[0], &pair[1])
+	if err != nil {
+		return Answer{}, damaged(seq, err)
+	}
+	then, err := action.Fingerprint()
+	if err != nil {
+		return Answer{}, fmt.Errorf("reading the first call under this request_id: %w", err)
+	}
+	if now, err := call.Fingerprint(); err != nil || now != then {
+		return Answer{}, fault.Conflict.Errorf("the request_id %s was used for another call, decision %s: give each new call a new id", value.Quote(call.RequestID), pair[1].ID)
+	}
+	answer := answerOf(call, &pair[1], decision)
+	answer.Replayed = true
+	return answer, nil
+}
+
+// commonFailure returns the error that kept every call from an answer, unless it lay with the calls.
+func commonFailure(outcomes []Outcome) (err error) {
+	for _, o := range outcomes {
+		if o.Err == nil {
+			return nil
+		}
+		if err = o.Err; fault.Of(err) == fault.Conflict || fault.Of(err) == fault.AtCapacity {
+			return nil
+		}
+	}
+	return err
+}

@@ -1,0 +1,87 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/writ-ledger/writ/evaluator"
+	"github.com/writ-ledger/writ/events"
+	"github.com/writ-ledger/writ/internal/gate"
+	"github.com/writ-ledger/writ/internal/source"
+	"github.com/writ-ledger/writ/internal/state"
+	"github.com/writ-ledger/writ/internal/value"
+	"github.com/writ-ledger/writ/schemas"
+)
+
+// An outlook is a workspace at one committed head, for work that is too slow for the gate's loop.
+type outlook struct {
+	size     int64
+	time     events.Time
+	tools    schemas.Registry
+	policies []*state.Policy
+	agents   map[string][]string // with their departments
+}
+
+// outlook takes a nil workspace for one that the first write has yet to make. So the checks that
+// come before a write can be run without making it.
+func (w *Workspace) outlook(ctx context.Context, c *Caller) (*outlook, error) {
+	if w == nil {
+		return &outlook{time: events.TimeOf(time.Now())}, nil
+	}
+	var agents []*state.Agent
+	o, err := run(ctx, w, c, func(tx *gate.Tx) (*outlook, error) {
+		agents = tx.State.Agents()
+		return &outlook{tx.State.Size(), tx.Time, tx.State.Registry(), tx.State.Policies(), map[string][]string{}}, nil
+	})
+	if errors.Is(err, ErrMissing) {
+		return &outlook{time: events.TimeOf(w.Clock())}, nil
+	} else if err != nil {
+		return nil, err
+	}
+	for _, a := range agents {
+		o.agents[a.ID] = a.Departments
+	}
+	return o, nil
+}
+
+func (o *outlook) policy(id string) *state.Policy {
+	if i := slices.IndexFunc(o.policies, func(p *state.Policy) bool { return p.ID() == id }); i >= 0 {
+		return o.policies[i]
+	}
+	return nil
+}
+
+const strangersMaxCount = 10
+
+// strangers warns of each agent and department that a draft names and the workspace does not know.
+// That is no error, since agents may come later, but a slip there leaves everyone ungoverned.
+func (o *outlook) strangers(draft *evaluator.Policy) (notes []string) {
+	var named struct {
+		Agents      []string `json:"agents"`
+		Departments []string `json:"departments"`
+	}
+	_ = json.Unmarshal(draft.Source(), &named) // the compiler wrote it
+	staffed := map[string]bool{}
+	for _, departments := range o.agents {
+		for _, d := range departments {
+			staffed[d] = true
+		}
+	}
+	for _, d := range named.Departments {
+		if !staffed[d] && len(notes) < strangersMaxCount {
+			notes = append(notes, fmt.Sprintf("%s governs the department %s, which has no agent (see `writ agents set`)%s", draft.ID(), value.Quote(d), source.Suggest(d, slices.Sorted(maps.Keys(staffed)))))
+		}
+	}
+	for _, a := range named.Agents {
+		if _, known := o.agents[a]; !known && len(notes) < strangersMaxCount {
+			notes = append(notes, fmt.Sprintf("%s governs the agent %s, which has not been seen%s", draft.ID(), value.Quote(a), source.Suggest(a, slices.Sorted(maps.Keys(o.agents)))))
+		}
+	}
+	return notes
+}

@@ -1,0 +1,192 @@
+package workspace
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/writ-ledger/writ/backtest"
+	"github.com/writ-ledger/writ/evaluator"
+	"github.com/writ-ledger/writ/events"
+	"github.com/writ-ledger/writ/internal/fault"
+	"github.com/writ-ledger/writ/internal/gate"
+	"github.com/writ-ledger/writ/internal/limit"
+	"github.com/writ-ledger/writ/internal/source"
+	"github.com/writ-ledger/writ/internal/state"
+	"github.com/writ-ledger/writ/internal/value"
+)
+
+// A RatifyRequest puts a draft in force.
+type RatifyRequest struct {
+	Draft
+	DryRun  bool   `json:"dry_run,omitzero" jsonschema:"Only show the difference and the impact"`
+	Preview string `json:"preview,omitempty" jsonschema:"From a dry run: seal exactly what that showed, or refuse with 409"`
+}
+
+// A Ratification is what a ratifier is shown.
+type Ratification struct {
+	PolicyID string              `json:"policy_id"`
+	Version  int                 `json:"version"`
+	Hash     string              `json:"hash"`
+	Changed  bool                `json:"changed" jsonschema:"False if this very policy is in force already"`
+	Ratified bool                `json:"ratified" jsonschema:"A new version was sealed"`
+	Paused   bool                `json:"paused" jsonschema:"Ratifying does not lift a pause"`
+	Diff     []evaluator.Change  `json:"diff"`
+	From     events.Time         `json:"from,omitzero" jsonschema:"Where the replay for the impact begins"`
+	Impact   *backtest.Report    `json:"impact,omitzero"`
+	Preview  string              `json:"preview,omitempty"`
+	Warnings []source.Diagnostic `json:"warnings"`
+}
+
+const impactWindow = 30 * 24 * time.Hour
+
+// A preview is a ratification that is ready to be sealed.
+type preview struct {
+	Ratification
+	event      events.PolicyRatified
+	wasRetired bool
+}
+
+// sealedImpact quotes no argument, and has a bounded size.
+type sealedImpact struct {
+	From          events.Time       `json:"from"`
+	Events        int64             `json:"events"` // the size of the ledger that was replayed
+	Replayed      int64             `json:"replayed"`
+	Stricter      int64             `json:"stricter"`
+	Looser        int64             `json:"looser"`
+	NotReplayable int64             `json:"not_replayable"`
+	Before        backtest.Split    `json:"before"`
+	After         backtest.Split    `json:"after"`
+	Rules         []backtest.Rule   `json:"rules"`
+	Impact        []backtest.Impact `json:"impact"` // of the agents that made calls, the most changed first
+	AgentsLeftOut int               `json:"agents_left_out"`
+}
+
+// Preview shows what Ratify would seal, and writes nothing. The workspace may be nil.
+func (w *Workspace) Preview(ctx context.Context, c *Caller, d Draft) (*Ratification, error) {
+	p, err := w.preview(ctx, c, d, "")
+	if err != nil {
+		return nil, err
+	}
+	if w != nil {
+		w.lastPreview.Store(p)
+	}
+	return &p.Ratification, nil
+}
+
+// preview replays the last 30 days or, given the token of an earlier preview, the calls that it did.
+func (w *Workspace) preview(ctx context.Context, c *Caller, d Draft, token string) (*preview, error) {
+	o, err := w.outlook(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	policy, warnings, err := d.compile(o.tools)
+	if err != nil {
+		return nil, err
+	}
+	p := &preview{Ratification: Ratification{PolicyID: policy.ID(), Version: 1, Hash: policy.Hash(), Changed: true, Warnings: warnings}}
+	var active *evaluator.Policy
+	if old := o.policy(policy.ID()); old != nil {
+		if p.Version, p.Paused, p.wasRetired = old.Latest().Version+1, old.Paused, old.Retired; !old.Retired {
+			active = old.Policy
+		}
+	}
+	if active != nil && active.Hash() == policy.Hash() && slices.Equal(active.Schemas(), policy.Schemas()) {
+		p.Version, p.Changed = p.Version-1, false
+		return p, nil
+	}
+
+	p.From = max(o.time.Add(-impactWindow), 0)
+	if token != "" {
+		var size int64
+		if _, err := fmt.Sscanf(token, "%d.%d.", &size, (*int64)(&p.From)); err != nil || size < 0 || size > o.size || p.From < 0 {
+			return nil, fault.Malformed.Errorf("preview is not one that a dry run in this workspace gave")
+		}
+		if last := w.lastPreview.Load(); last != nil && last.Preview == token && last.Hash == p.Hash {
+			return last, nil // sealing checks that it still holds
+		}
+		o.size = size
+	}
+	p.Diff = evaluator.Diff(active, policy)
+	if p.Impact, err = w.replay(ctx, o, backtest.Options{Drafts: []*evaluator.Policy{policy}, From: p.From}); err != nil {
+		return nil, err
+	}
+	if err := p.prepareEvent(policy, o.size); err != nil {
+		return nil, err
+	}
+	if token != "" && token != p.Preview {
+		return nil, errChanged(p.PolicyID)
+	}
+	return p, nil
+}
+
+func errChanged(id string) error {
+	return fault.Conflict.Errorf("the policy %s, or what it rests on, changed after the preview: look at it again before you ratify", value.Quote(id))
+}
+
+func (p *preview) prepareEvent(policy *evaluator.Policy, size int64) error {
+	r := p.Impact
+	agents := slices.DeleteFunc(slices.Clone(r.Impact), func(row backtest.Impact) bool { return row.Decisions == 0 })
+	kept := min(len(agents), limit.SealedImpactMaxAgents)
+	impact, err := json.Marshal(sealedImpact{p.From, size, r.Replayed, r.Stricter, r.Looser, r.NotReplayable, r.Before, r.After, r.Rules, agents[:kept], len(agents) - kept})
+	if err != nil {
+		return err
+	}
+	diff, err := json.Marshal(p.Diff)
+	if err != nil {
+		return err
+	}
+	p.event = events.PolicyRatified{PolicyID: p.PolicyID, Version: p.Version, Hash: p.Hash, Source: policy.Source(), Schemas: policy.Schemas(), Diff: diff, Impact: impact}
+	whole, err := json.Marshal(&p.event)
+	digest := sha256.Sum256(whole)
+	p.Preview = fmt.Sprintf("%d.%d.%x", size, int64(p.From), digest[:16])
+	return err
+}
+
+// Ratify seals a draft with its difference from the active version and its impact. Given the token
+// of a preview, it seals exactly what that showed. It refuses if the active version has changed.
+func (w *Workspace) Ratify(ctx context.Context, c *Caller, d Draft, token string) (*Ratification, error) {
+	p, err := w.preview(ctx, c, d, token)
+	if err != nil {
+		return nil, err
+	}
+	result := p.Ratification
+	if !p.Changed {
+		return &result, nil
+	}
+	event := p.event
+	event.Ratifier, event.By = c.Name, c.By
+	result.Paused, err = run(ctx, w, c, func(tx *gate.Tx) (paused bool, err error) {
+		if !p.holds(tx.State) {
+			return false, errChanged(p.PolicyID)
+		}
+		if err := tx.State.RoomForPolicy(p.PolicyID); err != nil {
+			return false, err
+		}
+		if _, err := tx.Append(&event); err != nil {
+			return false, err
+		}
+		return tx.State.Policy(p.PolicyID).Paused, nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	// The policy is in force whatever comes of this: the first call that needs a counter fills it.
+	if err := w.fill(ctx, 0); err != nil && ctx.Err() == nil {
+		w.Logger.Warn("could not count the calls from before a new limit", "workspace", w.Name, "error", err)
+	}
+	result.Ratified, result.Preview = true, ""
+	return &result, nil
+}
+
+// holds reports whether the version to be replaced, and the schemas, are those of the preview.
+func (p *preview) holds(s *state.State) bool {
+	if old := s.Policy(p.PolicyID); old == nil && p.Version != 1 || old != nil && (old.Latest().Version != p.Version-1 || old.Retired != p.wasRetired) {
+		return false
+	}
+	return !slices.ContainsFunc(p.event.Schemas, func(ref events.SchemaRef) bool { return s.Tool(ref.Name).Current.SchemaRef != ref })
+}

@@ -1,0 +1,83 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	stdjson "encoding/json"
+
+	"github.com/writ-ledger/writ/evaluator"
+	"github.com/writ-ledger/writ/internal/fault"
+	"github.com/writ-ledger/writ/internal/source"
+	"github.com/writ-ledger/writ/schemas"
+)
+
+// A Document is a file that a person wrote.
+type Document struct {
+	Source string `json:"source,omitempty" jsonschema:"The file's text, in YAML or JSON"`
+	Name   string `json:"name,omitempty" jsonschema:"The file's name, for diagnostics. It also names a mandate that is a bare rule or a list of rules"`
+}
+
+// A Draft is a policy that is not ratified.
+type Draft struct {
+	Document
+	Policy stdjson.RawMessage `json:"policy,omitzero" jsonschema:"The policy as JSON, in place of source"`
+}
+
+// Refused is an invalid draft. It carries the warnings, so that its author sees everything at once.
+type Refused struct {
+	error
+	Warnings []source.Diagnostic
+}
+
+func (r *Refused) Unwrap() error { return r.error }
+
+func (d *Draft) compile(tools schemas.Registry) (*evaluator.Policy, []source.Diagnostic, error) {
+	if d.Source != "" && d.Policy != nil || d.Source == "" && d.Policy == nil && d.Name == "" {
+		return nil, nil, fault.Malformed.Errorf("give the policy once: as text in source, or as JSON in policy")
+	}
+	policy, warnings, err := evaluator.Compile(cmp.Or(d.Name, "policy"), []byte(d.Source+string(d.Policy)), tools)
+	if err != nil {
+		return nil, nil, &Refused{err, warnings}
+	}
+	return policy, warnings, nil
+}
+
+// A ValidateRequest asks whether a draft would compile.
+type ValidateRequest struct {
+	Draft
+	Tools *Document `json:"tools,omitzero" jsonschema:"A file of tools that stands in for the workspace's registry"`
+}
+
+// A Validation is what the compiler says of a draft that it accepts.
+type Validation struct {
+	PolicyID string                  `json:"policy_id"`
+	Hash     string                  `json:"hash"`
+	Rules    []evaluator.RuleSummary `json:"rules"`
+	Errors   []source.Diagnostic     `json:"errors"`
+	Warnings []source.Diagnostic     `json:"warnings"`
+}
+
+// Validate compiles a draft. The workspace may be nil.
+func (w *Workspace) Validate(ctx context.Context, c *Caller, r ValidateRequest) (*Validation, error) {
+	tools := schemas.Registry{}
+	if r.Tools != nil {
+		given, _, err := schemas.Read(cmp.Or(r.Tools.Name, "tools"), []byte(r.Tools.Source), "")
+		if err != nil {
+			return nil, err
+		}
+		for _, tool := range given {
+			tools.Put(tool)
+		}
+	} else {
+		o, err := w.outlook(ctx, c)
+		if err != nil {
+			return nil, err
+		}
+		tools = o.tools
+	}
+	policy, warnings, err := r.compile(tools)
+	if err != nil {
+		return nil, err
+	}
+	return &Validation{policy.ID(), policy.Hash(), policy.Rules(), nil, warnings}, nil
+}
