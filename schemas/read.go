@@ -40,9 +40,6 @@ type reader struct {
 	tooLarge bool
 }
 
-// A file may cost as much to flatten as the full-sized schemas that it has room for.
-const fileMaxSteps = limit.DocumentMaxBytes / limit.SchemaMaxBytes * limit.SchemaMaxSteps
-
 var schemaKeys = []string{"inputSchema", "input_schema", "parameters", "schema"}
 
 func (r *reader) document(document *value.Value, name string) {
@@ -118,10 +115,10 @@ func (r *reader) add(nameNode, schema *value.Value) {
 	}
 	tool.Hash = value.Hash(tool.Schema)
 	flat := flatten(name, schema, r.report)
-	if r.steps += flat.steps; flat.excess == "" && r.steps > fileMaxSteps {
-		r.report.Errorf(schema, "too_large", "the schemas together expand past the limit of %d nodes: register them in parts", fileMaxSteps)
+	if r.steps += flat.steps; flat.excess == "" && r.steps > limit.ToolFileMaxSteps {
+		r.report.Errorf(schema, "too_large", "the schemas together expand past the limit of %d nodes: register them in parts", limit.ToolFileMaxSteps)
 	}
-	r.tooLarge = flat.excess != "" || r.steps > fileMaxSteps
+	r.tooLarge = flat.excess != "" || r.steps > limit.ToolFileMaxSteps
 	switch earlier := r.seen.Get(name); {
 	case earlier == nil:
 		r.seen.Put(tool)

@@ -32,6 +32,7 @@ const (
 	PathMaxBytes        = 2 * KiB
 	DocumentMaxBytes    = 8 * MiB // a file of tools, a scenario, a receipt
 	DocumentMaxLevels   = 128
+	YAMLMaxBytes        = 2 * MiB // a larger document must be JSON, which costs far less to read
 	AliasesMaxBytes     = 2 * MiB // what YAML aliases may add to a document
 	DiagnosticsMaxCount = 1000
 	RequestMaxBytes     = 32 * MiB // any other request body
@@ -40,6 +41,10 @@ const (
 	ImportMaxErrors     = 20 // reported before the check stops
 	ImportMaxColumns    = 16_384
 	BacktestMaxDrafts   = 100
+	ScenarioMaxSeconds  = 100 * 365 * 24 * 60 * 60 // from its start to its last step
+
+	// A file of tools may cost as much to flatten as the full-sized schemas that it has room for.
+	ToolFileMaxSteps = DocumentMaxBytes / SchemaMaxBytes * SchemaMaxSteps
 )
 
 // The ledger and the gate.

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/writ-ledger/writ/events"
+	"github.com/writ-ledger/writ/internal/limit"
 	"github.com/writ-ledger/writ/internal/source"
 	"github.com/writ-ledger/writ/internal/value"
 )
@@ -27,8 +28,6 @@ var (
 	stepKeys = []string{"name", "at", "expect", "fired"}
 	callKeys = []string{"agent_id", "agent", "action_type", "tool", "session_id", "session", "action_content", "metadata", "arguments"}
 )
-
-const atMaxSeconds = 100 * 365 * 24 * 60 * 60
 
 // readSteps checks the names of rules only if every policy has compiled.
 func (r *reader) readSteps(node *value.Value, start events.Time, compiled bool) {
@@ -75,8 +74,8 @@ func (r *reader) readAt(at *value.Value, start, previous events.Time) events.Tim
 		return previous
 	}
 	seconds, err := strconv.ParseFloat(at.Text, 64)
-	if err != nil || seconds < 0 || seconds > atMaxSeconds {
-		r.Errorf(at, "bad_value", "at must be from 0 to %d seconds", int64(atMaxSeconds))
+	if err != nil || seconds < 0 || seconds > limit.ScenarioMaxSeconds {
+		r.Errorf(at, "bad_value", "at must be from 0 to %d seconds", int64(limit.ScenarioMaxSeconds))
 		return previous
 	}
 	now := start + events.Time(math.Round(seconds*1e6))

@@ -4,119 +4,122 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/goccy/go-yaml/token"
+	"go.yaml.in/yaml/v4"
 
 	"github.com/writ-ledger/writ/internal/limit"
 	"github.com/writ-ledger/writ/internal/value"
 )
 
-// This file says what YAML's scalars, aliases and merge keys mean as JSON.
-
-func isScalar(t *token.Token) bool {
-	return t.Indicator == token.NotIndicator && t.Type != token.InvalidType || isQuoted(t)
+// A converter says what YAML's nodes mean as JSON. It stops at its first failure.
+type converter struct {
+	report       *Report
+	failed       bool
+	alias        *yaml.Node // the outermost one that is being expanded
+	aliasedBytes int
 }
 
-func isQuoted(t *token.Token) bool {
-	return t.Type == token.SingleQuoteType || t.Type == token.DoubleQuoteType
+func (c *converter) fail(at *yaml.Node, code, format string, args ...any) {
+	if !c.failed {
+		c.report.ErrorAt(at.Line, code, format, args...)
+	}
+	c.failed = true
 }
+
+// convert reads a node that stands inside so many levels of lists and mappings.
+func (c *converter) convert(n *yaml.Node, levels int) value.Value {
+	place := n
+	if c.alias != nil {
+		place, c.aliasedBytes = c.alias, c.aliasedBytes+len(n.Value)+len(`"",`)
+	}
+	v := value.Value{Line: int32(n.Line)}
+	switch {
+	case c.failed:
+	case c.aliasedBytes > limit.AliasesMaxBytes:
+		c.fail(place, "too_large", "YAML aliases expand past the limit of %d MiB", limit.AliasesMaxBytes/limit.MiB)
+	case isTagged(n):
+		c.fail(n, "syntax", "%s reads as a YAML tag: put the value in quotes", value.Quote(n.Tag))
+	case n.Kind == yaml.AliasNode:
+		outer := c.alias
+		c.alias = place
+		v = c.convert(n.Alias, levels)
+		v.Line, c.alias = int32(n.Line), outer
+	case n.Kind == yaml.ScalarNode:
+		v.Kind, v.Text = c.scalar(n)
+	case levels == limit.DocumentMaxLevels: // which also ends an alias that holds itself
+		c.fail(place, "too_deep", "%s", errTooDeep)
+	case n.Kind == yaml.MappingNode:
+		v.Kind, v.Items = value.Object, c.members(n, levels+1)
+	default:
+		v.Kind = value.List
+		for i := 0; i < len(n.Content) && !c.failed; i++ {
+			v.Items = append(v.Items, c.convert(n.Content[i], levels+1))
+		}
+	}
+	return v
+}
+
+func isTagged(n *yaml.Node) bool { return n.Style&yaml.TaggedStyle != 0 || n.Tag == "!" }
+
+func isPlain(n *yaml.Node) bool { return n.Kind == yaml.ScalarNode && n.Style == 0 && !isTagged(n) }
+
+// isBlank reports whether nothing is written where n stands.
+func isBlank(n *yaml.Node) bool { return isPlain(n) && n.Value == "" }
 
 var (
-	jsonNumber = regexp.MustCompile(`^-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?$`)
-	innerTab   = regexp.MustCompile(`\S *\t[ \t]*\S`)
-	swallowed  = regexp.MustCompile(`:\s|\s.*:$|\s#`) // a key or a comment that the lexer took for text
+	jsonNumber  = regexp.MustCompile(`^-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?$`)
+	curlyQuoted = regexp.MustCompile(`^[“„‘][^“”‘’]*[”“’]$`)
 )
 
-// scalar types an unquoted word itself, so that a number keeps every digit, and so that 010, 0x10
-// and 1_000, on which YAML versions disagree, stay text.
-func (b *builder) scalar(t *token.Token) value.Value {
-	v := value.Value{Kind: value.String, Line: int32(t.Position.Line), Text: t.Value}
-	if isQuoted(t) {
-		return v
-	}
-	switch t.Value {
-	case "true", "True", "TRUE", "false", "False", "FALSE":
-		v.Kind, v.Text = value.Bool, strings.ToLower(t.Value)
-	case "null", "Null", "NULL", "~":
-		v.Kind, v.Text = value.Null, "null"
-	}
-	if jsonNumber.MatchString(t.Value) {
-		v.Kind = value.Number
-	}
+// scalar types an unquoted word as JSON would, so that a number keeps every digit, and so that 010,
+// no and 2026-01-05, on which YAML versions disagree, stay text.
+func (c *converter) scalar(n *yaml.Node) (value.Kind, string) {
 	switch {
-	case strings.Contains(t.Origin, "\t") && innerTab.MatchString(t.Origin): // the lexer leaves it out
-		return b.invalid(t, "text that holds a tab needs quotes")
-	case strings.ContainsAny(t.Value, ":#") && swallowed.MatchString(t.Value):
-		return b.invalid(t, value.Quote(t.Value)+" runs on into what follows it: check for a missing comma or key, or put the text in quotes")
+	case !isPlain(n):
+	case n.Tag == "!!bool":
+		return value.Bool, strings.ToLower(n.Value)
+	case n.Tag == "!!null":
+		return value.Null, "null"
+	case jsonNumber.MatchString(n.Value):
+		return value.Number, n.Value
+	case curlyQuoted.MatchString(n.Value):
+		c.fail(n, "syntax", `%s has curly quotes, which would be part of the text: type straight ones (")`, value.Quote(n.Value))
 	}
-	return v
+	return value.String, n.Value
 }
 
-// name reads the & or * that comes next, and the name after it.
-func (b *builder) name() string {
-	sign := b.take()
-	if len(b.tokens) == 0 || b.beginsLine() || !isScalar(b.tokens[0]) {
-		b.invalid(sign, "an unquoted "+sign.Value+" needs the name of an anchor after it: put it in quotes")
-		return ""
+// members returns a mapping's own members, then those that << names and that it lacks.
+func (c *converter) members(n *yaml.Node, levels int) (members []value.Value) {
+	seen := map[string]bool{}
+	var merged []value.Value
+	for i := 0; i < len(n.Content) && !c.failed; i += 2 {
+		keyNode, node := n.Content[i], n.Content[i+1]
+		key, member := c.convert(keyNode, levels), c.convert(node, levels)
+		member.Key, member.Line = key.Text, key.Line
+		switch {
+		case key.Is(value.List | value.Object):
+			c.fail(keyNode, "syntax", "a key cannot be %s: put it in quotes", key.Kind)
+		case seen[key.Text]:
+			c.fail(keyNode, "syntax", "the key %s is repeated", value.Quote(key.Text))
+		case n.Style&yaml.FlowStyle != 0 && isBlank(node): // as in {amount:500} and {amount: 1,000}
+			c.fail(keyNode, "syntax", "%s reads as a key with no value: within braces, a colon needs a space after it, and text that holds a comma needs quotes", value.Quote(key.Text))
+		case key.Text != "<<" || !isPlain(keyNode):
+			members = append(members, member)
+		case member.Is(value.List):
+			merged = member.Items
+		default:
+			merged = []value.Value{member}
+		}
+		seen[key.Text] = true
 	}
-	return b.take().Value
-}
-
-func (b *builder) anchor(name string, v value.Value) value.Value {
-	if name != "" {
-		b.anchors[name] = v
-	}
-	return v
-}
-
-func (b *builder) alias(line int, name string) value.Value {
-	anchored, ok := b.anchors[name]
-	if !ok {
-		return b.fail(line, "syntax", "%s reads as a YAML alias, and no anchor has that name: put it in quotes", value.Quote("*"+name))
-	}
-	if b.aliasedBytes += len(anchored.AppendJSON(nil)); b.aliasedBytes > limit.AliasesMaxBytes {
-		return b.fail(line, "too_large", "YAML aliases expand past the limit of %d MiB", limit.AliasesMaxBytes/limit.MiB)
-	}
-	v := anchored.Clone()
-	v.Line = int32(line)
-	return v
-}
-
-// A mapping is an object that is being read.
-type mapping struct {
-	object   value.Value
-	seen     map[string]bool
-	defaults []value.Value // what << has named
-}
-
-func (b *builder) put(m *mapping, key *token.Token, member value.Value) {
-	if m.seen == nil {
-		m.seen = map[string]bool{}
-	}
-	member.Key, member.Line = b.scalar(key).Text, int32(key.Position.Line)
-	switch {
-	case m.seen[member.Key]:
-		b.fail(key.Position.Line, "syntax", "the key %s is repeated", value.Quote(member.Key))
-	case key.Type != token.MergeKeyType || key.Value != "<<":
-		m.object.Items = append(m.object.Items, member)
-	case member.Kind == value.List:
-		m.defaults = member.Items
-	default:
-		m.defaults = []value.Value{member}
-	}
-	m.seen[member.Key] = true
-}
-
-// merge returns the object, with the defaults for which it has no member of its own.
-func (b *builder) merge(m *mapping) value.Value {
-	for _, defaults := range m.defaults {
-		if defaults.Kind != value.Object {
-			return b.fail(int(defaults.Line), "syntax", "<< merges mappings, not %s", defaults.Kind)
+	for _, defaults := range merged {
+		if !defaults.Is(value.Object) {
+			c.fail(&yaml.Node{Line: int(defaults.Line)}, "syntax", "<< merges mappings, not %s", defaults.Kind)
 		}
 		for _, member := range defaults.Items {
-			if !m.seen[member.Key] {
-				m.object.Items, m.seen[member.Key] = append(m.object.Items, member), true
+			if !seen[member.Key] {
+				members, seen[member.Key] = append(members, member), true
 			}
 		}
 	}
-	return m.object
+	return members
 }

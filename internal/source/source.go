@@ -38,7 +38,7 @@ func Parse(name string, data []byte, report *Report) *value.Value {
 		report.ErrorAt(syntax.Line, "syntax", "%s (column %d)", syntax.Cause, syntax.Column)
 		return nil
 	}
-	return parseYAML(string(data), report)
+	return parseYAML(data, report)
 }
 
 // CheckText reports whether data is UTF-8, and records the first line that is not.

@@ -1,236 +1,138 @@
 package source
 
 import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
 	"strings"
 
-	"github.com/goccy/go-yaml/token"
+	"go.yaml.in/yaml/v4"
+	"go.yaml.in/yaml/v4/plugin/loaderlimits"
 
 	"github.com/writ-ledger/writ/internal/limit"
 	"github.com/writ-ledger/writ/internal/value"
 )
 
-// A builder makes a tree of the YAML lexer's tokens in one pass. The library's own parser is not
-// used: its time grows with the square of a mapping's size, and it passes over some mistakes of
-// layout, which in a policy would drop or move a rule without a word.
-type builder struct {
-	report *Report
-	tokens token.Tokens // those still to be read; none after a failure
-	last   *token.Token
-	levels int
+var errTooDeep = fmt.Errorf("nesting is deeper than the limit of %d levels", limit.DocumentMaxLevels)
 
-	anchors      map[string]value.Value
-	aliasedBytes int
-	failed       bool
+func checkDepth(levels int, _ *yaml.DepthContext) error {
+	if levels > limit.DocumentMaxLevels {
+		return errTooDeep
+	}
+	return nil
 }
 
-func parseYAML(text string, report *Report) *value.Value {
-	b := builder{report: report, tokens: tokenize(text, report), anchors: map[string]value.Value{}}
-	if b.tokens == nil {
+// parseYAML returns the one document in data that is not empty, or reports the first mistake.
+func parseYAML(data []byte, report *Report) *value.Value {
+	if len(data) > limit.YAMLMaxBytes {
+		report.ErrorAt(1, "too_large", "the file is not valid JSON, and is larger than the limit of %d MiB for YAML", limit.YAMLMaxBytes/limit.MiB)
 		return nil
 	}
-	b.last = &token.Token{Position: &token.Position{}}
-	document := b.below(-1, false)
-	if len(b.tokens) > 0 {
-		b.misplaced()
-	}
-	if b.failed {
+	if at := tagDirective.FindIndex(data); at != nil {
+		report.ErrorAt(lineAt(data, at[1]), "syntax", "YAML tags are not read: remove the %%TAG line")
 		return nil
 	}
-	if document.Levels() > limit.DocumentMaxLevels { // by way of aliases
-		b.tooDeep(1)
-		return nil
-	}
-	return &document
-}
-
-func (b *builder) fail(line int, code, format string, args ...any) value.Value {
-	if !b.failed {
-		b.report.ErrorAt(line, code, format, args...)
-	}
-	b.failed, b.tokens = true, nil
-	return null(line)
-}
-
-func (b *builder) invalid(at *token.Token, cause string) value.Value {
-	if strings.Contains(at.Value+b.last.Value, ":\u00a0") {
-		cause = "a no-break space follows a colon: type an ordinary space"
-	}
-	return b.fail(at.Position.Line, "syntax", "not valid YAML: %s", cause)
-}
-
-func (b *builder) tooDeep(line int) {
-	b.fail(line, "too_deep", "nesting is deeper than the limit of %d levels", limit.DocumentMaxLevels)
-}
-
-// misplaced refuses the next token, for which the layout has no place.
-func (b *builder) misplaced() value.Value {
-	switch t := b.tokens[0]; {
-	case t.Type == token.MappingValueType:
-		return b.invalid(t, "a colon cannot stand here: check the indentation, or put the text in quotes")
-	case b.beginsLine() && t.Type != token.MappingKeyType:
-		return b.invalid(t, "this line does not fit those above it: check its indentation, and that it has its colon or dash")
-	default:
-		return b.invalid(t, value.Quote(t.Value)+" cannot stand here: put the whole value in quotes, or on a line of its own")
-	}
-}
-
-func null(line int) value.Value {
-	return value.Value{Kind: value.Null, Line: int32(line), Text: "null"}
-}
-
-func (b *builder) at(kind token.Type) bool { return len(b.tokens) > 0 && b.tokens[0].Type == kind }
-
-func (b *builder) atKey() bool {
-	return len(b.tokens) > 1 && isScalar(b.tokens[0]) && b.tokens[1].Type == token.MappingValueType &&
-		b.tokens[0].Position.Line == b.tokens[1].Position.Line
-}
-
-func (b *builder) beginsLine() bool {
-	return len(b.tokens) > 0 && b.tokens[0].Position.Line > b.last.Position.Line
-}
-
-func (b *builder) beginsLineAt(column int) bool {
-	return b.beginsLine() && b.tokens[0].Position.Column == column
-}
-
-func (b *builder) take() *token.Token {
-	b.last, b.tokens = b.tokens[0], b.tokens[1:]
-	return b.last
-}
-
-func (b *builder) skip(kind token.Type) bool {
-	found := b.at(kind)
-	if found {
-		b.take()
-	}
-	return found
-}
-
-// open begins a list or an object at the next token. The caller lowers levels when it ends.
-func (b *builder) open(kind value.Kind) value.Value {
-	line := b.tokens[0].Position.Line
-	if b.levels++; b.levels > limit.DocumentMaxLevels {
-		b.tooDeep(line)
-	}
-	return value.Value{Kind: kind, Line: int32(line)}
-}
-
-// below reads the value of the key, or of the dash, that stands in column.
-func (b *builder) below(column int, keyed bool) value.Value {
-	belongs := func() bool {
-		return len(b.tokens) > 0 && (!b.beginsLine() || b.tokens[0].Position.Column > column ||
-			keyed && b.beginsLineAt(column) && b.at(token.SequenceEntryType))
-	}
-	anchor := ""
-	if belongs() && b.at(token.AnchorType) {
-		anchor = b.name()
-	}
-	var v value.Value
-	switch block := b.at(token.SequenceEntryType) || b.atKey(); {
-	case !belongs():
-		v = null(b.last.Position.Line)
-	case !block:
-		v = b.inline()
-	case !b.beginsLine() && (keyed || anchor != ""):
-		v = b.invalid(b.tokens[0], "a nested list or mapping begins on a line of its own; if this is text, put it in quotes")
-	case b.atKey():
-		v = b.blockMapping()
-	default:
-		v = b.blockList()
-	}
-	return b.anchor(anchor, v)
-}
-
-func (b *builder) blockList() value.Value {
-	column := b.tokens[0].Position.Column
-	list := b.open(value.List)
-	for more := true; more && b.skip(token.SequenceEntryType); more = b.beginsLineAt(column) {
-		list.Items = append(list.Items, b.below(column, false))
-	}
-	b.levels--
-	return list
-}
-
-func (b *builder) blockMapping() value.Value {
-	column := b.tokens[0].Position.Column
-	m := mapping{object: b.open(value.Object)}
-	for more := true; more && b.atKey(); more = b.beginsLineAt(column) {
-		key := b.take()
-		b.take()
-		b.put(&m, key, b.below(column, true))
-	}
-	b.levels--
-	return b.merge(&m)
-}
-
-// inline reads a value that does not go by indentation.
-func (b *builder) inline() value.Value {
-	switch t := b.tokens[0]; t.Type {
-	case token.SequenceStartType:
-		list := b.open(value.List)
-		b.entries(token.SequenceEndType, func() { list.Items = append(list.Items, b.inBrackets()) })
-		return list
-	case token.MappingStartType:
-		m := mapping{object: b.open(value.Object)}
-		b.entries(token.MappingEndType, func() { b.pair(&m) })
-		return b.merge(&m)
-	case token.LiteralType, token.FoldedType:
-		text := value.Value{Kind: value.String, Line: int32(b.take().Position.Line)}
-		if b.at(token.StringType) {
-			text.Text, b.last = b.take().Value, t // the lexer may place the text on the next key's line
+	loader, err := yaml.NewLoader(bytes.NewReader(data), yaml.WithPlugin(loaderlimits.New(loaderlimits.DepthFunc(checkDepth))))
+	var root *yaml.Node
+	for err == nil {
+		var document yaml.Node
+		if err = loader.Load(&document); err != nil || isBlank(document.Content[0]) {
+			continue
 		}
-		return text
-	case token.AliasType:
-		return b.alias(t.Position.Line, b.name())
-	case token.TagType:
-		return b.invalid(t, value.Quote(t.Value)+" reads as a tag: put it in quotes")
+		if root != nil {
+			report.ErrorAt(document.Content[0].Line, "syntax", "a second YAML document begins here: keep one to a file")
+			return nil
+		}
+		root = document.Content[0]
 	}
-	if !isScalar(b.tokens[0]) {
-		return b.misplaced()
+	switch {
+	case !errors.Is(err, io.EOF):
+		reportSyntax(err, data, report)
+	case root == nil:
+		report.ErrorAt(1, "syntax", "the file is empty")
+	default:
+		c := converter{report: report}
+		if document := c.convert(root, 0); !c.failed {
+			return &document
+		}
 	}
-	return b.scalar(b.take())
+	return nil
 }
 
-// entries reads from an opening bracket to its closing one.
-func (b *builder) entries(closing token.Type, entry func()) {
-	if b.failed {
+func reportSyntax(err error, data []byte, report *Report) {
+	syntax, ok := errors.AsType[*yaml.LoadError](err)
+	if !ok {
+		report.ErrorAt(1, "syntax", "not valid YAML: %s", err)
 		return
 	}
-	opening := b.take()
-	for separated := true; !b.skip(closing); separated = b.skip(token.CollectEntryType) {
-		switch {
-		case len(b.tokens) == 0:
-			b.invalid(opening, "this "+opening.Value+" is never closed")
-			return
-		case !separated:
-			b.invalid(b.tokens[0], "expected a comma or a closing bracket before "+value.Quote(b.tokens[0].Value)+"; within brackets, text that holds any of ,:[]{} needs quotes")
-			return
-		}
-		entry()
-	}
-	b.levels--
-}
-
-func (b *builder) pair(m *mapping) {
-	if !isScalar(b.tokens[0]) {
-		b.misplaced()
+	line := syntax.Mark.Line
+	switch {
+	case syntax.Stage == yaml.ReaderStage: // which knows only the offset
+		line = lineAt(data, min(syntax.Mark.Index, len(data)))
+	case unfinished.MatchString(syntax.Message) && syntax.ContextMark.Line > 0:
+		line = syntax.ContextMark.Line
+	case syntax.Message == errTooDeep.Error():
+		report.ErrorAt(line, "too_deep", "%s", errTooDeep)
 		return
 	}
-	key := b.take()
-	member := null(key.Position.Line)
-	if b.skip(token.MappingValueType) && !b.at(token.CollectEntryType) && !b.at(token.MappingEndType) {
-		member = b.inBrackets()
+	lines := lineEnd.Split(string(data), line+1)
+	line = max(min(line, len(lines)), 1)
+	cause := syntax.Message
+	for _, s := range slips {
+		if strings.Contains(syntax.Message, s.message) && s.line.MatchString(lines[line-1]) {
+			cause = strings.ReplaceAll(s.hint, "{line}", fmt.Sprint(syntax.ContextMark.Line))
+			break
+		}
 	}
-	b.put(m, key, member)
+	report.ErrorAt(line, "syntax", "not valid YAML: %s", cause)
 }
 
-func (b *builder) inBrackets() value.Value {
-	anchor := ""
-	if b.at(token.AnchorType) {
-		anchor = b.name()
-	}
-	if len(b.tokens) == 0 {
-		return null(b.last.Position.Line) // entries reports it
-	}
-	return b.anchor(anchor, b.inline())
+func lineAt(data []byte, offset int) int { return len(lineEnd.FindAllIndex(data[:offset], -1)) + 1 }
+
+var (
+	lineEnd = regexp.MustCompile(`\r\n?|\n`)
+	anyLine = regexp.MustCompile(``)
+
+	// The library's time grows with the square of the number of these directives.
+	tagDirective = regexp.MustCompile(`(^|[\r\n\x{85}\x{2028}\x{2029}])%TAG`)
+
+	// These mistakes show only below the line on which they were made.
+	unfinished = regexp.MustCompile(`could not find expected ':'|unexpected end of stream|unexpected document indicator`)
+)
+
+// slips put the commonest mistakes in their author's terms. The first whose message is part of the
+// library's, and whose pattern matches the line, gives the hint.
+var slips = []struct {
+	message string
+	line    *regexp.Regexp
+	hint    string
+}{
+	{"control characters", anyLine, "the text holds a control character: remove it, and save the file as UTF-8"},
+	{"", regexp.MustCompile("^\\s*```"), "this is a Markdown code fence: remove the fence lines"},
+	{"", regexp.MustCompile(`^%YAML`), "remove the %YAML line"},
+	{"", regexp.MustCompile(`^ *\t`), "a tab cannot indent a line: use spaces"},
+	{"", regexp.MustCompile(`^\s*\x{a0}|[:-]\x{a0}`), "the line holds a no-break space: type an ordinary space"},
+	{"escape", anyLine, badEscape},
+	{"hexadecimal", anyLine, badEscape},
+	{"unknown anchor", anyLine, "text that begins with * reads as an alias, and no anchor has that name: put it in quotes"},
+	{"alphabetic or numeric", anyLine, `text that begins with * or & needs quotes, as in "*"`},
+	{"comment or line break", anyLine, bareOperator},
+	{"cannot start any token", regexp.MustCompile(`[:,\[]\s*[>|]`), bareOperator},
+	{"cannot start any token", anyLine, "text that begins with @, % or ` needs quotes"},
+	{"expected ','", regexp.MustCompile(`[:,\[]\s*[^\s"',{\[]+\[\]`), `within brackets, a path with [] needs quotes, as in "items[].amount"`},
+	{"expected ','", anyLine, "the bracket on line {line} lacks a comma or is never closed; within brackets, text that holds any of ,:[]{} needs quotes"},
+	{"unexpected end of stream", anyLine, "this quote is never closed"},
+	{"expected ':'", anyLine, "the line has no colon with a space after it, and no dash"},
+	{"not allowed in this context", anyLine, "a colon or a dash cannot stand here: check the indentation of this line and the one above, or put the text in quotes"},
+	{"expected key", anyLine, misplaced},
+	{"expected '-'", anyLine, misplaced},
+	{"expected <document start>", anyLine, misplaced},
 }
+
+const (
+	badEscape    = "in double quotes a backslash begins an escape, and this is none: use single quotes"
+	bareOperator = `an unquoted > or | begins a block of text: put it in quotes, as in ">="`
+	misplaced    = "the line does not fit those above it: check its indentation, and that quotes go around the whole value"
+)
