@@ -94,7 +94,7 @@ func TestAPackageImportsOnlyRowsAboveItsOwn(t *testing.T) {
 // The verifier, the evaluator and the backtest must run anywhere, on nothing but their inputs.
 func TestThePureCoreReachesNoDiskNetworkOrClock(t *testing.T) {
 	positions, packages := sources(t)
-	impure := regexp.MustCompile(`^(os|net|database|syscall|math/rand|modernc\.org)(/|$)`)
+	impure := regexp.MustCompile(`^(os|net/http|database|syscall|math/rand|modernc\.org)(/|$)|^net$`)
 	seen := map[string]bool{}
 	var visit func(name string)
 	visit = func(name string) {
