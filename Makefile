@@ -3,7 +3,7 @@ BIN := $(CURDIR)/bin
 LINT := $(BIN)/golangci-lint-v2.15.0/golangci-lint
 OPA := $(BIN)/opa-v1.22.4/opa
 
-.PHONY: build test race lint bench bench-check
+.PHONY: build test race tutorial lint bench bench-check
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o $(BIN)/writ ./cmd/writ
@@ -14,6 +14,10 @@ test:
 # The race detector also needs a C compiler.
 race:
 	go test -race ./...
+
+# Runs every command of the tutorial, which also needs curl.
+tutorial:
+	go test -tags tutorial -run Tutorial ./internal/manual
 
 lint: $(LINT)
 	go mod tidy -diff
