@@ -31,14 +31,16 @@ func (t *table) setArgument(record *value.Value, col *column, cell string) error
 		return err
 	}
 
-	if given := record.Get("arguments"); given == nil {
-		record.Set("arguments", value.Value{Kind: value.Object})
-	} else if given.Is(value.String) {
-		if err := unwrap(given); err != nil {
+	at := record.Get("arguments")
+	if at.Is(value.String) {
+		if err := unwrap(at); err != nil {
 			return err
 		}
 	}
-	at := record.Get("arguments")
+	if !at.Is(value.Any) {
+		record.Set("arguments", value.Value{Kind: value.Object})
+		at = record.Get("arguments")
+	}
 	for i, step := range a.path {
 		last := i == len(a.path)-1
 		switch {
@@ -97,8 +99,8 @@ func (t *table) readCell(cell string, kinds value.Kind) (value.Value, error) {
 	switch word := booleans[strings.ToLower(text)]; {
 	case kinds&value.String != 0 && (err != nil || !parsed.Is(kinds&^value.String)):
 		return value.Text(cell), nil
-	case kinds&value.String == 0 && kinds&value.Number != 0 && strings.ContainsAny(text[:1], "0123456789+-.,"):
-		number, err := readNumber(text, t.Decimal, t.separator)
+	case kinds&value.String == 0 && kinds&value.Number != 0 && strings.IndexAny(text, "0123456789+-−(.,") == 0:
+		number, err := t.numbers.read(text)
 		return value.Value{Kind: value.Number, Text: number}, err
 	case err == nil && parsed.Is(kinds|value.Null):
 		return parsed, nil

@@ -27,13 +27,14 @@ type table struct {
 	*checker
 	header
 	columns []column
+	numbers numberReader
 	types   map[string]map[string]argument // by tool and by path, both folded
 }
 
 var argumentColumn = regexp.MustCompile(`(?i)^\s*(?:metadata\.)?arguments\.(.*?)\s*$`)
 
 func (c *checker) readCSV(lines *source.Lines, h header) error {
-	t := &table{checker: c, header: h, types: map[string]map[string]argument{}}
+	t := &table{checker: c, header: h, numbers: numberReader{mark: c.Decimal, separator: h.separator}, types: map[string]map[string]argument{}}
 	if err := t.readColumns(); err != nil {
 		return c.refuse(h.line, err)
 	}
@@ -50,7 +51,8 @@ func (c *checker) readCSV(lines *source.Lines, h header) error {
 		case errors.Is(err, io.EOF):
 			return nil
 		case errors.Is(err, errTooLarge):
-			return c.refuse(line+1, fmt.Errorf("%w, or a quote is never closed", err))
+			line, _ = reader.FieldPos(0) // of the part that was read
+			return c.refuse(h.line+line, fmt.Errorf("%w, or a quote is never closed", err))
 		case isSyntax:
 			err = c.refuse(h.line+syntax.StartLine, fmt.Errorf("%w: put a cell that holds quotes in quotes, and double those inside it", syntax.Err))
 		case err == nil:
@@ -131,8 +133,12 @@ func (t *table) csvRow(cells []string) (*Row, error) {
 			record.Set(field, value.Text(text))
 		}
 	}
+	arguments := 0
 	for i, cell := range cells {
 		if col := &t.columns[i]; col.path != nil && strings.TrimSpace(cell) != "" && record.Get("action_type") != nil {
+			if arguments++; arguments > limit.ImportRowMaxCells {
+				return nil, fmt.Errorf("the row fills more than the limit of %d argument columns: give the arguments as one JSON column", limit.ImportRowMaxCells)
+			}
 			if err := t.setArgument(&record, col, cell); err != nil {
 				return nil, fmt.Errorf("%s: %w", value.Quote(col.name), err)
 			}

@@ -51,7 +51,10 @@ func (c *checker) jsonRow(line []byte) (*Row, error) {
 			known.Items = append(known.Items, member)
 		}
 	}
-	for _, name := range unknown[:min(len(unknown), noteMaxNames+1)] {
+	for _, name := range unknown {
+		if argumentColumn.MatchString(name) {
+			return nil, fmt.Errorf("only CSV has fields such as %s: put the arguments in one object", value.Quote(name))
+		}
 		if err := c.ignore(name, func(field string) bool { return known.Get(field) != nil }); err != nil {
 			return nil, err
 		}

@@ -32,24 +32,52 @@ func numberForm(mark, grouper string) *regexp.Regexp {
 	return regexp.MustCompile(`^([+-]?)(\d*|[1-9]\d{0,2}(?:` + group + `\d{2,3})*` + group + `\d{3})(?:` + mark + `(\d*))?([eE][+-]?\d+)?$`)
 }
 
-// readNumber returns a cell as a JSON number.
-func readNumber(text string, mark DecimalMark, separator rune) (string, error) {
-	pointed, commaed := asJSON(withPoint, text), asJSON(withComma, text)
+// A numberReader reads the numbers of one file.
+type numberReader struct {
+	mark      DecimalMark
+	separator rune
+
+	assumed string // a cell such as 1.234, which was taken to have a decimal point
+	commaed string // a cell such as 1,5, which cannot have one
+}
+
+// read returns a cell as a JSON number.
+func (r *numberReader) read(text string) (string, error) {
+	signed := signFirst(text)
+	pointed, commaed := asJSON(withPoint, signed), asJSON(withComma, signed)
 	switch {
-	case mark == Point:
+	case r.mark == Point:
 		commaed = ""
-	case mark == Comma:
+	case r.mark == Comma:
 		pointed = ""
-	case pointed != "" && separator != ';' && !strings.Contains(text, ","):
-		commaed = "" // only a file with semicolons suggests that 1.234 might be a thousand
+	case pointed == "" && commaed != "":
+		r.commaed = text
+	case pointed != commaed && commaed != "" && r.separator != ';' && !strings.Contains(text, ","):
+		commaed, r.assumed = "", text // unless semicolons or another cell suggest a thousand
 	}
 	switch {
 	case pointed == "" && commaed == "":
 		return "", fmt.Errorf("the tool's schema wants a number, not %s", value.Quote(text))
 	case pointed != "" && commaed != "" && pointed != commaed:
-		return "", fmt.Errorf("%s may be %s or %s: give the decimal mark as point or comma (--decimal)", value.Quote(text), pointed, commaed)
+		return "", fmt.Errorf("%s may be %s or %s: %s", value.Quote(text), pointed, commaed, giveMark)
+	case r.assumed != "" && r.commaed != "":
+		err := fmt.Errorf("the file has both %s and %s, so its points may group thousands: %s", value.Quote(r.commaed), value.Quote(r.assumed), giveMark)
+		r.assumed, r.commaed = "", ""
+		return "", err
 	}
 	return cmp.Or(pointed, commaed), nil
+}
+
+const giveMark = "give the decimal mark as point or comma (--decimal)"
+
+// signFirst respells the negative numbers of spreadsheets and ledgers: −5, (5) and 5-.
+func signFirst(text string) string {
+	for _, around := range [][2]string{{"−", ""}, {"(", ")"}, {"", "-"}} {
+		if rest, ok := strings.CutPrefix(text, around[0]); ok && strings.HasSuffix(rest, around[1]) {
+			return "-" + strings.TrimSuffix(rest, around[1])
+		}
+	}
+	return text
 }
 
 func asJSON(form *regexp.Regexp, text string) string {

@@ -40,7 +40,9 @@ const (
 	ImportMaxTitleLines = 20
 	ImportMaxErrors     = 20 // reported before the check stops
 	ImportMaxColumns    = 16_384
+	ImportRowMaxCells   = 1000 // filled cells of the columns arguments.<path>
 	BacktestMaxDrafts   = 100
+	ScenarioMaxBytes    = 32 * MiB                 // the files that it names, together
 	ScenarioMaxSeconds  = 100 * 365 * 24 * 60 * 60 // from its start to its last step
 
 	// A file of tools may cost as much to flatten as the full-sized schemas that it has room for.

@@ -19,14 +19,21 @@ var defaultStart = time.Date(2026, time.January, 5, 0, 0, 0, 0, time.UTC) // a M
 // References returns the paths that a scenario names, as they are written in it.
 func References(name string, text []byte) (paths []string) {
 	document := source.Parse(name, text, new(source.Report))
-	for _, key := range []string{"tools", "policies"} {
-		for _, entry := range entries(document.Get(key)) {
-			if entry.Is(value.String) && !slices.Contains(paths, entry.Text) {
-				paths = append(paths, entry.Text)
-			}
+	seen := map[string]bool{}
+	for _, entry := range slices.Concat(toolEntries(document.Get("tools")), entries(document.Get("policies"))) {
+		if entry.Is(value.String) && !seen[entry.Text] {
+			paths, seen[entry.Text] = append(paths, entry.Text), true
 		}
 	}
 	return paths
+}
+
+// toolEntries returns schemas, which have their tools' names as keys, or else files of tools.
+func toolEntries(v *value.Value) []value.Value {
+	if v.Is(value.Object) {
+		return v.Items
+	}
+	return entries(v)
 }
 
 // entries lets one entry stand for a list of one.
@@ -45,6 +52,8 @@ type reader struct {
 	scenario
 	files map[string]string
 	tools schemas.Registry
+
+	fileBytes int // read so far; one file may be named many times
 }
 
 func read(name string, text []byte, files map[string]string) (*scenario, []source.Diagnostic, error) {
@@ -93,6 +102,9 @@ func (r *reader) part(entry *value.Value) (name string, text []byte, shift int, 
 	content, ok := r.files[entry.Text]
 	if !ok {
 		r.Errorf(entry, "missing_file", "there is no file %s beside the scenario", value.Quote(entry.Text))
+	} else if r.fileBytes += len(content); r.fileBytes > limit.ScenarioMaxBytes {
+		r.Errorf(entry, "too_large", "the files that the scenario names pass the limit of %d MiB together", limit.ScenarioMaxBytes/limit.MiB)
+		return "", nil, 0, false
 	}
 	return entry.Text, []byte(content), 0, ok
 }
@@ -106,10 +118,7 @@ func moveUp(v *value.Value, lines int32) {
 
 // readTools takes schemas by name, or files of tools.
 func (r *reader) readTools(node *value.Value) {
-	list, named := entries(node), node.Is(value.Object)
-	if named {
-		list = node.Items
-	}
+	list, named := toolEntries(node), node.Is(value.Object)
 	for i := range list {
 		if file, text, shift, ok := r.part(&list[i]); ok && !r.Full() {
 			name := ""
@@ -119,6 +128,9 @@ func (r *reader) readTools(node *value.Value) {
 			tools, warnings, err := schemas.Read(file, text, name)
 			r.adopt(&list[i], shift, warnings, err)
 			for _, tool := range tools {
+				if earlier := r.tools.Get(tool.Name); earlier != nil && earlier.Hash != tool.Hash {
+					r.Errorf(&list[i], "duplicate_tool", "the tool %s is defined twice, with different schemas", value.Quote(tool.Name))
+				}
 				r.tools.Put(tool)
 			}
 		}

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/writ-ledger/writ/evaluator"
 	"github.com/writ-ledger/writ/events"
 	"github.com/writ-ledger/writ/internal/limit"
 	"github.com/writ-ledger/writ/internal/source"
@@ -38,6 +39,9 @@ func (r *reader) readSteps(node *value.Value, start events.Time, compiled bool) 
 	for _, policy := range r.policies {
 		for _, rule := range policy.Rules() {
 			rules[rule.RuleID] = true
+		}
+		if !policy.Active() {
+			rules[evaluator.StatusRuleID] = true
 		}
 	}
 	now := start

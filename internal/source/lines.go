@@ -36,7 +36,7 @@ func (l *Lines) Next() ([]byte, error) {
 		switch {
 		case err != nil && !errors.Is(err, io.EOF):
 			return nil, err
-		case tooLong:
+		case tooLong || err != nil && len(line) == l.Size():
 			return nil, ErrLineTooLong
 		case len(bytes.TrimSpace(line)) > 0:
 			return bytes.TrimSuffix(line, []byte("\n")), nil

@@ -79,6 +79,9 @@ func reportSyntax(err error, data []byte, report *Report) {
 	}
 	lines := lineEnd.Split(string(data), line+1)
 	line = max(min(line, len(lines)), 1)
+	if line > 1 && strings.HasPrefix(syntax.Message, "mapping values") && strings.Contains(lines[line-2], ":\u00a0") {
+		line-- // whose key was read as text, and ran on
+	}
 	cause := syntax.Message
 	for _, s := range slips {
 		if strings.Contains(syntax.Message, s.message) && s.line.MatchString(lines[line-1]) {

@@ -99,6 +99,7 @@ func TestYAMLRefusals(t *testing.T) {
 		{"```yaml\na: 1\n```", 1, "code fence"},
 		{"# note\n%TAG ! x\n---\na: 1", 2, "remove the %TAG line"},
 		{"a: " + strings.Repeat("x", limit.YAMLMaxBytes), 1, "limit of 2 MiB for YAML"},
+		{"a:\u00a01\nb: 2", 1, "no-break space"},
 		{laughs, 6, "limit of 2 MiB"},
 		{nest(129, "a"), 1, "limit of 128 levels"},
 		{strings.Repeat("- ", 129) + "a", 1, "limit of 128 levels"},

@@ -99,6 +99,8 @@ func (r *Reader) putYearFirst(text string) (string, error) {
 	day, _ := strconv.Atoi(m[1])
 	month, _ := strconv.Atoi(m[3])
 	switch {
+	case r.Order == "" && m[2] == "." && month > 12: // 03.02.2026 in the same file is read day first
+		return "", &AmbiguousError{text}
 	case r.Order == MonthFirst || r.Order == "" && month > 12:
 		day, month = month, day
 	case r.Order == "" && m[2] != "." && day <= 12 && day != month:
