@@ -124,9 +124,11 @@ func (p *Policy) Drift(current schemas.Registry) (breaks []string) {
 	again, err := Load(p.normal, current)
 	if err != nil {
 		for _, d := range Diagnose(err) {
-			breaks = append(breaks, d.Message)
+			if !slices.Contains(breaks, d.Message) {
+				breaks = append(breaks, d.Message)
+			}
 		}
-		return slices.Compact(breaks)
+		return breaks
 	}
 	for i, r := range p.compiled.Rules {
 		var now []*rule.Field

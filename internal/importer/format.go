@@ -28,7 +28,8 @@ func (c *checker) read(lines *source.Lines) error {
 		line, err := lines.Next()
 		if errors.Is(err, io.EOF) {
 			break
-		} else if errors.Is(err, source.ErrLineTooLong) {
+		}
+		if errors.Is(err, source.ErrLineTooLong) {
 			return c.refuse(lines.Number, fmt.Errorf("%w; give one call to a line", errTooLarge))
 		} else if err != nil {
 			return err
