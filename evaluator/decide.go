@@ -20,9 +20,6 @@ const Semantics = 1
 // PausedRuleID is the rule id of the finding by which a paused policy blocks a call.
 const PausedRuleID = rule.PausedID
 
-// StatusRuleID is that of the finding by which a policy whose status is not active does.
-const StatusRuleID = rule.StatusID
-
 // A Roster knows the agents of a workspace and their departments. The zero Roster is empty.
 type Roster = window.Roster
 

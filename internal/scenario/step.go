@@ -9,7 +9,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/writ-ledger/writ/evaluator"
 	"github.com/writ-ledger/writ/events"
 	"github.com/writ-ledger/writ/internal/limit"
 	"github.com/writ-ledger/writ/internal/source"
@@ -41,7 +40,7 @@ func (r *reader) readSteps(node *value.Value, start events.Time, compiled bool) 
 			rules[rule.RuleID] = true
 		}
 		if !policy.Active() {
-			rules[evaluator.StatusRuleID] = true
+			rules["status"] = true // the finding by which it blocks
 		}
 	}
 	now := start
