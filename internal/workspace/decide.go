@@ -47,6 +47,10 @@ type turn struct {
 // Decide judges calls in their order, and returns once every answer is durable. An error means that
 // there is no answer to any of them.
 func (w *Workspace) Decide(ctx context.Context, c *Caller, calls ...*events.Call) ([]Outcome, error) {
+	if len(calls) == 0 {
+		_, err := w.head(ctx, c) // the key must stand all the same
+		return nil, err
+	}
 	turns, set := make([]turn, len(calls)), w.set.Load()
 	if set == nil {
 		set = evaluator.NewSet()

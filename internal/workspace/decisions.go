@@ -51,6 +51,10 @@ type Decision struct {
 	Arguments  stdjson.RawMessage `json:"arguments"`
 }
 
+const cursorFormat = "%d.%d"
+
+func cursorAt(t events.Time, seq int64) string { return fmt.Sprintf(cursorFormat, int64(t), seq) }
+
 func (f *DecisionFilter) read(now events.Time) (filter projector.Filter, err error) {
 	filter = projector.Filter{AgentID: f.AgentID, SessionID: f.SessionID, ActionType: f.ActionType, PolicyID: f.PolicyID, NewestFirst: true}
 	if f.Limit < 0 || f.Limit > limit.PageMaxDecisions {
@@ -64,7 +68,7 @@ func (f *DecisionFilter) read(now events.Time) (filter projector.Filter, err err
 	}
 	if f.Cursor != "" {
 		filter.After = new(projector.Cursor)
-		if _, err := fmt.Sscanf(f.Cursor, "%d.%d", (*int64)(&filter.After.Time), &filter.After.Seq); err != nil {
+		if _, err := fmt.Sscanf(f.Cursor, cursorFormat, (*int64)(&filter.After.Time), &filter.After.Seq); err != nil || cursorAt(filter.After.Time, filter.After.Seq) != f.Cursor {
 			return filter, fault.Malformed.Errorf("the cursor is not one that a page gave")
 		}
 	}
@@ -88,7 +92,7 @@ func (w *Workspace) Decisions(ctx context.Context, c *Caller, f DecisionFilter) 
 			return nil, err
 		}
 		if n := len(page.Decisions); n == cmp.Or(f.Limit, pageDefaultDecisions) || bytes > limit.PageMaxBytes {
-			page.NextCursor = fmt.Sprintf("%d.%d", int64(page.Decisions[n-1].Time), page.Decisions[n-1].Seq)
+			page.NextCursor = cursorAt(page.Decisions[n-1].Time, page.Decisions[n-1].Seq)
 			break
 		}
 		arguments, err := r.Arguments()

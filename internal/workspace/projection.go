@@ -11,8 +11,8 @@ import (
 
 // Follow starts the projector, unless it is running. Every read of the projection does so too.
 func (w *Workspace) Follow(ctx context.Context) error {
-	w.mu.Lock()
-	defer w.mu.Unlock()
+	w.following.Lock()
+	defer w.following.Unlock()
 	if w.life.Err() != nil {
 		return errStopping
 	}

@@ -65,10 +65,13 @@ type Workspace struct {
 	filling     singleflight.Group
 	lastPreview atomic.Pointer[preview]
 
-	mu        sync.Mutex
+	mu      sync.Mutex // no work begins once life has ended
+	working sync.WaitGroup
+
+	// Opening the store may take long, so nothing that a decision needs waits for this lock.
+	following sync.Mutex
 	store     projector.Store
 	projector *projector.Projector
-	working   sync.WaitGroup
 }
 
 // Open returns a workspace that reads its ledger when it is first used.
@@ -131,6 +134,8 @@ func (w *Workspace) Close() error {
 	w.mu.Unlock()
 	w.working.Wait()
 	w.gate.Close()
+	w.following.Lock()
+	defer w.following.Unlock()
 	var err error
 	if w.projector != nil {
 		err = errors.Join(w.projector.Close(), w.store.Close())
