@@ -13,14 +13,19 @@ import (
 // WorkspaceHeader names the workspace that a client means, as a guard against using the wrong key.
 const WorkspaceHeader = "Writ-Workspace"
 
+func (x *exchange) key() string {
+	key := x.Header.Get("X-Api-Key")
+	if scheme, token, _ := strings.Cut(x.Header.Get("Authorization"), " "); key == "" && strings.EqualFold(scheme, "Bearer") {
+		return strings.TrimSpace(token)
+	}
+	return key
+}
+
 func (x *exchange) authenticate(r *route) error {
 	if x.caller != nil {
 		return nil
 	}
-	key := x.Header.Get("X-Api-Key")
-	if scheme, token, _ := strings.Cut(x.Header.Get("Authorization"), " "); key == "" && strings.EqualFold(scheme, "Bearer") {
-		key = strings.TrimSpace(token)
-	}
+	key := x.key()
 	if key == "" {
 		return fault.Unauthenticated.Errorf("send an API key in the header X-API-Key, or as Authorization: Bearer; `writ keys create` makes one")
 	}
@@ -31,7 +36,7 @@ func (x *exchange) authenticate(r *route) error {
 	if err == nil && r.hot {
 		x.caller, err = x.workspace.Recall(x.ctx, key)
 	}
-	if err == nil && (!r.hot || !r.admits(x.caller.Role)) {
+	if err == nil && !r.hot {
 		x.caller, err = x.workspace.Authenticate(x.ctx, key)
 	}
 	switch meant := x.Header.Get(WorkspaceHeader); {
@@ -45,6 +50,17 @@ func (x *exchange) authenticate(r *route) error {
 		return fault.Forbidden.Errorf("this needs a key with the role %s, and this one has the role %s", r.roleNames(), x.caller.Role)
 	}
 	return nil
+}
+
+// recheck is for a refusal on a hot route, which may have come before the gate saw the key. A key
+// that was revoked meanwhile learns only that.
+func (x *exchange) recheck(refusal error) error {
+	if code := fault.Of(refusal); x.workspace != nil && (code == fault.Malformed || code == fault.TooLarge || code == fault.Forbidden) {
+		if _, err := x.workspace.Authenticate(x.ctx, x.key()); errors.Is(err, fault.Unauthenticated) {
+			return err
+		}
+	}
+	return refusal
 }
 
 func (r *route) admits(role workspace.Role) bool {

@@ -2,11 +2,14 @@ package api
 
 import (
 	"archive/zip"
+	"errors"
 	"io"
 	"net/http"
 	"time"
 
+	"github.com/writ-ledger/writ/internal/fault"
 	"github.com/writ-ledger/writ/internal/limit"
+	"github.com/writ-ledger/writ/ledger"
 	"github.com/writ-ledger/writ/vault"
 )
 
@@ -17,9 +20,6 @@ const archiveType = "application/zip"
 const FailureTrailer = "Writ-Failure"
 
 func export(x *exchange) error {
-	if err := x.decodeQuery(new(none)); err != nil {
-		return err
-	}
 	w, err := x.open()
 	if err != nil {
 		return err
@@ -64,7 +64,9 @@ type VerifyQuery struct {
 
 func verify(x *exchange, q VerifyQuery) (*vault.Summary, error) {
 	w, err := x.open()
-	if err != nil {
+	if errors.Is(err, ledger.ErrDamaged) {
+		return nil, fault.BrokenEvidence.Errorf("%w", err)
+	} else if err != nil {
 		return nil, err
 	}
 	return w.Verify(x.ctx, q.Key)

@@ -44,10 +44,6 @@ func post[In, Out any](id, path, summary string, roles []workspace.Role, handle 
 		method: http.MethodPost, path: Prefix + path, id: id, summary: summary, roles: roles, body: reflect.TypeFor[In](), reply: reflect.TypeFor[Out](),
 		handle: func(x *exchange) error {
 			var in In
-			// A dry_run in the query must not be passed over.
-			if err := x.decodeQuery(new(none)); err != nil {
-				return err
-			}
 			if err := x.decodeBody(&in, limit.RequestMaxBytes); err != nil {
 				return err
 			}

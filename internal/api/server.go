@@ -7,6 +7,7 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -52,13 +53,16 @@ func New(host Host, logger *slog.Logger, version string) http.Handler {
 	})
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { writeJSON(w, http.StatusOK, []byte(`{"ok":true}`)) })
 	mux.HandleFunc("GET /readyz", s.ready)
-	return mux
+	for _, pattern := range []string{"/openapi.json", "/healthz", "/readyz"} {
+		mux.HandleFunc(pattern, refuseMethod(http.MethodGet))
+	}
+	return exactPaths(mux)
 }
 
 // Local returns the handler for a system user who has access to the data folder, and needs no key.
 // It must never be put on the network.
 func Local(host Host, name, user string) http.Handler {
-	return (&server{host, slog.New(slog.DiscardHandler), workspace.SystemUser(user), name}).router()
+	return exactPaths((&server{host, slog.New(slog.DiscardHandler), workspace.SystemUser(user), name}).router())
 }
 
 func (s *server) router() *http.ServeMux {
@@ -67,16 +71,34 @@ func (s *server) router() *http.ServeMux {
 		mux.HandleFunc(r.method+" "+r.path, func(w http.ResponseWriter, request *http.Request) { s.serve(&r, w, request) })
 		methods[r.path] = append(methods[r.path], r.method)
 	}
-	for path, allowed := range methods {
-		mux.HandleFunc(path, func(w http.ResponseWriter, _ *http.Request) {
-			w.Header().Set("Allow", strings.Join(allowed, ", "))
-			writeJSON(w, http.StatusMethodNotAllowed, encodeFailure(fault.Malformed.Errorf("this route takes %s", strings.Join(allowed, " or "))))
-		})
+	for pattern, allowed := range methods {
+		mux.HandleFunc(pattern, refuseMethod(allowed...))
 	}
-	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
-		writeError(w, fault.NotFound.Errorf("there is no such route: /openapi.json lists them"))
-	})
+	mux.HandleFunc("/", refusePath)
 	return mux
+}
+
+func refuseMethod(allowed ...string) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Allow", strings.Join(allowed, ", "))
+		writeJSON(w, http.StatusMethodNotAllowed, encodeFailure(fault.Malformed.Errorf("this route takes %s", strings.Join(allowed, " or "))))
+	}
+}
+
+func refusePath(w http.ResponseWriter, _ *http.Request) {
+	writeError(w, fault.NotFound.Errorf("there is no such route: /openapi.json lists them"))
+}
+
+// exactPaths refuses a path with an empty or a dot segment. The mux would redirect it, and so turn a
+// request with a missing id into one for another route.
+func exactPaths(mux *http.ServeMux) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if given := r.URL.EscapedPath(); !path.IsAbs(given) || given != path.Clean(given) {
+			refusePath(w, r)
+		} else {
+			mux.ServeHTTP(w, r)
+		}
+	})
 }
 
 func (s *server) ready(w http.ResponseWriter, r *http.Request) {
@@ -100,8 +122,14 @@ func (s *server) serve(r *route, w http.ResponseWriter, request *http.Request) {
 	x := &exchange{Request: request, server: s, w: w, ctx: request.Context(), caller: s.user}
 	started := time.Now()
 	err := x.authenticate(r)
+	if err == nil && r.query == nil && request.URL.RawQuery != "" {
+		err = x.decodeQuery(new(none)) // a dry_run in the query must not be passed over
+	}
 	if err == nil {
 		err = r.handle(x)
+	}
+	if err != nil && r.hot {
+		err = x.recheck(err)
 	}
 	level, status := slog.LevelInfo, http.StatusOK
 	if err != nil {

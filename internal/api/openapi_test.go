@@ -1,0 +1,151 @@
+package api_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/writ-ledger/writ/internal/api"
+	"github.com/writ-ledger/writ/internal/workspace"
+)
+
+// A contract is the served document, and the operations that have been held to it.
+type contract struct {
+	*rig
+	document *reply
+	checked  []string
+}
+
+// closeObjects makes a field that the document does not name an error.
+func closeObjects(s *jsonschema.Schema) {
+	if s == nil {
+		return
+	}
+	if s.Properties != nil {
+		s.AdditionalProperties = &jsonschema.Schema{Not: &jsonschema.Schema{}}
+	}
+	closeObjects(s.Items)
+	for _, inner := range s.Properties {
+		closeObjects(inner)
+	}
+	for _, inner := range s.Defs {
+		closeObjects(inner)
+	}
+}
+
+// validate holds instance to the schema at a place in an operation.
+func (c *contract) validate(operation string, instance any, place ...any) {
+	c.t.Helper()
+	method, path, _ := strings.Cut(operation, " ")
+	found := c.document.at(slices.Concat([]any{"paths", path, strings.ToLower(method)}, place, []any{"content", "application/json", "schema"})...)
+	if found == nil {
+		c.t.Errorf("%s has no schema at %v", operation, place)
+		return
+	}
+	whole := must(json.Marshal(map[string]any{"allOf": []any{found}, "$defs": c.document.at("components", "schemas")}))
+	var schema jsonschema.Schema
+	must(0, json.Unmarshal([]byte(strings.ReplaceAll(string(whole), "#/components/schemas/", "#/$defs/")), &schema))
+	closeObjects(&schema)
+	if err := must(schema.Resolve(nil)).Validate(instance); err != nil {
+		c.t.Errorf("%s, at %v: %v", operation, place, err)
+	}
+}
+
+var parameter = regexp.MustCompile(`\{\w+\}`)
+
+// try holds a request and its reply to the document.
+func (c *contract) try(status int, route, id, body string) *reply {
+	c.t.Helper()
+	if !strings.Contains(route, " /") {
+		route = strings.Replace(route, " ", " "+api.Prefix, 1)
+	}
+	got := c.ask(c.admin, parameter.ReplaceAllString(route, id), body)
+	switch {
+	case got.status != status:
+		c.t.Errorf("%s: got %d %s", route, got.status, got.text)
+	case status != 200:
+		c.validate(route, got.tree, "responses", "default")
+	default:
+		c.validate(route, got.tree, "responses", "200")
+		c.checked = append(c.checked, route)
+		if body != "" && body != pastCall {
+			var sent any
+			must(0, json.Unmarshal([]byte(body), &sent))
+			c.validate(route, sent, "requestBody")
+		}
+	}
+	return got
+}
+
+func TestEveryRouteKeepsToTheServedDocument(t *testing.T) {
+	r := newRig(t)
+	c := &contract{rig: r, document: r.ask("", "GET /openapi.json", "")}
+	if c.document.at("openapi") != "3.1.0" {
+		t.Fatalf("got %.200s", c.document.text)
+	}
+	stricter := strings.Replace(deskPolicy, `"value":50`, `"value":1`, 1)
+	retried := `{"agent_id":"till","action_type":"refund","session_id":"s1","request_id":"r1","metadata":{"amount":60}}`
+
+	c.try(200, "POST tools", "", refundTool)
+	c.try(200, "POST agents", "", `{"agent_id":"till","departments":["front"]}`)
+	c.try(200, "POST import", "", pastCall)
+	c.try(200, "POST validate", "", `{"policy":`+deskPolicy+`}`)
+	c.try(422, "POST validate", "", `{"policy":{"id":"p","colour":1}}`)
+	c.try(200, "POST policies", "", `{"dry_run":true,"policy":`+deskPolicy+`}`)
+	c.try(200, "POST policies", "", `{"policy":`+deskPolicy+`}`)
+	c.try(200, "POST policies", "", `{"policy":`+deskPolicy+`}`)
+	c.try(200, "POST intercept", "", retried)
+	c.try(200, "POST intercept/batch", "", batchOf(smallCall, retried, strings.Replace(retried, "60", "61", 1), `{"agent_id":"a","action_type":"unknown"}`))
+	c.try(200, "POST backtest", "", `{"from":"30d","max_stricter":0,"policy":`+stricter+`}`)
+	c.try(200, "POST policies", "", `{"policy":`+stricter+`}`)
+	c.try(200, "POST test", "", fmt.Sprintf(`{"source":%q}`, `{policies: [{id: p, rules: []}], steps: [{agent: a, tool: t, expect: block}, {agent: a, tool: t, expect: allow}]}`))
+	c.try(200, "GET tools/{name}", "refund", "")
+	c.try(200, "POST /api/sentinel/enforcement/tools", "", `{"tools":[{"name":"refund","inputSchema":{"type":"object","properties":{"x":{"$ref":"#/gone"}}}}]}`)
+	for _, d := range c.try(200, "GET decisions", "", "").at("decisions").([]any) {
+		c.try(200, "GET decisions/{id}", d.(map[string]any)["decision_id"].(string), "")
+	}
+	c.try(404, "GET decisions/{id}", "none", "")
+	c.try(200, "POST keys", "", `{"role":"agent","agent_id":"till","name":"till's"}`)
+	c.try(200, "POST keys/{id}/revoke", r.key(workspace.Approver, "").ID, "")
+	for _, route := range []string{
+		"GET tools", "GET agents", "GET keys", "GET policies", "GET policies/{id}", "POST policies/{id}/pause", "POST policies/{id}/resume",
+		"POST policies/{id}/retire", "GET verify", "GET vault/key", "GET vault/checkpoint", "POST clock/reset", "GET /healthz", "GET /readyz",
+	} {
+		c.try(200, route, "desk", "")
+	}
+	media := r.ask(r.admin, "GET export", "").header.Get("Content-Type")
+	if c.document.at("paths", api.Prefix+"export", "get", "responses", "200", "content", media) != nil {
+		c.checked = append(c.checked, "GET "+api.Prefix+"export")
+	}
+
+	for _, route := range api.Routes() {
+		if !slices.Contains(c.checked, route) {
+			t.Errorf("%s was not held to the document", route)
+		}
+	}
+}
+
+func TestTheReferenceListsEveryRouteWithItsRoles(t *testing.T) {
+	page := string(must(os.ReadFile("../../docs/api.md")))
+	var listed []string
+	for _, row := range regexp.MustCompile("(?m)^\\| `(GET|POST) (\\S+)` \\| ([a-z, ]+) \\|").FindAllStringSubmatch(page, -1) {
+		if !strings.HasPrefix(row[2], "/") {
+			row[2] = api.Prefix + row[2]
+		}
+		route, roles := row[1]+" "+row[2], slices.Compact(append([]string{"admin"}, strings.Split(row[3], ", ")...))
+		if listed = append(listed, route); strings.Join(roles, " ") != rights[route] {
+			t.Errorf("the page gives %s to %q, but it is for %q", route, roles, rights[route])
+		}
+	}
+	for _, route := range api.Routes() {
+		if !slices.Contains(listed, route) {
+			t.Errorf("the page lacks %s", route)
+		}
+	}
+}
