@@ -91,7 +91,8 @@ func (r *rig) ask(key, route, body string) *reply {
 }
 
 func (r *rig) send(request *http.Request) *reply {
-	response := must(r.server.Client().Do(request))
+	response, err := r.server.Client().Do(request)
+	must(0, err)
 	defer response.Body.Close()
 	got := &reply{t: r.t, to: request.Method + " " + request.URL.RequestURI(), status: response.StatusCode, header: response.Header, text: string(must(io.ReadAll(response.Body)))}
 	got.trailer = response.Trailer

@@ -13,6 +13,7 @@ import (
 	"github.com/writ-ledger/writ/internal/fault"
 	"github.com/writ-ledger/writ/internal/folder"
 	"github.com/writ-ledger/writ/internal/workspace"
+	"github.com/writ-ledger/writ/ledger"
 	ledgersqlite "github.com/writ-ledger/writ/ledger/sqlite"
 	"github.com/writ-ledger/writ/projector"
 	projectionsqlite "github.com/writ-ledger/writ/projector/sqlite"
@@ -111,7 +112,9 @@ func (n *Node) load(ctx context.Context, name string) (*workspace.Workspace, err
 	}
 	shelf := n.Folder.Workspace(name)
 	log, err := ledgersqlite.Open(ctx, shelf.Ledger())
-	if err != nil {
+	if errors.Is(err, ledger.ErrDamaged) {
+		return nil, fault.Stopped.Errorf("%w; restore it from a backup", err)
+	} else if err != nil {
 		return nil, err
 	}
 	w := workspace.Open(workspace.Config{

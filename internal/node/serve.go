@@ -21,7 +21,9 @@ const DefaultWorkspace = "default"
 // listener. It fails at once if none of its workspaces can decide.
 func (n *Node) Serve(ctx context.Context, listener net.Listener, version string) error {
 	defer listener.Close()
-	if err := n.start(ctx); err != nil {
+	if err := n.start(ctx); ctx.Err() != nil {
+		return nil // to be stopped while recovering is no failure
+	} else if err != nil {
 		return err
 	}
 	// Close does not wait for handlers, and the workspaces must outlive them.

@@ -104,8 +104,8 @@ func TestABacktestReportsChangesAndWritesNothing(t *testing.T) {
 func TestABacktestWarnsOfANameThatNobodyHas(t *testing.T) {
 	p := newSite(t).start()
 	must(p.SetAgent(p.ctx, owner, AgentRequest{"till", []string{"support"}}))
-	b := must(p.Backtest(p.ctx, owner, BacktestRequest{Draft: draftOf(`{id: x, departments: [suport], agents: [till, ghost], rules: []}`)}))
-	if notes := strings.Join(b.Notes, "\n"); !strings.Contains(notes, `"suport"`) || !strings.Contains(notes, `"ghost"`) || strings.Contains(notes, `agent "till"`) {
+	b := must(p.Backtest(p.ctx, owner, BacktestRequest{Draft: draftOf(`{id: x, departments: [supprt], agents: [till, ghost], rules: []}`)}))
+	if notes := strings.Join(b.Notes, "\n"); !strings.Contains(notes, `"supprt"`) || !strings.Contains(notes, `"ghost"`) || strings.Contains(notes, `agent "till"`) {
 		t.Errorf("notes:\n%s", notes)
 	}
 }
