@@ -71,6 +71,9 @@ func (a *app) run(args []string) int {
 		a.json = a.json || slices.Contains(args, "--json")
 		err = usageError{fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())}
 	}
+	if errors.Is(err, exit(exitDone)) {
+		err = nil // so that a failure to close or to write still shows
+	}
 	a.bar.clear()
 	if a.node != nil {
 		if closing := a.node.Close(); err == nil {
@@ -123,6 +126,9 @@ func command(use, short string, run func(args []string) error) *cobra.Command {
 			}
 			if len(args) > len(words) && !strings.Contains(use, "...") {
 				return fmt.Errorf("%s is one argument too many", value.Quote(args[len(words)]))
+			}
+			if i := slices.Index(args, ""); i >= 0 {
+				return fmt.Errorf("%s is empty", strings.Trim(words[min(i, len(words)-1)], "[.]"))
 			}
 			return nil
 		},

@@ -7,6 +7,7 @@ import (
 	"io"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
 	"github.com/writ-ledger/writ/events"
@@ -153,7 +154,7 @@ func (a *app) refuseLine(l line) (status int) {
 	data, _ := json.Marshal(struct {
 		*api.Failure
 		Line int `json:"line"`
-	}{failure, l.number})
+	}{failure, l.number}, jsontext.AllowInvalidUTF8(true))
 	if a.out.jsonLine(data); !a.out.terminal {
 		a.err.say("%s %s", red("writ:"), failure.Error.Message)
 	}

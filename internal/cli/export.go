@@ -46,6 +46,9 @@ func (a *app) export(out string) (summary *vault.Summary, err error) {
 	}
 	c, err := a.api()
 	if err == nil {
+		_, err = c.Get(a.ctx, "vault/key", nil, nil) // a refusal must leave no folder behind
+	}
+	if err == nil {
 		err = os.MkdirAll(out, 0o700) // it will hold every argument
 	}
 	if err != nil {
@@ -90,7 +93,9 @@ func (a *app) receive(c *client.Client, dir string) (archive *zip.Reader, discar
 	discard = func() { _, _ = file.Close(), os.Remove(file.Name()) }
 	received := &meter{&a.bar, workspace.Progress{Stage: receiving, Total: -1}}
 	if err = c.Export(a.ctx, io.MultiWriter(file, received)); err == nil {
-		archive, err = zip.NewReader(file, received.Done)
+		if archive, err = zip.NewReader(file, received.Done); err != nil {
+			err = fmt.Errorf("the export did not arrive whole, and the server's log may say why: %w", err)
+		}
 	}
 	if err != nil {
 		discard()

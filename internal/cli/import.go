@@ -1,7 +1,10 @@
 package cli
 
 import (
+	"errors"
+	"fmt"
 	"io"
+	"sync/atomic"
 
 	"github.com/spf13/cobra"
 
@@ -18,9 +21,13 @@ func (a *app) importCommand() *cobra.Command {
 		}
 		defer file.Close()
 		request.Name = label(args[0])
-		metered := io.TeeReader(file, &meter{&a.bar, workspace.Progress{Stage: checking, Total: size}})
+		upload := &upload{Reader: io.TeeReader(file, &meter{&a.bar, workspace.Progress{Stage: checking, Total: size}})}
 		return ask(a, a.showImported, func(c *client.Client, reply *workspace.Imported) ([]byte, error) {
-			return c.Import(a.ctx, request, metered, a.bar.show, reply)
+			raw, err := c.Import(a.ctx, request, upload, a.bar.show, reply)
+			if cause := upload.failed.Load(); cause != nil {
+				return nil, fmt.Errorf("cannot read %s: %w", args[0], *cause)
+			}
+			return raw, err
 		})
 	})
 	cmd.Long = cmd.Short + ".\n\nEach call has time, agent and tool, and may have session, arguments, decision and request_id.\nThe file is checked whole first, and importing it again adds no call twice."
@@ -28,6 +35,20 @@ func (a *app) importCommand() *cobra.Command {
 	cmd.Flags().StringVar(&request.Decimal, "decimal", "", "point or comma, for cells such as 1,234")
 	cmd.Flags().BoolVar(&request.DryRun, "dry-run", false, "check the file, and import nothing")
 	return cmd
+}
+
+// An upload keeps the error of its file, which the API could only take for a bad request.
+type upload struct {
+	io.Reader
+	failed atomic.Pointer[error]
+}
+
+func (u *upload) Read(p []byte) (int, error) {
+	n, err := u.Reader.Read(p)
+	if err != nil && !errors.Is(err, io.EOF) {
+		u.failed.Store(&err)
+	}
+	return n, err
 }
 
 func (a *app) showImported(r *workspace.Imported) {

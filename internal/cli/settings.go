@@ -8,11 +8,13 @@ import (
 	"os"
 	"os/user"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/writ-ledger/writ/internal/api"
 	"github.com/writ-ledger/writ/internal/client"
@@ -40,6 +42,12 @@ func (a *app) addFlags(root *cobra.Command) {
 // settle fills the flags that were left out from their variables.
 func (a *app) settle(cmd *cobra.Command) error {
 	flags := cmd.Flags()
+	if name := emptyFlag(flags); name != "" {
+		return usagef("--%s is empty", name)
+	}
+	if flags.Changed("server") && cmd.Name() == "serve" {
+		return usagef("serve takes its address from --listen, not from --server")
+	}
 	if flags.Changed("data") && flags.Changed("server") {
 		return usagef("give --data or --server, not both")
 	}
@@ -59,6 +67,21 @@ func (a *app) settle(cmd *cobra.Command) error {
 		return usagef("only serve takes several workspaces")
 	}
 	return nil
+}
+
+// emptyFlag names a flag that was given no text, as an unset shell variable does. To take it for
+// left out would write to the default folder, or make a key that is bound to no agent.
+func emptyFlag(flags *pflag.FlagSet) (name string) {
+	flags.Visit(func(flag *pflag.Flag) {
+		given := []string{flag.Value.String()}
+		if list, ok := flag.Value.(pflag.SliceValue); ok {
+			given = list.GetSlice()
+		}
+		if len(given) == 0 || slices.Contains(given, "") {
+			name = flag.Name
+		}
+	})
+	return name
 }
 
 // workspace returns the name that was given, or "".
