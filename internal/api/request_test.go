@@ -116,6 +116,15 @@ func TestEachCallOfABatchHasItsOwnOutcome(t *testing.T) {
 	}
 }
 
+func TestEveryPolicyThatIsRatifiedCanBePaused(t *testing.T) {
+	r := newRig(t)
+	for id, escaped := range map[string]string{"a/b": "a%2Fb", "..": "%2E%2E", "//": "%2F%2F"} {
+		r.ask(r.admin, "POST policies", `{"policy":{"id":"`+id+`","rules":[]}}`).expect(200, "")
+		r.ask(r.admin, "POST policies/"+escaped+"/pause", "").expect(200, "").says(`"status":"paused"`)
+	}
+	r.ask(r.admin, "POST policies", `{"policy":{"id":"/","rules":[]}}`).expect(422, "invalid")
+}
+
 func TestAnInvalidPolicyGetsEveryErrorWithItsLine(t *testing.T) {
 	r := newRig(t)
 	for _, route := range []string{"POST validate", "POST policies", "POST backtest"} {

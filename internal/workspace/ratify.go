@@ -88,6 +88,9 @@ func (w *Workspace) preview(ctx context.Context, c *Caller, d Draft, token strin
 	if err != nil {
 		return nil, err
 	}
+	if policy.ID() == "/" { // the one id that the router cannot take from a path, however it is escaped
+		return nil, fault.Invalid.Errorf(`a policy with the id "/" could not be paused or retired: give it another`)
+	}
 	p := &preview{Ratification: Ratification{PolicyID: policy.ID(), Version: 1, Hash: policy.Hash(), Changed: true, Warnings: warnings}}
 	var active *evaluator.Policy
 	if old := o.policy(policy.ID()); old != nil {
