@@ -33,6 +33,7 @@ const (
 	DocumentMaxBytes    = 8 * MiB // a file of tools, a scenario, a receipt
 	DocumentMaxLevels   = 128
 	YAMLMaxBytes        = 2 * MiB // a larger document must be JSON, which costs far less to read
+	YAMLMaxMarks        = 200_000 // commas and opening brackets
 	AliasesMaxBytes     = 2 * MiB // what YAML aliases may add to a document
 	DiagnosticsMaxCount = 1000
 	RequestMaxBytes     = 32 * MiB // any other request body

@@ -30,6 +30,11 @@ func parseYAML(data []byte, report *Report) *value.Value {
 		report.ErrorAt(1, "too_large", "the file is not valid JSON, and is larger than the limit of %d MiB for YAML", limit.YAMLMaxBytes/limit.MiB)
 		return nil
 	}
+	// The library holds all that stands within brackets at once, at about a kilobyte for each entry.
+	if bytes.Count(data, []byte(","))+bytes.Count(data, []byte("["))+bytes.Count(data, []byte("{")) > limit.YAMLMaxMarks {
+		report.ErrorAt(1, "too_large", "the file is not valid JSON, and has more than the limit of %d commas and brackets for YAML", limit.YAMLMaxMarks)
+		return nil
+	}
 	if at := tagDirective.FindIndex(data); at != nil {
 		report.ErrorAt(lineAt(data, at[1]), "syntax", "YAML tags are not read: remove the %%TAG line")
 		return nil

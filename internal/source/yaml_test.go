@@ -101,6 +101,7 @@ func TestYAMLRefusals(t *testing.T) {
 		{"a: " + strings.Repeat("x", limit.YAMLMaxBytes), 1, "limit of 2 MiB for YAML"},
 		{"a:\u00a01\nb: 2", 1, "no-break space"},
 		{laughs, 6, "limit of 2 MiB"},
+		{"[" + strings.Repeat("a,", limit.YAMLMaxMarks) + "]", 1, "limit of 200000 commas"},
 		{nest(129, "a"), 1, "limit of 128 levels"},
 		{strings.Repeat("- ", 129) + "a", 1, "limit of 128 levels"},
 		{"- &x " + nest(100, "a") + "\n- " + nest(100, "*x"), 2, "limit of 128 levels"},
