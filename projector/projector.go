@@ -73,7 +73,11 @@ type runKey struct{}
 
 func (p *Projector) project(m *message.Message) error {
 	r, _ := m.Context().Value(runKey{}).(*run)
-	head, rows := r.after, Rows{Imports: map[string]int64{}}
+	count := 0
+	for _, b := range r.batches {
+		count += len(b.Entries)
+	}
+	head, rows := r.after, Rows{Events: make([]events.Event, 0, count), Calls: make([]events.Record, 0, count/2), Imports: map[string]int64{}}
 	for _, b := range r.batches {
 		next, sealed, err := head.Extend(b)
 		if err != nil {

@@ -5,11 +5,13 @@ import (
 	"errors"
 	"net/http"
 	"strconv"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/writ-ledger/writ/internal/fault"
+	"github.com/writ-ledger/writ/internal/limit"
 	"github.com/writ-ledger/writ/internal/source"
 	"github.com/writ-ledger/writ/internal/workspace"
 	"github.com/writ-ledger/writ/vault"
@@ -104,9 +106,16 @@ var (
 	noStore  = []string{"no-store"}
 )
 
+const smallReplyMaxBytes = 16 * limit.KiB
+
 func writeJSON(w http.ResponseWriter, status int, data []byte) {
 	header := w.Header()
 	header["Content-Type"], header["Cache-Control"], header["Content-Length"] = jsonType, noStore, []string{strconv.Itoa(len(data) + 1)}
+	if len(data) > smallReplyMaxBytes { // a caller that does not read it must not hold it in memory for good
+		control := http.NewResponseController(w)
+		_ = control.SetWriteDeadline(time.Now().Add(limit.BodyMaxWait))
+		defer func() { _, _ = control.Flush(), control.SetWriteDeadline(time.Time{}) }()
+	}
 	w.WriteHeader(status)
 	_, _ = w.Write(append(data, '\n')) // a caller that has gone needs no reply
 }

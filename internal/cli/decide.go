@@ -100,6 +100,8 @@ func readLines(ctx context.Context, r io.Reader, lines chan<- line) {
 			next.err = fault.TooLarge.Errorf("the call is larger than the limit of %d MiB", limit.CallMaxBytes/limit.MiB)
 		case err != nil:
 			next.err, broken = fmt.Errorf("reading the calls: %w", err), true
+		case string(text) == "[" || string(text) == "{":
+			next.err = fault.Malformed.Errorf("this JSON goes on past its line: give one call to a line, as `jq -c` does")
 		default:
 			next.call, next.err = events.ParseCall(text)
 		}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"runtime"
 
 	"github.com/spf13/cobra"
 
@@ -11,6 +12,11 @@ import (
 	"github.com/writ-ledger/writ/internal/node"
 	"github.com/writ-ledger/writ/internal/workspace"
 )
+
+// A server's live heap is often a few megabytes, and the collector runs each time that the heap has
+// doubled. Ballast counts as live, so it runs far less often. Unlike a higher GOGC, it adds no more
+// than its own size to a heap that is large.
+const ballastBytes = 32 * limit.MiB
 
 func (a *app) serveCommand() *cobra.Command {
 	var address, level string
@@ -33,6 +39,7 @@ func (a *app) serveCommand() *cobra.Command {
 			return fmt.Errorf("%w: name another address with --listen", err)
 		}
 		defer a.interruptible()()
+		defer runtime.KeepAlive(make([]byte, ballastBytes))
 		return a.node.Serve(a.ctx, listener, version())
 	})
 	cmd.Flags().StringVar(&address, "listen", "127.0.0.1:7433", "the `address` to listen on (WRIT_LISTEN)")

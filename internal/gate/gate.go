@@ -11,6 +11,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -43,12 +44,12 @@ type Gate struct {
 	stop      context.CancelFunc
 	running   sync.WaitGroup
 
-	queueMu      sync.Mutex
-	queue        []*request
-	waitingCalls int // queued or being run
-	waitingBytes int
-	closed       bool
-	wake         chan struct{}
+	queueMu sync.Mutex
+	queue   []*request
+	calls   load // through DoAll
+	others  load // through Do: a flood of calls must not keep out the command that would stop it
+	closed  bool
+	wake    chan struct{}
 
 	// The loop holds mu for a round. Between rounds, state is committed and stands at head.
 	mu      sync.Mutex
@@ -59,11 +60,15 @@ type Gate struct {
 	shelved shelved
 }
 
+// A load is what is queued or being run.
+type load struct{ commands, bytes int }
+
 // A request is commands that run in order, with none of another request's between them.
 type request struct {
 	ctx      context.Context
 	commands []Command
 	bytes    int
+	load     *load // that it counts against
 	errs     []error
 	done     chan struct{}
 }
@@ -83,20 +88,24 @@ func Open(config Config) *Gate {
 // With any other, its events may or may not be in the ledger; and if ctx has ended it may still be
 // running, so the caller must not touch what it writes to.
 func (g *Gate) Do(ctx context.Context, command Command) error {
-	errs, err := g.DoAll(ctx, 0, command)
+	errs, err := g.submit(ctx, &g.others, 0, command)
 	if err != nil {
 		return err
 	}
 	return errs[0]
 }
 
-// DoAll is Do for several commands, which hold this many bytes while they wait. They run in order,
-// and each succeeds or fails alone.
+// DoAll is Do for the commands of several calls, which hold this many bytes while they wait. They
+// run in order, and each succeeds or fails alone.
 func (g *Gate) DoAll(ctx context.Context, bytes int, commands ...Command) ([]error, error) {
+	return g.submit(ctx, &g.calls, bytes, commands...)
+}
+
+func (g *Gate) submit(ctx context.Context, l *load, bytes int, commands ...Command) ([]error, error) {
 	if len(commands) == 0 {
 		return nil, nil
 	}
-	r := &request{ctx, commands, bytes, make([]error, len(commands)), make(chan struct{})}
+	r := &request{ctx, commands, bytes, l, make([]error, len(commands)), make(chan struct{})}
 	if err := g.enqueue(r); err != nil {
 		return nil, err
 	}
@@ -120,10 +129,10 @@ func (g *Gate) enqueue(r *request) error {
 	switch {
 	case g.closed:
 		return errClosed
-	case g.waitingCalls+len(r.commands) > limit.QueueMaxCalls || g.waitingBytes+r.bytes > limit.QueueMaxBytes:
+	case r.load.commands+len(r.commands) > limit.QueueMaxCalls || r.load.bytes+r.bytes > limit.QueueMaxBytes:
 		return fault.Overloaded.Errorf("the workspace has reached its limit of %d waiting calls or %d MiB: try again shortly", limit.QueueMaxCalls, limit.QueueMaxBytes/limit.MiB)
 	}
-	g.queue, g.waitingCalls, g.waitingBytes = append(g.queue, r), g.waitingCalls+len(r.commands), g.waitingBytes+r.bytes
+	g.queue, *r.load = append(g.queue, r), load{r.load.commands + len(r.commands), r.load.bytes + r.bytes}
 	select {
 	case g.wake <- struct{}{}:
 	default:
@@ -151,6 +160,9 @@ func (g *Gate) loop(ctx context.Context) {
 		case <-g.wake:
 		case <-ctx.Done():
 		}
+		// Callers that are ready to run get to the queue first, and share this batch's sync. If there
+		// are none, this returns at once.
+		runtime.Gosched()
 		var jobs []job
 		for _, r := range g.take() {
 			for i := range r.commands {
@@ -180,7 +192,7 @@ func (g *Gate) answer(jobs []job, failure error) {
 			j.errs[j.index] = failure
 		}
 		if j.index == len(j.commands)-1 {
-			g.waitingCalls, g.waitingBytes = g.waitingCalls-len(j.commands), g.waitingBytes-j.bytes
+			*j.load = load{j.load.commands - len(j.commands), j.load.bytes - j.bytes}
 			close(j.done)
 		}
 	}

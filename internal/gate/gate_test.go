@@ -121,8 +121,11 @@ func TestOverloadPushesBack(t *testing.T) {
 				if err := <-send(t.Context(), g, 1, read); !errors.Is(err, fault.Overloaded) {
 					t.Errorf("past the limit: %v", err)
 				}
+				other := make(chan error)
+				go func() { other <- g.Do(t.Context(), read) }()
+				synctest.Wait()
 				release()
-				ledgertest.Must(t, errors.Join(<-first, <-waiting))
+				ledgertest.Must(t, errors.Join(<-first, <-waiting, <-other))
 				ledgertest.Must(t, <-send(t.Context(), g, c.bytes, append(full, read)...))
 			})
 		})

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -144,6 +145,8 @@ func (p *parser) errorAt(offset int, cause string) error {
 	return &SyntaxError{strings.Count(before, "\n") + 1, len(before) - strings.LastIndexByte(before, '\n'), cause}
 }
 
+var trailingComma = regexp.MustCompile(`^,\s*[\]}]`)
+
 func (p *parser) explain(err error) error {
 	syntax, ok := errors.AsType[*jsontext.SyntacticError](err)
 	switch {
@@ -155,6 +158,8 @@ func (p *parser) explain(err error) error {
 		return err
 	case errors.Is(err, jsontext.ErrDuplicateName):
 		return p.errorAt(int(syntax.ByteOffset), fmt.Sprintf("the key %s is repeated", Quote(syntax.JSONPointer.LastToken())))
+	case trailingComma.MatchString(p.text[min(int(syntax.ByteOffset), len(p.text)):]):
+		return p.errorAt(int(syntax.ByteOffset), "not valid JSON: no comma may follow the last entry")
 	}
 	return p.errorAt(int(syntax.ByteOffset), "not valid JSON: "+syntax.Err.Error())
 }

@@ -26,7 +26,7 @@ func TestParseRefusals(t *testing.T) {
 		{"{\"a\":[1,\n", "cut short", 1, 9},
 		{"\"\xff\"", "UTF-8", 1, 2},
 		{`"\ud800"`, "not valid JSON", 1, 2},
-		{`[1,]`, "not valid JSON", 1, 3},
+		{`[1,]`, "no comma may follow", 1, 3},
 		{`{1:2}`, "not valid JSON", 1, 2},
 		{`[01]`, "not valid JSON", 1, 3},
 		{`[[[[]]]]`, "limit of 3 levels", 1, 4},
