@@ -166,6 +166,19 @@ rules:
 	}
 }
 
+func TestASlipInAnActionTypeIsWarnedOf(t *testing.T) {
+	tools := registry(t, paySchema)
+	name := tools.Names()[0]
+	_, warnings, err := evaluator.Compile("a.yaml", []byte(strings.ReplaceAll(`
+- {type: action_type, decision: block, action_types: [TOOL, TOOL_*, unregistered_ping]}
+- {type: action_type, decision: block, action_types: [TOOLs]}
+- {type: sequence, decision: block, conditions: {mode: velocity, match_action_types: [TOOLs], max_count: 1, window_seconds: 1}}
+- {type: metadata, tool: TOOLs, decision: block, conditions: {field: a, operator: exists}}`, "TOOL", name)), tools)
+	if got := codes(warnings); err != nil || got != "3:unknown_action 4:unknown_action 5:unknown_action" {
+		t.Errorf("warnings: %s; error: %v", got, err)
+	}
+}
+
 func TestLimitsOnAPolicy(t *testing.T) {
 	for _, text := range []string{
 		"id: a\n#" + strings.Repeat("x", limit.PolicyMaxBytes),

@@ -136,7 +136,7 @@ func (f *lineFile) nextPayload() (*payloadRow, error) {
 	f.count++
 	row := new(payloadRow)
 	if err := json.Unmarshal(f.Bytes(), row, json.RejectUnknownMembers(true)); err != nil {
-		return nil, fmt.Errorf("%s, line %d, cannot be read: %w", payloadsFile, f.count, err)
+		return nil, fmt.Errorf("%s, line %d, is not a JSON object of seq, salt and payload alone", payloadsFile, f.count)
 	}
 	return row, nil
 }

@@ -21,7 +21,7 @@ type bar struct {
 
 const barDelay = 300 * time.Millisecond
 
-// Stages that count bytes, not calls or events.
+// The stages that the command line measures itself, in bytes.
 const (
 	checking  = "checking"
 	receiving = "receiving"
@@ -44,7 +44,7 @@ func (b *bar) show(p workspace.Progress) {
 		b.erase()
 		b.stage, b.drawn = p.Stage, progressbar.NewOptions64(p.Total,
 			progressbar.OptionSetWriter(b.to), progressbar.OptionSetDescription(style(p.Stage).text), progressbar.OptionSetWidth(30),
-			progressbar.OptionShowBytes(p.Stage == checking || p.Stage == receiving), progressbar.OptionShowCount(),
+			progressbar.OptionShowBytes(p.Total < 0), progressbar.OptionSetPredictTime(false),
 			progressbar.OptionThrottle(80*time.Millisecond), progressbar.OptionSetSpinnerChangeInterval(0))
 	}
 	_ = b.drawn.Set64(p.Done)

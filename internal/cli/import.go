@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -20,10 +21,15 @@ func (a *app) importCommand() *cobra.Command {
 			return err
 		}
 		defer file.Close()
-		request.Name = label(args[0])
-		upload := &upload{Reader: io.TeeReader(file, &meter{&a.bar, workspace.Progress{Stage: checking, Total: size}})}
+		if request.Name = label(args[0]); size >= 0 { // a read from a pipe could not be cut short
+			defer a.interruptible()()
+		}
+		upload := &upload{ctx: a.ctx, Reader: io.TeeReader(file, &meter{&a.bar, workspace.Progress{Stage: checking, Total: size}})}
 		return ask(a, a.showImported, func(c *client.Client, reply *workspace.Imported) ([]byte, error) {
 			raw, err := c.Import(a.ctx, request, upload, a.bar.show, reply)
+			if err != nil && a.ctx.Err() != nil {
+				return nil, errors.New("interrupted: none of the file counts until its import has finished, and importing it again goes on from where this stopped")
+			}
 			if cause := upload.failed.Load(); cause != nil {
 				return nil, fmt.Errorf("cannot read %s: %w", args[0], *cause)
 			}
@@ -40,10 +46,14 @@ func (a *app) importCommand() *cobra.Command {
 // An upload keeps the error of its file, which the API could only take for a bad request.
 type upload struct {
 	io.Reader
+	ctx    context.Context
 	failed atomic.Pointer[error]
 }
 
 func (u *upload) Read(p []byte) (int, error) {
+	if err := u.ctx.Err(); err != nil {
+		return 0, err
+	}
 	n, err := u.Reader.Read(p)
 	if err != nil && !errors.Is(err, io.EOF) {
 		u.failed.Store(&err)

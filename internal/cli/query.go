@@ -13,7 +13,7 @@ import (
 )
 
 func (a *app) queryCommand() *cobra.Command {
-	return command("query SQL", "Run a SELECT on the views events, decisions, findings and receipts", func(args []string) error {
+	cmd := command("query SQL", "Run a SELECT on the views events, decisions, findings and receipts", func(args []string) error {
 		if a.server != "" {
 			return errors.New("query reads the projection itself, so it needs the data folder: give --data in place of the server")
 		}
@@ -30,6 +30,12 @@ func (a *app) queryCommand() *cobra.Command {
 		}
 		return a.showOwn(result, func() { a.showQuery(result) })
 	})
+	cmd.Long = cmd.Short + `.
+
+"SELECT * FROM decisions LIMIT 1" shows a view's columns. The arguments are JSON:
+
+  writ query "SELECT agent_id, sum(arguments ->> 'amount') FROM decisions GROUP BY 1"`
+	return cmd
 }
 
 func (a *app) showQuery(result *projector.Table) {

@@ -70,6 +70,9 @@ func (a *app) showPreview(p *printer, r *workspace.Ratification) {
 	p.diff(r.Diff)
 	p.say("")
 	p.impact("The last 30 days", r.Impact, false)
+	if r.Impact.Replayed == 0 {
+		r.Impact.Notes = append(r.Impact.Notes, "`writ backtest` replays older history too.")
+	}
 	p.notes(r.Impact.Notes)
 	p.say("")
 }

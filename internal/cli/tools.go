@@ -49,7 +49,9 @@ func (a *app) showRegistered(reply *workspace.Registered) {
 	t := newTable("TOOL", "VERSION", "")
 	for _, tool := range reply.Tools {
 		outcome := dim("unchanged")
-		if tool.Changed {
+		if tool.Changed && tool.Version > 1 {
+			outcome = yellow("registered, in place of another schema")
+		} else if tool.Changed {
 			outcome = green("registered")
 		}
 		t.add(tool.Name, tool.Version, outcome)
@@ -65,7 +67,13 @@ func (a *app) showBreak(policy, message string) {
 }
 
 func (a *app) showTool(tool *workspace.Tool) {
-	a.out.say("%s, version %s of %s, registered %s\n%s\n", bold(tool.Name), tool.Version, len(tool.History), tool.RegisteredAt, dim(tool.Hash))
+	by := ""
+	for _, v := range tool.History {
+		if v.Version == tool.Version {
+			by = " by " + v.By
+		}
+	}
+	a.out.say("%s, version %s of %s, registered %s%s\n%s\n", bold(tool.Name), tool.Version, len(tool.History), tool.RegisteredAt, by, dim(tool.Hash))
 	t := newTable("PATH", "TYPE", "REQUIRED", "DECLARED")
 	for _, p := range tool.Paths {
 		required := ""

@@ -25,6 +25,7 @@ func (a *app) validateCommand() *cobra.Command {
 			a.warn(v.Warnings)
 			a.out.say("%s is %s.\n%s\n", bold(v.PolicyID), green("valid"), dim(v.Hash))
 			a.showRules(v.Rules)
+			a.out.notes(v.Notes)
 		})
 	})
 	cmd.Flags().StringVar(&tools, "tools", "", "a `file` of tools to check against, in place of the workspace's")

@@ -95,7 +95,7 @@ func Check(r io.Reader, o Options) (*File, error) {
 		return nil, err
 	}
 	file.Hash = fmt.Sprintf("sha256:%x", hash.Sum(nil))
-	file.Notes = slices.Concat(c.ignored.note("Left out, since a call has no such field: %s."), c.untyped.note("Kept as text, since the tool's schema has no such argument: %s."))
+	file.Notes = slices.Concat(c.ignored.note("Left out, since a call has no such field: %s. A verdict goes in decision, and arguments in arguments or arguments.<path>."), c.untyped.note("Kept as text, since the tool's schema has no such argument: %s."))
 	return file, nil
 }
 

@@ -151,7 +151,7 @@ func TestSummary(t *testing.T) {
 	text := head + ",cost,arguments.extra\n2026-03-02,b,pay,1,x\n2026-03-01,a,pay,2,\n2026-03-03,b,pay,3,\n"
 	f, rows := mustCheck(t, text, options(t))
 	got := fmt.Sprintln(f.Calls, f.First, f.Last, f.Agents(), f.HasRequestIDs, rows[0].Decision, f.Notes)
-	const want = `3 2026-03-01T00:00:00.000000Z 2026-03-03T00:00:00.000000Z [a b] false allow [Left out, since a call has no such field: "cost". Kept as text, since the tool's schema has no such argument: "arguments.extra".]`
+	const want = `3 2026-03-01T00:00:00.000000Z 2026-03-03T00:00:00.000000Z [a b] false allow [Left out, since a call has no such field: "cost". A verdict goes in decision, and arguments in arguments or arguments.<path>. Kept as text, since the tool's schema has no such argument: "arguments.extra".]`
 	if got != want+"\n" || f.Hash != fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(text))) {
 		t.Error(got, f.Hash)
 	}
@@ -232,4 +232,20 @@ func FuzzCheck(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestArgumentsHeldAsTextInsideMetadataAreRead(t *testing.T) {
+	const line = `{"time":"2026-03-01","agent":"a","tool":"t","metadata":{"arguments":%s}}`
+	for given, want := range map[string]string{`"{\"n\":5}"`: `{"n":5}`, `"--force"`: `{"arguments":"--force"}`} {
+		file, err := Check(strings.NewReader(fmt.Sprintf(line, given)), Options{})
+		if err != nil || file.Calls != 1 {
+			t.Fatalf("%s: %v", given, err)
+		}
+		for row := range file.Rows() {
+			if got, err := row.Call.Arguments(); string(got) != want {
+				t.Errorf("%s gives the arguments %s (%v), not %s", given, got, err, want)
+			}
+		}
+		file.Close()
+	}
 }

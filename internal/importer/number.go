@@ -56,6 +56,8 @@ func (r *numberReader) read(text string) (string, error) {
 		commaed, r.assumed = "", text // unless semicolons or another cell suggest a thousand
 	}
 	switch {
+	case pointed == "" && commaed == "" && r.mark != "":
+		return "", fmt.Errorf("the tool's schema wants a number, and %s is none with --decimal %s", value.Quote(text), r.mark)
 	case pointed == "" && commaed == "":
 		return "", fmt.Errorf("the tool's schema wants a number, not %s", value.Quote(text))
 	case pointed != "" && commaed != "" && pointed != commaed:

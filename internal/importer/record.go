@@ -57,6 +57,8 @@ func (c *checker) row(record *value.Value) (*Row, error) {
 	t, err := c.times.Read(at.Text)
 	if _, ambiguous := errors.AsType[*when.AmbiguousError](err); ambiguous {
 		return nil, fmt.Errorf("%w, or give the date order as dmy or mdy (--date-order)", err)
+	} else if err != nil && c.DateOrder != "" {
+		return nil, fmt.Errorf("%w, or check that --date-order %s is right", err, c.DateOrder)
 	} else if err != nil {
 		return nil, err
 	}
@@ -77,6 +79,12 @@ func (c *checker) row(record *value.Value) (*Row, error) {
 			if err := unwrap(member); err != nil {
 				return nil, err
 			}
+		}
+	}
+	// Anything else there may be an argument that happens to be called "arguments".
+	if nested := record.Get("metadata").Get("arguments"); nested.Is(value.String) && strings.HasPrefix(strings.TrimSpace(nested.Text), "{") {
+		if err := unwrap(nested); err != nil {
+			return nil, err
 		}
 	}
 	call, err := events.CallOf(record)

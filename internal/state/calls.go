@@ -30,6 +30,16 @@ type Import struct {
 // Import returns the progress of the file with that hash.
 func (s *State) Import(hash string) Import { return s.imports[hash] }
 
+// Unfinished returns how many sealed calls belong to imports that have not finished.
+func (s *State) Unfinished() (calls int64) {
+	for _, i := range s.imports {
+		if !i.Finished {
+			calls += i.Calls
+		}
+	}
+	return calls
+}
+
 // advanceImport refuses to reopen a finished import: backtests have rested on it as it was.
 func (s *State) advanceImport(hash string, next Import) error {
 	if s.imports[hash].Finished {

@@ -21,6 +21,7 @@ type ToolVersion struct {
 	Version      int         `json:"version"`
 	Hash         string      `json:"hash"`
 	RegisteredAt events.Time `json:"registered_at"`
+	By           string      `json:"by"`
 	Seq          int64       `json:"seq"`
 }
 
@@ -63,7 +64,7 @@ func (s *State) applyTool(e *events.Event, b *events.ToolRegistered) {
 	if old := s.Tool(b.Name); old != nil {
 		tool.History, s.toolBytes = slices.Clip(old.History), s.toolBytes-len(old.Current.Schema)
 	}
-	tool.History, s.toolBytes = append(tool.History, ToolVersion{b.Version, b.Hash, e.Time, e.Seq}), s.toolBytes+len(b.Schema)
+	tool.History, s.toolBytes = append(tool.History, ToolVersion{b.Version, b.Hash, e.Time, b.By, e.Seq}), s.toolBytes+len(b.Schema)
 	s.onRollback(func() { s.toolBytes = before })
 	put(s, s.tools, value.Fold(b.Name), tool)
 }

@@ -119,6 +119,9 @@ func (w *Workspace) replay(ctx context.Context, o *outlook, options backtest.Opt
 	if err != nil {
 		return nil, err
 	}
+	if o.unfinished > 0 {
+		report.Notes = append(report.Notes, fmt.Sprintf("An import has not finished, so its %d calls are left out. If it was interrupted, import the same file again.", o.unfinished))
+	}
 	for _, draft := range options.Drafts {
 		report.Notes = append(report.Notes, o.strangers(draft)...)
 	}

@@ -2,8 +2,10 @@ package workspace
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"path"
+	"slices"
 
 	"github.com/writ-ledger/writ/events"
 	"github.com/writ-ledger/writ/internal/fault"
@@ -40,6 +42,7 @@ type Imported struct {
 type Import struct {
 	*importer.File
 	name string
+	told bool // how to read dates or numbers
 }
 
 // CheckImport reads a file and writes nothing. The workspace may be nil.
@@ -61,7 +64,7 @@ func (w *Workspace) CheckImport(ctx context.Context, c *Caller, file io.Reader, 
 	if checked.Last > o.time.Add(limit.RequestIDMaxAge) {
 		checked.Notes = append(checked.Notes, "Some of the calls lie in the future, up to "+checked.Last.String()+".")
 	}
-	return &Import{checked, name}, nil
+	return &Import{checked, name, r.DateOrder != "" || r.Decimal != ""}, nil
 }
 
 // Summary describes the file before any of it is sealed.
@@ -84,6 +87,9 @@ func (w *Workspace) Import(ctx context.Context, c *Caller, file *Import, progres
 	})
 	if err != nil {
 		return nil, err
+	}
+	if file.told && before.Calls > 0 {
+		result.Notes = append(slices.Clip(result.Notes), fmt.Sprintf("%d of these calls were sealed before, and stand as they were read then: another date order or decimal mark does not change them.", before.Calls))
 	}
 	if result.Finished = true; before.Finished {
 		result.Repeats = file.Calls - before.Calls

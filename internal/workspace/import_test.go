@@ -80,7 +80,9 @@ func TestAnUnfinishedImportCountsNowhereAndResumes(t *testing.T) {
 			same(t, "sealed so far", sealed[0], chunkMaxCalls)
 			p.holdsEachOnce(0)
 			same(t, "listed", len(p.listed()), 0)
-			same(t, "replayed", must(p.Backtest(p.ctx, owner, BacktestRequest{Draft: draftOf(capOf(5))})).Replayed, 0)
+			report := must(p.Backtest(p.ctx, owner, BacktestRequest{Draft: draftOf(capOf(5))}))
+			same(t, "replayed", report.Replayed, 0)
+			same(t, "noted", strings.Contains(fmt.Sprint(report.Notes), fmt.Sprintf("its %d calls are left out", chunkMaxCalls)), true)
 			refused(t, "a receipt", errOf(p.Receipt(p.ctx, owner, sealed[1].(string))), fault.NotFound)
 
 			resumed := p.imports(file)

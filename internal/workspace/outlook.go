@@ -26,6 +26,8 @@ type outlook struct {
 	tools    schemas.Registry
 	policies []*state.Policy
 	agents   map[string][]string // with their departments
+
+	unfinished int64 // calls of imports that do not count yet
 }
 
 // outlook takes a nil workspace for one that the first write has yet to make. So the checks that
@@ -37,7 +39,7 @@ func (w *Workspace) outlook(ctx context.Context, c *Caller) (*outlook, error) {
 	var agents []*state.Agent
 	o, err := run(ctx, w, c, func(tx *gate.Tx) (*outlook, error) {
 		agents = tx.State.Agents()
-		return &outlook{tx.State.Size(), tx.Time, tx.State.Registry(), tx.State.Policies(), map[string][]string{}}, nil
+		return &outlook{tx.State.Size(), tx.Time, tx.State.Registry(), tx.State.Policies(), map[string][]string{}, tx.State.Unfinished()}, nil
 	})
 	if errors.Is(err, ErrMissing) {
 		return &outlook{time: events.TimeOf(w.Clock())}, nil
@@ -65,17 +67,27 @@ func (o *outlook) strangers(draft *evaluator.Policy) (notes []string) {
 	var named struct {
 		Agents      []string `json:"agents"`
 		Departments []string `json:"departments"`
+		Rules       []struct {
+			Conditions struct {
+				Department string `json:"department_id"`
+			} `json:"conditions"`
+		} `json:"rules"`
 	}
 	_ = json.Unmarshal(draft.Source(), &named) // the compiler wrote it
+	for _, r := range named.Rules {
+		if d := r.Conditions.Department; d != "" {
+			named.Departments = append(named.Departments, d)
+		}
+	}
 	staffed := map[string]bool{}
 	for _, departments := range o.agents {
 		for _, d := range departments {
 			staffed[d] = true
 		}
 	}
-	for _, d := range named.Departments {
+	for _, d := range slices.Compact(slices.Sorted(slices.Values(named.Departments))) {
 		if !staffed[d] && len(notes) < strangersMaxCount {
-			notes = append(notes, fmt.Sprintf("%s governs the department %s, which has no agent (see `writ agents set`)%s", draft.ID(), value.Quote(d), source.Suggest(d, slices.Sorted(maps.Keys(staffed)))))
+			notes = append(notes, fmt.Sprintf("%s names the department %s, which has no agent (see `writ agents set`)%s", draft.ID(), value.Quote(d), source.Suggest(d, slices.Sorted(maps.Keys(staffed)))))
 		}
 	}
 	for _, a := range named.Agents {

@@ -55,29 +55,32 @@ type Validation struct {
 	Rules    []evaluator.RuleSummary `json:"rules"`
 	Errors   []source.Diagnostic     `json:"errors"`
 	Warnings []source.Diagnostic     `json:"warnings"`
+	Notes    []string                `json:"notes" jsonschema:"Agents and departments that the draft names and the workspace does not know"`
 }
 
 // Validate compiles a draft. The workspace may be nil.
 func (w *Workspace) Validate(ctx context.Context, c *Caller, r ValidateRequest) (*Validation, error) {
-	tools := schemas.Registry{}
-	if r.Tools != nil {
-		given, _, err := schemas.Read(cmp.Or(r.Tools.Name, "tools"), []byte(r.Tools.Source), "")
-		if err != nil {
-			return nil, err
-		}
-		for _, tool := range given {
-			tools.Put(tool)
-		}
+	o := &outlook{tools: schemas.Registry{}}
+	var err error
+	if r.Tools == nil {
+		o, err = w.outlook(ctx, c)
 	} else {
-		o, err := w.outlook(ctx, c)
-		if err != nil {
-			return nil, err
+		var given []*schemas.Tool
+		given, _, err = schemas.Read(cmp.Or(r.Tools.Name, "tools"), []byte(r.Tools.Source), "")
+		for _, tool := range given {
+			o.tools.Put(tool)
 		}
-		tools = o.tools
 	}
-	policy, warnings, err := r.compile(tools)
 	if err != nil {
 		return nil, err
 	}
-	return &Validation{policy.ID(), policy.Hash(), policy.Rules(), nil, warnings}, nil
+	policy, warnings, err := r.compile(o.tools)
+	if err != nil {
+		return nil, err
+	}
+	v := &Validation{PolicyID: policy.ID(), Hash: policy.Hash(), Rules: policy.Rules(), Warnings: warnings}
+	if o.size > 0 {
+		v.Notes = o.strangers(policy)
+	}
+	return v, nil
 }

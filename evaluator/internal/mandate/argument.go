@@ -25,7 +25,7 @@ func (c *compiler) argumentRule(v *value.Value, r *rule.Rule, loose bool) {
 			c.checkNarrowing(v, r, about.tool)
 		}
 	case name != nil:
-		r.Actions = rule.Patterns{rule.Glob(c.Name(name, "tool"))}
+		r.Actions = rule.Patterns{c.glob(name, c.Name(name, "tool"))}
 	case r.Only != nil:
 		r.Actions, r.Only = r.Only, nil
 	default:

@@ -60,6 +60,21 @@ func (c *compiler) tool(v *value.Value) *tool {
 	return t
 }
 
+// Each search for a near name reads the whole registry, so only the first few are made.
+const strangersMaxCount = 100
+
+// glob warns of an action type that looks like a slip for a registered tool. Any other may well be
+// meant, since an action needs no schema.
+func (c *compiler) glob(at *value.Value, name string) rule.Pattern {
+	if !c.ratified && name != "" && !strings.Contains(name, "*") && c.registry.Get(name) == nil && c.strangers < strangersMaxCount {
+		c.strangers++
+		if hint := source.Suggest(name, c.registry.Names()); hint != "" {
+			c.Warnf(at, "unknown_action", "the action type %s is no registered tool%s", value.Quote(name), hint)
+		}
+	}
+	return rule.Glob(name)
+}
+
 func newArgument(p schemas.Path) *argument {
 	a := &argument{name: p.Path, choices: map[string]bool{}}
 	for _, name := range p.Type {

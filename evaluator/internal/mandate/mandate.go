@@ -24,6 +24,8 @@ type compiler struct {
 
 	tools  map[*schemas.Tool]*tool
 	fields map[string]*rule.Field
+
+	strangers int // action types that name no registered tool
 }
 
 // Compile checks document, the content of file, against the registry. The result means nothing if
@@ -212,7 +214,7 @@ func (c *compiler) rule(v *value.Value, position int) *rule.Rule {
 
 func (c *compiler) patterns(v *value.Value) (patterns rule.Patterns) {
 	for _, name := range c.Names(v) {
-		patterns = append(patterns, rule.Glob(name))
+		patterns = append(patterns, c.glob(v, name))
 	}
 	if v.Is(value.List) && len(v.Items) == 0 {
 		c.Errorf(v, "empty_list", "%s is empty, so the rule could never fire", v.Key)
