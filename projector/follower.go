@@ -2,21 +2,25 @@ package projector
 
 import (
 	"context"
+	"errors"
 	"strconv"
 	"time"
 
 	"github.com/ThreeDotsLabs/watermill/message"
 
+	"github.com/writ-ledger/writ/internal/fault"
 	"github.com/writ-ledger/writ/internal/limit"
 	"github.com/writ-ledger/writ/ledger"
 )
 
 const (
-	runMaxBytes = 2 * limit.MiB
+	runMaxBytes       = 2 * limit.MiB
+	sharedRunMaxBytes = 16 * limit.MiB
 
 	// With nobody waiting, the follower lets batches gather: one large write costs far less than many small.
-	gatherInterval = 100 * time.Millisecond
-	retryInterval  = time.Second
+	gatherInterval       = 100 * time.Millisecond
+	sharedGatherInterval = 500 * time.Millisecond
+	retryInterval        = time.Second
 
 	// idleInterval is how soon the follower of a quiet ledger notices that its store was cleared.
 	idleInterval = time.Second
@@ -66,7 +70,10 @@ func (f follower) deliver(ctx context.Context, messages chan<- *message.Message,
 	} else if err != nil {
 		return retryInterval, err
 	}
-	pause, bytes := gatherInterval, 0
+	pause, bytes, maxBytes := gatherInterval, 0, runMaxBytes
+	if f.store.Shared() {
+		pause, maxBytes = sharedGatherInterval, sharedRunMaxBytes
+	}
 	for b, err := range f.log.Read(ctx, r.after.Size) {
 		if err != nil {
 			return retryInterval, err
@@ -75,7 +82,7 @@ func (f follower) deliver(ctx context.Context, messages chan<- *message.Message,
 		for i := range b.Entries {
 			bytes += b.Entries[i].Size()
 		}
-		if bytes >= runMaxBytes {
+		if bytes >= maxBytes {
 			pause = 0
 			break
 		}
@@ -100,30 +107,38 @@ func (f follower) deliver(ctx context.Context, messages chan<- *message.Message,
 
 // begin returns an empty run at the store's watermark. Unless that has been checked already, it
 // makes sure that the watermark belongs to this ledger.
-func (f follower) begin(ctx context.Context, checked bool) (*run, error) {
-	head, err := f.store.Watermark(ctx)
+func (p *Projector) begin(ctx context.Context, checked bool) (*run, error) {
+	head, err := p.store.Watermark(ctx)
 	if err != nil {
 		return nil, err
 	}
+	p.mu.Lock()
+	checked = checked && head.LogID == p.logID
+	p.mu.Unlock()
 	if !checked && head.Size > 0 {
-		held, err := ledger.Holds(ctx, f.log, head.Size-1, head.Hash)
-		if err != nil {
+		switch held, err := ledger.Holds(ctx, p.log, head.Size-1, head.Hash); {
+		case err != nil:
 			return nil, err
-		}
-		if !held {
-			f.logger.Warn("the projection is not of this ledger, so it is rebuilt", "workspace", f.workspace)
-			if err := f.store.Clear(ctx); err != nil {
+		case !held && p.store.Shared():
+			p.update(func() { p.size = 0 })
+			return nil, errForeign
+		case !held:
+			p.logger.Warn("the projection is not of this ledger, so it is rebuilt", "workspace", p.workspace)
+			if err := p.store.Clear(ctx); err != nil {
 				return nil, err
 			}
-			return f.begin(ctx, false)
+			return p.begin(ctx, false)
 		}
 	}
-	f.update(func() {
-		if head.Size > f.size {
-			f.failure = nil
+	p.update(func() {
+		if head.Size > p.size || errors.Is(p.failure, errForeign) {
+			p.failure = nil
 		}
-		f.size = head.Size
+		p.size, p.logID = head.Size, head.LogID
 	})
-	head.Workspace = f.workspace
+	head.Workspace = p.workspace
 	return &run{after: head}, nil
 }
+
+var errForeign = fault.Conflict.Errorf("the projection holds another ledger's events under this workspace's name: " +
+	"use another database, or replace them with `writ project --rebuild`")

@@ -34,11 +34,13 @@ type Projector struct {
 
 	mu      sync.Mutex
 	size    int64
+	logID   string        // of the last watermark that proved to be this ledger's
 	failure error         // why the last try made no progress
 	moved   chan struct{} // closed and replaced when size or failure is set
 }
 
-// Start begins to follow the ledger. If the store holds another ledger's events, it is cleared.
+// Start begins to follow the ledger. If the store holds another ledger's events, it is cleared,
+// unless it is shared: then the projector waits for someone to clear it.
 func Start(workspace string, log ledger.Log, store Store, logger *slog.Logger) (*Projector, error) {
 	router, err := message.NewRouter(message.RouterConfig{}, watermill.NopLogger{})
 	if err != nil {
@@ -154,16 +156,21 @@ func (p *Projector) Reach(ctx context.Context, size int64, progress func(size in
 	defer stall.Stop()
 	for last := int64(-1); ; {
 		p.mu.Lock()
-		reached, failure, moved := p.size, p.failure, p.moved
+		reached, logID, failure, moved := p.size, p.logID, p.failure, p.moved
 		p.mu.Unlock()
 		if reached >= size {
-			// Another process may have cleared the store since the follower last looked.
+			// Another process may have cleared or refilled the store since the follower last looked.
 			head, err := p.store.Watermark(ctx)
-			if reached = head.Size; err != nil || reached >= size {
+			if reached = head.Size; err != nil || reached >= size && head.LogID == logID {
 				return err
 			}
 		}
 		switch {
+		case errors.Is(failure, errForeign):
+			// The store may have been cleared since.
+			if _, err := p.begin(ctx, false); err != nil {
+				return err
+			}
 		case errors.Is(failure, events.ErrUnknown):
 			return fault.Stopped.Errorf("%w; a later version wrote it, so upgrade Writ", failure)
 		case errors.Is(failure, ledger.ErrDamaged):
@@ -189,6 +196,13 @@ func (p *Projector) Reach(ctx context.Context, size int64, progress func(size in
 		}
 		return fault.ProjectionBehind.Errorf("the projection is behind, at event %d of %d: try again shortly", reached, size)
 	}
+}
+
+// Size returns how many events the store showed when the projector last looked.
+func (p *Projector) Size() int64 {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.size
 }
 
 // Close stops the projector and waits for it. It closes neither the ledger nor the store.

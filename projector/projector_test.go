@@ -30,6 +30,8 @@ type store struct {
 	writes int
 }
 
+func (*store) Shared() bool { return false }
+
 func (s *store) Watermark(context.Context) (vault.Head, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -30,12 +30,16 @@ type Store interface {
 	Watermark(ctx context.Context) (vault.Head, error)
 
 	// Write adds the rows for the events from size from up to next, and moves the watermark there.
-	// If the watermark is not at from, it adds nothing and returns ErrMoved. So each event shows once,
-	// however often it is delivered.
+	// If the watermark is not at from, it adds nothing and returns ErrMoved. Writers that race from one
+	// size may all succeed. Either way each event shows once, however often it is delivered.
 	Write(ctx context.Context, from int64, rows *Rows, next vault.Head) error
 
 	// Clear empties the tables.
 	Clear(ctx context.Context) error
+
+	// Shared reports whether the store is on a server that other ledgers can reach too. Such a store
+	// is written in fewer and larger runs, and is never cleared unasked.
+	Shared() bool
 
 	// Calls yields the calls that pass the filter, by time and then by sequence number. A record is
 	// good until the next is yielded.

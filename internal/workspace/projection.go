@@ -10,16 +10,43 @@ import (
 )
 
 // Follow starts the projector, unless it is running. Every read of the projection does so too.
+// Those who come while the store is being opened share the one try.
 func (w *Workspace) Follow(ctx context.Context) error {
-	w.following.Lock()
-	defer w.following.Unlock()
 	if w.life.Err() != nil {
 		return errStopping
 	}
-	if w.projector != nil {
+	if w.follower() != nil {
 		return nil
 	}
-	store, err := w.OpenStore(ctx)
+	select {
+	case result := <-w.filling.DoChan("projection", func() (any, error) { return nil, w.startProjector() }):
+		return result.Err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (w *Workspace) follower() *projector.Projector {
+	w.following.Lock()
+	defer w.following.Unlock()
+	return w.projector
+}
+
+// startProjector outlives the request that began it, since others may be waiting.
+func (w *Workspace) startProjector() error {
+	w.mu.Lock()
+	if w.life.Err() != nil {
+		w.mu.Unlock()
+		return errStopping
+	}
+	w.working.Add(1)
+	w.mu.Unlock()
+	defer w.working.Done()
+
+	if w.follower() != nil {
+		return nil
+	}
+	store, err := w.OpenStore(w.life)
 	if err != nil {
 		return err
 	}
@@ -27,8 +54,38 @@ func (w *Workspace) Follow(ctx context.Context) error {
 	if err != nil {
 		return errors.Join(err, store.Close())
 	}
+	w.following.Lock()
+	defer w.following.Unlock()
 	w.store, w.projector = store, following
 	return nil
+}
+
+// Project returns the size of the ledger once the projection shows all of it. With rebuild, it
+// empties the projection first. It waits for as long as the projection advances.
+func (w *Workspace) Project(ctx context.Context, c *Caller, rebuild bool) (size int64, err error) {
+	head, err := w.head(ctx, c)
+	if err != nil {
+		return 0, err
+	}
+	if err := w.Follow(ctx); err != nil {
+		return 0, err
+	}
+	if rebuild {
+		if err := w.store.Clear(ctx); err != nil {
+			return 0, err
+		}
+	}
+	return head.Size, w.reach(ctx, head.Size, w.Progress)
+}
+
+// ProjectionLag returns how many of the events that this process has seen the projection lacks, and
+// whether its projector has started. It reads neither the ledger nor the store.
+func (w *Workspace) ProjectionLag() (events int64, running bool) {
+	following := w.follower()
+	if following == nil || w.life.Err() != nil {
+		return 0, false
+	}
+	return max(w.gate.Head().Size-following.Size(), 0), true
 }
 
 // project returns the projection once it shows the first size events.
@@ -41,7 +98,11 @@ func (w *Workspace) project(ctx context.Context, size int64, progress func(Progr
 		ctx, cancel = context.WithTimeout(ctx, w.ProjectionMaxWait)
 		defer cancel()
 	}
-	return w.store, w.projector.Reach(ctx, size, func(reached int64) {
+	return w.store, w.reach(ctx, size, progress)
+}
+
+func (w *Workspace) reach(ctx context.Context, size int64, progress func(Progress)) error {
+	return w.projector.Reach(ctx, size, func(reached int64) {
 		if progress != nil {
 			progress(Progress{"indexing", reached, size})
 		}

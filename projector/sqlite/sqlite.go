@@ -149,4 +149,6 @@ func (s *store) Clear(ctx context.Context) error {
 	}))
 }
 
+func (*store) Shared() bool { return false }
+
 func (s *store) Close() error { return s.db.Close() }
