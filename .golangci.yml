@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [tutorial]
+  build-tags: [tutorial, stack]
 
 linters:
   default: standard

@@ -97,6 +97,20 @@ type ImportFinished struct {
 	By     string `json:"by"`
 }
 
+// IntakeAnswered says that each record before a place has had its answer published.
+type IntakeAnswered struct{ Place }
+
+// IntakeReset says that the topic of actions is a new one, whose offsets begin again.
+type IntakeReset struct {
+	By string `json:"by"`
+}
+
+// EventType implements Body.
+func (*IntakeAnswered) EventType() string { return "intake.answered" }
+
+// EventType implements Body.
+func (*IntakeReset) EventType() string { return "intake.reset" }
+
 // EventType implements Body.
 func (*LogCreated) EventType() string { return "log.created" }
 
@@ -151,6 +165,8 @@ func init() {
 	define[PolicyResumed]()
 	define[PolicyRetired]()
 	define[ImportFinished]()
+	define[IntakeAnswered]()
+	define[IntakeReset]()
 	define[ActionProposed]()
 	define[DecisionMade]()
 }

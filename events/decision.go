@@ -80,6 +80,15 @@ type ActionProposed struct {
 	Import     string `json:"import,omitempty"`
 	Position   int64  `json:"position,omitzero"`
 	OccurredAt *Time  `json:"occurred_at,omitzero"`
+
+	// A call from the intake names its record.
+	Record *Place `json:"record,omitzero"`
+}
+
+// A Place is an offset in a partition of the workspace's topic of actions.
+type Place struct {
+	Partition int   `json:"partition"`
+	Offset    int64 `json:"offset"`
 }
 
 // DecisionMade is the second of a call's two events. They are adjacent, and share a time and a batch.

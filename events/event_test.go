@@ -40,6 +40,8 @@ func samples() []sample {
 	return []sample{
 		{&LogCreated{"L", "K"}, `{"log_id":"L","key":"K"}`},
 		{&ClockReset{"user:ann"}, `{"by":"user:ann"}`},
+		{&IntakeAnswered{Place{2, 0}}, `{"partition":2,"offset":0}`},
+		{&IntakeReset{"user:u"}, `{"by":"user:u"}`},
 		{&ToolRegistered{ref, []byte(`{"maximum":9007199254740993}`), "key:k"}, `{"name":"pay","version":2,"hash":"sha256:ab","schema":{"maximum":9007199254740993},"by":"key:k"}`},
 		{&AgentSet{"a", nil, "key:k"}, `{"agent_id":"a","departments":[],"by":"key:k"}`},
 		{&KeyCreated{"k", "ci", "agent", "a", Hash{0xab}, "key:k"}, `{"key_id":"k","name":"ci","role":"agent","agent_id":"a","hash":"ab` + strings.Repeat("0", 62) + `","by":"key:k"}`},

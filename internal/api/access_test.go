@@ -29,6 +29,7 @@ var rights = map[string]string{
 	"GET /v1/enforce/verify":           "admin auditor",
 	"GET /v1/enforce/vault/key":        "admin auditor",
 	"GET /v1/enforce/vault/checkpoint": "admin auditor",
+	"GET /metrics":                     "admin auditor",
 	"POST /v1/enforce/validate":        "admin auditor",
 	"POST /v1/enforce/test":            "admin auditor",
 	"POST /v1/enforce/backtest":        "admin auditor",
@@ -41,6 +42,7 @@ var rights = map[string]string{
 	"POST /v1/enforce/policies/{id}/retire": "admin",
 	"POST /v1/enforce/keys":                 "admin",
 	"POST /v1/enforce/keys/{id}/revoke":     "admin",
+	"POST /v1/enforce/intake/reset":         "admin",
 	"POST /v1/enforce/clock/reset":          "admin",
 }
 

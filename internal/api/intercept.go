@@ -38,12 +38,18 @@ func intercept(x *exchange) error {
 	return x.reply(&outcomes[0].Answer, outcomes[0].Err)
 }
 
+// ForwardedHeader marks calls that another node has sent on, and that must go no further.
+const ForwardedHeader = "Writ-Forwarded"
+
 func (x *exchange) decide(calls ...*events.Call) ([]workspace.Outcome, error) {
 	w, err := x.create()
 	if err != nil {
 		return nil, err
 	}
-	return w.Decide(x.ctx, x.caller, calls...)
+	if x.user != nil || x.Header.Get(ForwardedHeader) != "" {
+		return w.Decide(x.ctx, x.caller, calls...)
+	}
+	return x.host.Decide(x.ctx, w, x.caller, x.key(), calls)
 }
 
 // A Batch is calls to be decided in their order. If one is malformed, none is decided.

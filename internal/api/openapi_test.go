@@ -115,13 +115,15 @@ func TestEveryRouteKeepsToTheServedDocument(t *testing.T) {
 	c.try(200, "POST keys/{id}/revoke", r.key(workspace.Approver, "").ID, "")
 	for _, route := range []string{
 		"GET tools", "GET agents", "GET keys", "GET policies", "GET policies/{id}", "POST policies/{id}/pause", "POST policies/{id}/resume",
-		"POST policies/{id}/retire", "GET verify", "GET vault/key", "GET vault/checkpoint", "POST clock/reset", "GET /healthz", "GET /readyz",
+		"POST policies/{id}/retire", "GET verify", "GET vault/key", "GET vault/checkpoint", "POST clock/reset", "POST intake/reset", "GET /healthz", "GET /readyz",
 	} {
 		c.try(200, route, "desk", "")
 	}
-	media := r.ask(r.admin, "GET export", "").header.Get("Content-Type")
-	if c.document.at("paths", api.Prefix+"export", "get", "responses", "200", "content", media) != nil {
-		c.checked = append(c.checked, "GET "+api.Prefix+"export")
+	for _, path := range []string{api.Prefix + "export", "/metrics"} {
+		media, _, _ := strings.Cut(r.ask(r.admin, "GET "+path, "").header.Get("Content-Type"), ";")
+		if c.document.at("paths", path, "get", "responses", "200", "content", media) != nil {
+			c.checked = append(c.checked, "GET "+path)
+		}
 	}
 
 	for _, route := range api.Routes() {

@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/writ-ledger/writ/events"
 	"github.com/writ-ledger/writ/internal/fault"
 	"github.com/writ-ledger/writ/internal/workspace"
 )
@@ -26,8 +27,11 @@ type Host interface {
 	Open(ctx context.Context, name string) (*workspace.Workspace, error)
 	Create(ctx context.Context, name string) (*workspace.Workspace, error)
 
-	// Ready fails if no call could be decided now.
-	Ready(ctx context.Context) error
+	// Decide is the workspace's own Decide, which the host may leave to another node. key is the caller's.
+	Decide(ctx context.Context, w *workspace.Workspace, c *workspace.Caller, key string, calls []*events.Call) ([]workspace.Outcome, error)
+
+	// Ready fails if no call could be decided now. Otherwise it names the other parts that are failing.
+	Ready(ctx context.Context) (degraded []string, err error)
 }
 
 type server struct {
@@ -102,11 +106,18 @@ func exactPaths(mux *http.ServeMux) http.Handler {
 }
 
 func (s *server) ready(w http.ResponseWriter, r *http.Request) {
-	if err := s.host.Ready(r.Context()); err != nil {
+	degraded, err := s.host.Ready(r.Context())
+	var data []byte
+	if err == nil {
+		data, err = Encode(&struct {
+			Degraded []string `json:"degraded"`
+		}{degraded})
+	}
+	if err != nil {
 		writeError(w, s.withhold(err))
 		return
 	}
-	writeJSON(w, http.StatusOK, []byte(`{"ok":true}`))
+	writeJSON(w, http.StatusOK, data)
 }
 
 // withhold logs an error that names files and workspaces, and returns one that a stranger may read.

@@ -1,26 +1,21 @@
 package cli
 
 import (
-	"cmp"
-	"errors"
 	"strconv"
 
 	"github.com/spf13/cobra"
 
-	"github.com/writ-ledger/writ/internal/node"
 	"github.com/writ-ledger/writ/internal/workspace"
 	"github.com/writ-ledger/writ/projector"
 )
 
 func (a *app) queryCommand() *cobra.Command {
 	cmd := command("query SQL", "Run a SELECT on the views events, decisions, findings and receipts", func(args []string) error {
-		if a.server != "" {
-			return errors.New("query reads the projection itself, so it needs the data folder: give --data in place of the server")
-		}
-		if err := a.openNode(a.commandConfig()); err != nil {
+		name, err := a.openHere("query")
+		if err != nil {
 			return err
 		}
-		w, err := a.node.Open(a.ctx, cmp.Or(a.workspace(), node.DefaultWorkspace))
+		w, err := a.node.Open(a.ctx, name)
 		if err != nil {
 			return err
 		}

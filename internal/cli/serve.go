@@ -19,7 +19,7 @@ import (
 const ballastBytes = 32 * limit.MiB
 
 func (a *app) serveCommand() *cobra.Command {
-	var address, level string
+	var address, advertise, level string
 	cmd := command("serve", "Serve the API for each --workspace, or for all in the data folder", func([]string) error {
 		var least slog.Level
 		if least.UnmarshalText([]byte(level)) != nil {
@@ -31,18 +31,26 @@ func (a *app) serveCommand() *cobra.Command {
 			logger = slog.New(slog.NewTextHandler(a.err, options))
 		}
 		config := node.Config{Only: a.workspaces, Logger: logger, Announce: func(message string) { logger.Info(message) }, ProjectionMaxWait: limit.ProjectionMaxWait}
-		if err := a.openNode(config); err != nil {
-			return err
-		}
 		listener, err := net.Listen("tcp", address)
 		if err != nil {
 			return fmt.Errorf("%w: name another address with --listen", err)
+		}
+		defer listener.Close()
+		if a.kafka != "" {
+			config.Address, err = advertised(advertise, listener.Addr())
+		}
+		if err == nil {
+			err = a.openNode(config)
+		}
+		if err != nil {
+			return err
 		}
 		defer a.interruptible()()
 		defer runtime.KeepAlive(make([]byte, ballastBytes))
 		return a.node.Serve(a.ctx, listener, version())
 	})
 	cmd.Flags().StringVar(&address, "listen", "127.0.0.1:7433", "the `address` to listen on (WRIT_LISTEN)")
+	cmd.Flags().StringVar(&advertise, "advertise", "", "the `URL` at which the other nodes on Kafka reach this one (WRIT_ADVERTISE; default from --listen)")
 	cmd.Flags().StringVar(&level, "log-level", "info", "debug, which logs every request, info, warn or error (WRIT_LOG_LEVEL)")
 	return cmd
 }

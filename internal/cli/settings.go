@@ -24,6 +24,7 @@ import (
 
 // settings are the flags that every command takes.
 type settings struct {
+	stack
 	data, server, apiKey, signingKey string
 	workspaces                       []string
 	json                             bool
@@ -36,6 +37,7 @@ func (a *app) addFlags(root *cobra.Command) {
 	flags.StringVar(&a.server, "server", "", "call the server at this `URL`, not the data folder (WRIT_SERVER)")
 	flags.StringVar(&a.apiKey, "api-key", "", "the `key` for that server (WRIT_API_KEY)")
 	flags.StringVar(&a.signingKey, "signing-key", "", "the signing key's `file` (WRIT_SIGNING_KEY; default signing.key in the data folder)")
+	a.stack.addFlags(root)
 	flags.BoolVar(&a.json, "json", false, "print the API's reply")
 }
 
@@ -51,7 +53,7 @@ func (a *app) settle(cmd *cobra.Command) error {
 	if flags.Changed("data") && flags.Changed("server") {
 		return usagef("give --data or --server, not both")
 	}
-	names := []string{"workspace", "api-key", "signing-key", "listen", "log-level"}
+	names := append([]string{"workspace", "api-key", "signing-key", "listen", "advertise", "log-level"}, stackFlags...)
 	if !flags.Changed("data") { // which says outright that no server is meant
 		names = append(names, "data", "server")
 	}
@@ -113,7 +115,10 @@ func (a *app) commandConfig() node.Config {
 	}
 }
 
-func (a *app) openNode(config node.Config) error {
+func (a *app) openNode(config node.Config) (err error) {
+	if config.Kafka, err = a.cluster(); err != nil {
+		return err
+	}
 	if a.data == "" {
 		home, err := os.UserHomeDir()
 		if err != nil {
@@ -122,6 +127,7 @@ func (a *app) openNode(config node.Config) error {
 		a.data = filepath.Join(home, ".writ")
 	}
 	config.Folder, config.Clock = folder.Folder{Path: a.data, SigningKey: a.signingKey}, time.Now
+	config.ClickHouse = a.clickHouse
 	a.node = node.New(config)
 	return nil
 }

@@ -1,10 +1,11 @@
 // Package folder lays out a data folder, which any number of processes may share:
 //
-//	writ.json                       the layout's version, and the backends that the folder uses
+//	writ.json                       the layout's version
 //	signing.key                     unless it is kept elsewhere
 //	workspaces/<name>/ledger.db     the only truth
+//	workspaces/<name>/backends.json if the ledger or the projection is kept elsewhere
 //	workspaces/<name>/checkpoint    the last head that was seen, to notice a ledger that went back
-//	workspaces/<name>/cache/        the snapshot and the projection; rebuilt when deleted
+//	workspaces/<name>/cache/        the snapshot, the projection, the topic's index; rebuilt when deleted
 package folder
 
 import (
@@ -31,16 +32,13 @@ type Folder struct {
 }
 
 type settings struct {
-	Version    int    `json:"v"`
-	Ledger     string `json:"ledger"`
-	Projection string `json:"projection"`
+	Version int `json:"v"`
 }
 
-var embedded = settings{1, "sqlite", "sqlite"}
-
 const (
-	settingsFile = "writ.json"
-	privateDir   = 0o700
+	layoutVersion = 1
+	settingsFile  = "writ.json"
+	privateDir    = 0o700
 )
 
 var workspaceName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
@@ -66,8 +64,8 @@ func (f Folder) Check() error {
 	if err := json.Unmarshal(data, &found); err != nil {
 		return fmt.Errorf("reading %s: %w", path, err)
 	}
-	if found != embedded {
-		return fmt.Errorf("the data folder %s has layout %d, a %s ledger and a %s projection, which this version of Writ cannot use: upgrade it", f.Path, found.Version, found.Ledger, found.Projection)
+	if found.Version != layoutVersion {
+		return fmt.Errorf("the data folder %s has layout %d, which this version of Writ cannot use: upgrade it", f.Path, found.Version)
 	}
 	return nil
 }
@@ -121,7 +119,7 @@ func (f Folder) Create(workspace string) (madeKey bool, err error) {
 	}
 	err = locked(f.Path, func() error {
 		if !exists(filepath.Join(f.Path, settingsFile)) {
-			data, _ := json.Marshal(embedded)
+			data, _ := json.Marshal(settings{layoutVersion})
 			if err := replace(filepath.Join(f.Path, settingsFile), append(data, '\n'), true); err != nil {
 				return err
 			}

@@ -111,9 +111,8 @@ func TestAKeyKeptElsewhere(t *testing.T) {
 
 func TestAnotherLayoutIsRefused(t *testing.T) {
 	for text, want := range map[string]string{
-		`{"v":2,"ledger":"sqlite","projection":"sqlite"}`: "layout 2",
-		`{"v":1,"ledger":"kafka","projection":"sqlite"}`:  "a kafka ledger",
-		`{"v":`: settingsFile,
+		`{"v":2}`: "layout 2",
+		`{"v":`:   settingsFile,
 	} {
 		f := Folder{Path: t.TempDir()}
 		write(t, filepath.Join(f.Path, settingsFile), text)

@@ -16,7 +16,9 @@ func (f Folder) Workspace(name string) Workspace {
 }
 
 // Exists reports whether the workspace has, or once had, a ledger.
-func (w Workspace) Exists() bool { return exists(w.Ledger()) || exists(w.CheckpointName()) }
+func (w Workspace) Exists() bool {
+	return exists(w.Ledger()) || exists(w.CheckpointName()) || exists(w.backendsPath())
+}
 
 // Ledger returns the path of the embedded ledger.
 func (w Workspace) Ledger() string { return filepath.Join(string(w), "ledger.db") }
@@ -30,17 +32,28 @@ func (w Workspace) cache(name string) (string, error) {
 }
 
 // Snapshot returns nil if there is none that can be read.
-func (w Workspace) Snapshot() []byte {
-	data, err := os.ReadFile(filepath.Join(string(w), "cache", "snapshot"))
+func (w Workspace) Snapshot() []byte { return w.cached("snapshot") }
+
+// PutSnapshot replaces it.
+func (w Workspace) PutSnapshot(data []byte) error { return w.putCached("snapshot", data) }
+
+// Index returns what is known of the ledger's topic on Kafka, or nil.
+func (w Workspace) Index() []byte { return w.cached("index") }
+
+// PutIndex replaces it.
+func (w Workspace) PutIndex(data []byte) error { return w.putCached("index", data) }
+
+func (w Workspace) cached(name string) []byte {
+	data, err := os.ReadFile(filepath.Join(string(w), "cache", name))
 	if err != nil {
 		return nil
 	}
 	return data
 }
 
-// PutSnapshot does not wait for the disk: a torn snapshot fails its signature and is passed over.
-func (w Workspace) PutSnapshot(data []byte) error {
-	path, err := w.cache("snapshot")
+// putCached does not wait for the disk: a torn file fails its signature and is passed over.
+func (w Workspace) putCached(name string, data []byte) error {
+	path, err := w.cache(name)
 	if err != nil {
 		return err
 	}

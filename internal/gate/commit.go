@@ -33,8 +33,8 @@ func (g *Gate) round(ctx context.Context, jobs []job) (n int, err error) {
 
 	for err == nil {
 		mark, size := g.state.Mark(), g.head.Size
-		var draft *vault.Draft
-		if draft, n = g.execute(jobs); draft.Len() == 0 {
+		var tx *Tx
+		if tx, n = g.execute(jobs); tx.draft.Len() == 0 {
 			// No append will show that the state was current, so ask the ledger.
 			if !caughtUp {
 				caughtUp, err = true, g.catchUp(ctx)
@@ -44,7 +44,7 @@ func (g *Gate) round(ctx context.Context, jobs []job) (n int, err error) {
 			}
 			continue
 		}
-		if err = g.commit(ctx, draft); err == nil {
+		if err = g.commit(ctx, tx); err == nil {
 			break
 		}
 		if g.state.Rollback(mark); !errors.Is(err, ledger.ErrConflict) {
@@ -71,17 +71,37 @@ func (g *Gate) rejoin(ctx context.Context) (release func(), err error) {
 	return release, g.catchUp(ctx)
 }
 
-func (g *Gate) commit(ctx context.Context, draft *vault.Draft) error {
-	batch, next, err := draft.Sign(g.Signer, "")
+func (g *Gate) commit(ctx context.Context, tx *Tx) error {
+	writer := ""
+	if tx.claimed {
+		writer = g.Address
+	}
+	batch, next, err := tx.draft.Sign(g.Signer, writer)
 	if err != nil {
 		return err
 	}
 	// The commit point. A crash before it leaves nothing; a crash after it leaves decisions that
 	// nobody was told of, which count against the limits and which a retry's request_id finds.
-	if err := g.append(ctx, batch); err != nil {
+	began := time.Now()
+	err = g.append(ctx, batch)
+	lost := errors.Is(err, ledger.ErrConflict)
+	if g.failed = (failure{}); err != nil && !lost {
+		g.failed = failure{err, time.Now()}
+	}
+	if g.Observe != nil {
+		g.Observe(Attempt{len(batch.Entries), time.Since(began), lost, g.failed.err != nil})
+	}
+	if err != nil {
 		return err
 	}
+	g.noteWriter(writer)
 	return g.advance(next)
+}
+
+// A failure is the last append's, if it had one.
+type failure struct {
+	err error
+	at  time.Time
 }
 
 func (g *Gate) advance(next vault.Head) error {
@@ -105,8 +125,8 @@ func (g *Gate) append(ctx context.Context, batch events.Batch) error {
 		switch {
 		case err == nil || errors.Is(err, ledger.ErrConflict):
 			return err
-		case errors.Is(err, ledger.ErrDamaged):
-			return g.halt("%w: %s", err, restoreAdvice)
+		case errors.Is(err, ledger.ErrDamaged) || errors.Is(err, events.ErrUnknown):
+			return g.explainRead(err)
 		case try == appendMaxTries || ctx.Err() != nil:
 			g.stale = true
 			g.Logger.Error("the ledger did not take a batch", "workspace", g.Workspace, "error", err)

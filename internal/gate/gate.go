@@ -31,6 +31,19 @@ type Config struct {
 	Shelf     Shelf
 	Clock     func() time.Time
 	Logger    *slog.Logger
+
+	// Address is where this node takes calls, for the batches that a command claims.
+	Address string
+
+	// Observe, unless it is nil, hears of each batch that was sent to the ledger.
+	Observe func(Attempt)
+}
+
+// An Attempt is one batch, and what became of it.
+type Attempt struct {
+	Events       int
+	Took         time.Duration
+	Lost, Failed bool // to another writer's; to get the ledger's answer
 }
 
 // A Command reads the state and appends events. It does no I/O, and may be run more than once: only
@@ -41,6 +54,7 @@ type Command func(*Tx) error
 type Gate struct {
 	Config
 	committed atomic.Pointer[vault.Head]
+	writer    atomic.Pointer[string]
 	stop      context.CancelFunc
 	running   sync.WaitGroup
 
@@ -55,7 +69,8 @@ type Gate struct {
 	mu      sync.Mutex
 	state   *state.State // nil until it has been recovered
 	head    vault.Head
-	stale   bool  // the last append may have landed without our knowing
+	stale   bool // the last append may have landed without our knowing
+	failed  failure
 	stopped error // a guard has failed; only a restart clears it
 	shelved shelved
 }
@@ -120,6 +135,28 @@ func (g *Gate) submit(ctx context.Context, l *load, bytes int, commands ...Comma
 // Head returns the last head that this gate knows to be committed. After Do, it covers all that
 // the command saw.
 func (g *Gate) Head() vault.Head { return *g.committed.Load() }
+
+// Writer returns the address in the last batch that had one, as far as this gate has read. It is a
+// hint for sparing conflicts: nothing is safe only because of it.
+func (g *Gate) Writer() string {
+	if address := g.writer.Load(); address != nil {
+		return *address
+	}
+	return ""
+}
+
+func (g *Gate) noteWriter(address string) {
+	if address != "" && address != g.Writer() {
+		g.writer.Store(&address)
+	}
+}
+
+// Waiting returns how many calls are queued or being run.
+func (g *Gate) Waiting() int {
+	g.queueMu.Lock()
+	defer g.queueMu.Unlock()
+	return g.calls.commands
+}
 
 var errClosed = fault.Unavailable.Errorf("Writ is stopping")
 

@@ -75,8 +75,25 @@ func (g *Gate) restore(ctx context.Context, signed []byte) error {
 	} else if !held {
 		return errors.New("the ledger does not hold its head")
 	}
+	if g.Address != "" {
+		g.recallWriter(ctx, head)
+	}
 	g.state, g.shelved.snapshotSize, g.shelved.snapshotBytes = restored, head.Size, len(data)
 	return g.advance(head)
+}
+
+// recallWriter reads the hint in a snapshot's last batch, so that a node which restarts does not take
+// the workspace from its writer.
+func (g *Gate) recallWriter(ctx context.Context, head vault.Head) {
+	for last, err := range g.Log.Read(ctx, head.Size-1) {
+		if err == nil {
+			_, err = head.OpenApart(last)
+		}
+		if err == nil {
+			g.noteWriter(last.Writer)
+		}
+		return
+	}
 }
 
 // catchUp applies the batches that others have appended.
@@ -101,6 +118,7 @@ func (g *Gate) catchUp(ctx context.Context) error {
 		if err := g.advance(next); err != nil {
 			return err
 		}
+		g.noteWriter(b.Writer)
 	}
 	if g.head.Size < kept.Size {
 		return g.halt("the ledger ends after %d events, but %d were signed into %s; %s", g.head.Size, kept.Size, g.Shelf.CheckpointName(), g.checkpointAdvice())
@@ -128,6 +146,9 @@ func (g *Gate) refuse(err error) error {
 }
 
 func (g *Gate) explainRead(err error) error {
+	if errors.Is(err, events.ErrUnknown) {
+		return g.refuse(err)
+	}
 	if errors.Is(err, ledger.ErrDamaged) {
 		return g.halt("%w; %s", err, restoreAdvice)
 	}

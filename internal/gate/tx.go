@@ -26,6 +26,9 @@ type Tx struct {
 	draft  *vault.Draft
 	bytes  int   // of the batch so far
 	failed error // the first Append of this run that failed
+
+	gate    *Gate
+	claimed bool
 }
 
 // batchFrameBytes is room for what a batch holds besides its entries.
@@ -67,12 +70,24 @@ func (tx *Tx) CheckClock() error {
 	return nil
 }
 
+// Claim makes the batch name this node as the workspace's writer.
+func (tx *Tx) Claim() { tx.claimed = true }
+
+// CheckLedger fails for a while after the ledger has refused a batch: one that can be read may
+// still be unable to take anything.
+func (tx *Tx) CheckLedger() error {
+	if f := tx.gate.failed; f.err != nil && time.Since(f.at) < limit.AppendMaxWait {
+		return f.err
+	}
+	return nil
+}
+
 // Rewind makes Time the clock's. The vault accepts that only of a clock reset.
 func (tx *Tx) Rewind() { tx.Time = tx.clock }
 
 // execute runs jobs until they or the batch's room run out, and returns how many it ran.
-func (g *Gate) execute(jobs []job) (*vault.Draft, int) {
-	tx := &Tx{State: g.state, draft: vault.NewDraft(g.head)}
+func (g *Gate) execute(jobs []job) (*Tx, int) {
+	tx := &Tx{gate: g, State: g.state, draft: vault.NewDraft(g.head)}
 	for n, j := range jobs {
 		mark, sealed, bytes := g.state.Mark(), tx.draft.Len(), tx.bytes
 		_, _, last := tx.draft.Last()
@@ -89,10 +104,10 @@ func (g *Gate) execute(jobs []job) (*vault.Draft, int) {
 		g.state.Rollback(mark)
 		tx.draft.Truncate(sealed)
 		if tx.bytes = bytes; sealed > 0 && errors.Is(tx.failed, errBatchFull) {
-			return tx.draft, n // it opens the next batch
+			return tx, n // it opens the next batch
 		}
 	}
-	return tx.draft, len(jobs)
+	return tx, len(jobs)
 }
 
 // run keeps a faulty command from taking the workspace down with it, by a panic or by leaving

@@ -75,6 +75,15 @@ const (
 	KeysMaxCount        = 100_000
 )
 
+// Kafka, and the other nodes on it.
+const (
+	BrokerMaxWait  = 5 * time.Second // for one request
+	ForwardMaxWait = 2 * time.Second // for the writer's answer, before a follower takes over
+
+	IntakeKeyMaxBytes  = 1 * KiB  // of a record's key, if its answer is to have the same
+	DeadLetterMaxBytes = 64 * KiB // of the record that one quotes
+)
+
 // Connections to the server.
 const (
 	HeaderMaxBytes = 64 * KiB

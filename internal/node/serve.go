@@ -21,11 +21,18 @@ const DefaultWorkspace = "default"
 // listener. It fails at once if none of its workspaces can decide.
 func (n *Node) Serve(ctx context.Context, listener net.Listener, version string) error {
 	defer listener.Close()
+	n.serving.Store(true)
 	if err := n.start(ctx); ctx.Err() != nil {
 		return nil // to be stopped while recovering is no failure
 	} else if err != nil {
 		return err
 	}
+	var tending sync.WaitGroup
+	defer tending.Wait()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	tending.Go(func() { n.tend(ctx) })
+
 	// Close does not wait for handlers, and the workspaces must outlive them.
 	var handling sync.RWMutex
 	handler := api.New(n, n.Logger, version)
@@ -85,9 +92,6 @@ func (n *Node) start(ctx context.Context) error {
 	for _, err := range failures {
 		n.Logger.Error("a workspace cannot decide", "error", err)
 	}
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	n.follow = true
 	return nil
 }
 
@@ -103,7 +107,6 @@ func (n *Node) startWorkspace(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	n.startProjector(ctx, w)
 	n.Logger.Info("serving", "workspace", name, "verifier_key", w.Signer.Key())
 	if !slices.ContainsFunc(keys.Keys, func(k *workspace.Key) bool { return k.RevokedAt == 0 }) {
 		command := "writ keys create --role agent"

@@ -63,6 +63,9 @@ func (s *State) applyCall(first, second *events.Event) error {
 	}
 
 	record, err := events.RecordOf(first, second)
+	if err == nil && action.Record != nil {
+		err = s.applyRecord(first.Seq, *action.Record)
+	}
 	if err != nil {
 		return err
 	}

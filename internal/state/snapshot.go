@@ -26,6 +26,7 @@ type snapshot struct {
 	Agents   []*Agent
 	Keys     []*Key
 	Imports  []savedImport
+	Intake   []savedPartition
 	Requests []byte
 	Counters []byte
 }
@@ -41,6 +42,11 @@ type savedImport struct {
 	Import
 }
 
+type savedPartition struct {
+	Number int
+	Partition
+}
+
 // Snapshot returns the state, which must be committed and stand at head.
 func (s *State) Snapshot(head vault.Head) ([]byte, error) {
 	counters, err := s.memory.Save(s.Steady(s.Time))
@@ -53,6 +59,9 @@ func (s *State) Snapshot(head vault.Head) ([]byte, error) {
 	}
 	for _, hash := range slices.Sorted(maps.Keys(s.imports)) {
 		saved.Imports = append(saved.Imports, savedImport{hash, s.imports[hash]})
+	}
+	for _, number := range slices.Sorted(maps.Keys(s.intake)) {
+		saved.Intake = append(saved.Intake, savedPartition{number, s.intake[number]})
 	}
 	s.filled = false
 	data := bytes.NewBufferString(snapshotFormat)
@@ -96,6 +105,9 @@ func Restore(data []byte) (*State, vault.Head, error) {
 	}
 	for _, key := range saved.Keys {
 		s.keys[key.Hash] = key
+	}
+	for _, p := range saved.Intake {
+		s.intake[p.Number] = p.Partition
 	}
 	for _, i := range saved.Imports {
 		s.imports[i.Hash] = i.Import

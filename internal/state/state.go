@@ -26,6 +26,7 @@ type State struct {
 	agents   map[string]*Agent
 	keys     map[events.Hash]*Key
 	imports  map[string]Import
+	intake   map[int]Partition
 	requests requests
 
 	// These follow from the above.
@@ -53,7 +54,7 @@ func New(workspace string) *State {
 	s := &State{
 		workspace: workspace, set: evaluator.NewSet(),
 		tools: map[string]*Tool{}, policies: map[string]*Policy{}, agents: map[string]*Agent{},
-		keys: map[events.Hash]*Key{}, imports: map[string]Import{},
+		keys: map[events.Hash]*Key{}, imports: map[string]Import{}, intake: map[int]Partition{},
 	}
 	s.memory = evaluator.NewMemory(s.set, s.onRollback)
 	return s
@@ -80,6 +81,10 @@ func (s *State) Apply(e *events.Event) error {
 		err = s.applyCall(action, e)
 	case *events.ImportFinished:
 		err = s.advanceImport(b.Import, Import{Position: s.imports[b.Import].Position, Calls: b.Calls, Finished: true})
+	case *events.IntakeAnswered:
+		s.applyAnswered(b)
+	case *events.IntakeReset:
+		s.resetIntake()
 	case *events.ToolRegistered:
 		s.applyTool(e, b)
 	case *events.PolicyRatified:

@@ -3,11 +3,13 @@ package workspace
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/writ-ledger/writ/evaluator"
 	"github.com/writ-ledger/writ/events"
 	"github.com/writ-ledger/writ/internal/fault"
 	"github.com/writ-ledger/writ/internal/gate"
+	"github.com/writ-ledger/writ/internal/state"
 	"github.com/writ-ledger/writ/internal/value"
 )
 
@@ -31,17 +33,23 @@ func answerOf(call *events.Call, sealed *events.Event, d *events.DecisionMade) A
 type Outcome struct {
 	Answer
 	Err error
+
+	fresh bool // it was decided for this request
 }
 
 // A turn is one call on its way through the gate.
 type turn struct {
 	call  *events.Call
 	input evaluator.Input
+	place *events.Place // of a call from the intake
 
 	// The last run of its command sets one of these.
 	answer  Answer
 	earlier int64 // the action that first used its request id
 	stalled bool  // it, or a call before it, needs a counter that is not filled yet
+
+	read      bool // its record has been read before, when its partition stood here
+	partition state.Partition
 }
 
 // Decide judges calls in their order, and returns once every answer is durable. An error means that
@@ -51,31 +59,41 @@ func (w *Workspace) Decide(ctx context.Context, c *Caller, calls ...*events.Call
 		_, err := w.head(ctx, c) // the key must stand all the same
 		return nil, err
 	}
-	turns, set := make([]turn, len(calls)), w.set.Load()
-	if set == nil {
-		set = evaluator.NewSet()
-	}
+	turns, set := make([]turn, len(calls)), w.hint()
 	for i, call := range calls {
 		if c.AgentID != "" && call.AgentID != c.AgentID {
 			return nil, fault.Forbidden.Errorf("this key may act only as the agent %s, not as %s", value.Quote(c.AgentID), value.Quote(call.AgentID))
 		}
 		turns[i] = turn{call: call, input: set.Prepare(call)}
 	}
+	outcomes := w.decideAll(ctx, c, turns)
+	return outcomes, commonFailure(outcomes)
+}
 
-	outcomes := make([]Outcome, 0, len(calls))
+// hint returns the policies that were last seen in force.
+func (w *Workspace) hint() *evaluator.Set {
+	if set := w.set.Load(); set != nil {
+		return set
+	}
+	return evaluator.NewSet()
+}
+
+func (w *Workspace) decideAll(ctx context.Context, c *Caller, turns []turn) []Outcome {
+	outcomes, began := make([]Outcome, 0, len(turns)), time.Now()
 	var err error
 	for fills := 0; ; fills++ {
-		if outcomes, err = w.takeTurns(ctx, c, turns[len(outcomes):], outcomes); err != nil || len(outcomes) == len(calls) {
+		if outcomes, err = w.takeTurns(ctx, c, turns[len(outcomes):], outcomes); err != nil || len(outcomes) == len(turns) {
 			break
 		}
 		if err = w.fill(ctx, fills); err != nil {
 			break
 		}
 	}
-	for len(outcomes) < len(calls) {
+	for len(outcomes) < len(turns) {
 		outcomes = append(outcomes, Outcome{Err: err})
 	}
-	return outcomes, commonFailure(outcomes)
+	w.Metrics.decided(outcomes, began)
+	return outcomes
 }
 
 // takeTurns adds an outcome for each call up to the first that stalls.
@@ -105,9 +123,9 @@ func (w *Workspace) takeTurns(ctx context.Context, c *Caller, turns []turn, outc
 			return outcomes, nil
 		case t.earlier > 0:
 			answer, err := first.answer(ctx, t.call, t.earlier)
-			outcomes = append(outcomes, Outcome{answer, err})
+			outcomes = append(outcomes, Outcome{Answer: answer, Err: err})
 		default:
-			outcomes = append(outcomes, Outcome{Answer: t.answer})
+			outcomes = append(outcomes, Outcome{Answer: t.answer, fresh: !t.read})
 		}
 	}
 	return outcomes, nil
@@ -120,8 +138,13 @@ func (w *Workspace) decide(tx *gate.Tx, c *Caller, t *turn) error {
 	if set := tx.State.Set(); set != w.set.Load() {
 		w.set.Store(set)
 	}
-	if seq, ok := tx.State.Request(t.call, tx.Time); ok {
-		t.earlier = seq
+	if t.place != nil {
+		t.partition = tx.State.Intake(t.place.Partition)
+		if t.read = t.place.Offset < t.partition.Next; t.place.Offset < t.partition.Answered {
+			return nil
+		}
+	}
+	if t.earlier, _ = tx.State.Request(t.call, tx.Time); t.earlier > 0 || t.read {
 		return nil
 	}
 	if err := tx.State.RoomForAgents(t.call.AgentID); err != nil {
@@ -131,7 +154,8 @@ func (w *Workspace) decide(tx *gate.Tx, c *Caller, t *turn) error {
 	if t.stalled = !ok; t.stalled {
 		return nil
 	}
-	if _, err := tx.Append(&events.ActionProposed{Call: *t.call, By: c.By}); err != nil {
+	tx.Claim()
+	if _, err := tx.Append(&events.ActionProposed{Call: *t.call, By: c.By, Record: t.place}); err != nil {
 		return err
 	}
 	sealed, err := tx.Append(&d)

@@ -3,12 +3,10 @@ package workspace
 import (
 	"context"
 	"errors"
-	"math/bits"
 
 	"github.com/writ-ledger/writ/events"
 	"github.com/writ-ledger/writ/internal/fault"
 	"github.com/writ-ledger/writ/ledger"
-	"github.com/writ-ledger/writ/vault"
 )
 
 // A lookup reads committed events back from the ledger. Storage is not trusted, so it checks the
@@ -28,7 +26,7 @@ func (l *lookup) at(ctx context.Context, seq int64, count int) ([]events.Event, 
 			if err != nil {
 				return nil, err
 			}
-			if l.batch, err = l.open(b); err != nil {
+			if l.batch, err = l.gate.Head().OpenApart(b); err != nil {
 				return nil, damaged(seq, err)
 			}
 			break
@@ -38,18 +36,6 @@ func (l *lookup) at(ctx context.Context, seq int64, count int) ([]events.Event, 
 		return nil, damaged(seq, errors.New("it is missing"))
 	}
 	return l.batch[seq-l.batch[0].Seq:][:count], nil
-}
-
-// open checks a batch apart from its log, against a head that takes the batch's word for what came
-// before. The tree of that head is of no use.
-func (l *lookup) open(b events.Batch) ([]events.Event, error) {
-	first, err := events.Parse(b.Entries[0])
-	if err != nil {
-		return nil, err
-	}
-	before := vault.Head{Workspace: l.Name, Key: l.Signer.Key(), Size: b.First, Hash: first.Prev, Peaks: make([]events.Hash, bits.OnesCount64(uint64(b.First)))}
-	_, sealed, err := before.Extend(b)
-	return sealed, err
 }
 
 // bodyAt returns the data of event seq, which is known to have the type B.

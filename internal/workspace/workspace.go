@@ -36,6 +36,9 @@ type Config struct {
 	Clock     func() time.Time
 	Logger    *slog.Logger
 
+	// Address is where other nodes can have this one decide a call, or empty.
+	Address string
+
 	// ProjectionMaxWait bounds how long a read waits for the projection. With zero, a read waits for
 	// as long as the projection advances.
 	ProjectionMaxWait time.Duration
@@ -54,6 +57,8 @@ type Progress struct {
 // A Workspace may be used from any number of goroutines.
 type Workspace struct {
 	Config
+	Metrics *Metrics
+
 	gate *gate.Gate
 	life context.Context // ends with Close
 	end  context.CancelFunc
@@ -78,7 +83,11 @@ type Workspace struct {
 func Open(config Config) *Workspace {
 	w := &Workspace{Config: config}
 	w.life, w.end = context.WithCancel(context.Background())
-	w.gate = gate.Open(gate.Config{Workspace: config.Name, Log: config.Log, Signer: config.Signer, Shelf: config.Shelf, Clock: config.Clock, Logger: config.Logger})
+	w.Metrics = w.newMetrics()
+	w.gate = gate.Open(gate.Config{
+		Workspace: config.Name, Log: config.Log, Signer: config.Signer, Shelf: config.Shelf, Clock: config.Clock, Logger: config.Logger,
+		Address: config.Address, Observe: w.Metrics.appended,
+	})
 	return w
 }
 
@@ -104,8 +113,19 @@ func Missing(where string) error {
 
 // Ready fails unless a call could be decided now.
 func (w *Workspace) Ready(ctx context.Context) error {
-	return w.gate.Do(ctx, (*gate.Tx).CheckClock)
+	return w.gate.Do(ctx, func(tx *gate.Tx) error { return errors.Join(tx.CheckClock(), tx.CheckLedger()) })
 }
+
+// Writer returns the address of the other node that decided the last call, or "".
+func (w *Workspace) Writer() string {
+	if address := w.gate.Writer(); w.Address != "" && address != w.Address {
+		return address
+	}
+	return ""
+}
+
+// Writes reports whether this node decided the last call.
+func (w *Workspace) Writes() bool { return w.Address != "" && w.gate.Writer() == w.Address }
 
 // run is the gate's Do for a command with a result, on behalf of a caller.
 func run[T any](ctx context.Context, w *Workspace, c *Caller, command func(*gate.Tx) (T, error)) (T, error) {

@@ -1,0 +1,53 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+
+	"github.com/writ-ledger/writ/events"
+	"github.com/writ-ledger/writ/internal/api"
+	"github.com/writ-ledger/writ/internal/limit"
+	"github.com/writ-ledger/writ/internal/workspace"
+)
+
+// Peers are the connections to the other nodes.
+type Peers struct{ transport *http.Transport }
+
+// NewPeers connects to each when it is first called, and never through a proxy.
+func NewPeers() *Peers {
+	return &Peers{&http.Transport{MaxIdleConnsPerHost: 256, IdleConnTimeout: limit.IdleMaxWait / 2}}
+}
+
+// Close drops the connections.
+func (p *Peers) Close() { p.transport.CloseIdleConnections() }
+
+// Decide has the node at address decide the calls itself. Its refusals keep their codes.
+func (p *Peers) Decide(ctx context.Context, address, key string, calls []*events.Call) ([]workspace.Outcome, error) {
+	c, err := New(address, key, "")
+	if err != nil {
+		return nil, err
+	}
+	c.http.Transport = p.transport
+	c.header.Set(api.ForwardedHeader, "1")
+	var reply api.Answers
+	if _, err := c.Post(ctx, "intercept/batch", api.Batch{Calls: calls}, &reply); err != nil {
+		return nil, coded(err)
+	}
+	if len(reply.Answers) != len(calls) {
+		return nil, fmt.Errorf("%s gave %d answers to %d calls", address, len(reply.Answers), len(calls))
+	}
+	outcomes := make([]workspace.Outcome, len(calls))
+	for i, entry := range reply.Answers {
+		outcomes[i].Err = coded(Decode(entry.Value, &outcomes[i].Answer))
+	}
+	return outcomes, nil
+}
+
+func coded(err error) error {
+	if reported, ok := errors.AsType[*Error](err); ok {
+		return reported.Failure.Error.Code.Errorf("%s", reported)
+	}
+	return err
+}

@@ -1,0 +1,197 @@
+package intake
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/ThreeDotsLabs/watermill/message"
+
+	"github.com/writ-ledger/writ/events"
+	"github.com/writ-ledger/writ/internal/broker"
+	"github.com/writ-ledger/writ/internal/limit"
+)
+
+const (
+	pollInterval = 500 * time.Millisecond // also the longest that a fetch waits for a record
+	markInterval = time.Second
+
+	// A node that does not lead begins to read once records have waited this long with no progress.
+	takeoverWait = 2500 * time.Millisecond
+)
+
+// subscriber is the topic of actions as a Watermill subscriber. The router gives a partition's next
+// message only after the last is acknowledged, so a message is a whole group of records.
+type subscriber struct{ *Intake }
+
+// A group travels in its message's context.
+type group struct {
+	records []broker.Record
+	failure error // why it was not acknowledged
+}
+
+type groupKey struct{}
+
+func groupOf(m *message.Message) *group { return m.Context().Value(groupKey{}).(*group) }
+
+func recordFailure(next message.HandlerFunc) message.HandlerFunc {
+	return func(m *message.Message) ([]*message.Message, error) {
+		produced, err := next(m)
+		groupOf(m).failure = err
+		return produced, err
+	}
+}
+
+// Subscribe gives each partition a reader, also those that are added later.
+func (s subscriber) Subscribe(ctx context.Context, _ string) (<-chan *message.Message, error) {
+	messages := make(chan *message.Message)
+	s.running.Go(func() {
+		var readers sync.WaitGroup
+		defer close(messages)
+		defer readers.Wait()
+		for started := 0; ctx.Err() == nil; pause(ctx, 2*pollInterval) {
+			partitions, err := s.client.Partitions(ctx, s.actions)
+			if err == nil && partitions == 0 {
+				err = fmt.Errorf("the topic %s is gone", s.actions)
+			}
+			for s.report(ctx, wholeTopic, err); started < partitions; started++ {
+				r := &reader{Intake: s.Intake, partition: started, messages: messages}
+				readers.Go(func() { r.run(ctx) })
+			}
+		}
+	})
+	return messages, nil
+}
+
+// Close does nothing: the subscription ends with its context.
+func (subscriber) Close() error { return nil }
+
+func pause(ctx context.Context, d time.Duration) {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
+}
+
+// A reader serves one partition.
+type reader struct {
+	*Intake
+	partition int
+	messages  chan<- *message.Message
+
+	seen      [2]int64 // the progress in the ledger at the last look
+	seenSince time.Time
+}
+
+func (r *reader) run(ctx context.Context) {
+	for ; ctx.Err() == nil; pause(ctx, pollInterval) {
+		from, due, err := r.watch(ctx)
+		if err == nil && due {
+			err = r.read(ctx, from)
+		}
+		r.report(ctx, r.partition, err)
+	}
+}
+
+// watch returns where reading would begin, and whether it is for this node to read.
+func (r *reader) watch(ctx context.Context) (from int64, due bool, err error) {
+	p, err := r.Workspace.Intake(ctx, r.caller, r.partition) // before the end, which is never behind it
+	if err != nil {
+		return 0, false, err
+	}
+	end, err := r.client.End(ctx, r.actions, r.partition)
+	if err != nil {
+		return 0, false, err
+	}
+	if end < p.Next {
+		return 0, false, fmt.Errorf("partition %d of %s ends at offset %d, but the ledger has records up to %d from it: if the topic was made anew, run `writ intake reset`", r.partition, r.actions, end, p.Next)
+	}
+	r.setLag(end - p.Next)
+	if progress := [2]int64{p.Answered, p.Next}; progress != r.seen || p.Answered == end || r.seenSince.IsZero() {
+		r.seen, r.seenSince = progress, time.Now()
+	}
+	return p.Answered, r.Leads() || time.Since(r.seenSince) >= takeoverWait, nil
+}
+
+func (r *reader) setLag(records int64) {
+	r.lag.WithLabelValues(strconv.Itoa(r.partition)).Set(float64(max(records, 0)))
+}
+
+// read goes on until another node leads, or something fails.
+func (r *reader) read(ctx context.Context, next int64) (err error) {
+	marked, markedAt := next, time.Now()
+	mark := func(ctx context.Context) (err error) {
+		if next > marked {
+			err = r.Workspace.Answered(ctx, r.caller, events.Place{Partition: r.partition, Offset: next})
+		}
+		marked, markedAt = next, time.Now()
+		return err
+	}
+	defer func() { // so that the next reader need not publish these answers again
+		last, cancel := context.WithTimeout(context.WithoutCancel(ctx), limit.BrokerMaxWait)
+		defer cancel()
+		if err == nil || ctx.Err() != nil {
+			err = mark(last)
+		}
+	}()
+
+	for leads := true; leads && ctx.Err() == nil; leads = r.Leads() {
+		fetched, err := r.client.Fetch(ctx, broker.Fetch{Topic: r.actions, Partition: r.partition, Offset: next, MaxBytes: limit.MiB, MaxWait: pollInterval, Committed: true})
+		if errors.Is(err, broker.ErrOutOfRange) {
+			fetched.Next, err = r.skipExpired(ctx, next, err)
+		}
+		if err != nil {
+			return err
+		}
+		for records := range slices.Chunk(fetched.Records, limit.BatchRequestMaxCalls) {
+			if err := r.deliver(ctx, records); err != nil {
+				return err
+			}
+			next = records[len(records)-1].Offset + 1
+		}
+		next = fetched.Next
+		r.setLag(fetched.End - next)
+		r.report(ctx, r.partition, nil)
+		if time.Since(markedAt) >= markInterval {
+			if err := mark(ctx); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// deliver returns once the answers are published.
+func (r *reader) deliver(ctx context.Context, records []broker.Record) error {
+	g := &group{records: records}
+	m := message.NewMessage("", nil)
+	m.SetContext(context.WithValue(ctx, groupKey{}, g))
+	select {
+	case r.messages <- m:
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	select {
+	case <-m.Acked():
+		return nil
+	case <-m.Nacked():
+		return fmt.Errorf("answering from offset %d of partition %d: %w", records[0].Offset, r.partition, g.failure)
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// skipExpired says aloud which records Kafka dropped before they were answered, and goes on after them.
+func (r *reader) skipExpired(ctx context.Context, next int64, outOfRange error) (int64, error) {
+	start, err := r.client.Start(ctx, r.actions, r.partition)
+	if err != nil || start <= next {
+		return 0, errors.Join(outOfRange, err)
+	}
+	lost := fmt.Sprintf("Kafka dropped the records at offsets %d to %d before their answers were published: raise the topic's retention", next, start-1)
+	r.Logger.Error(lost, "topic", r.actions, "partition", r.partition)
+	return start, r.bury(ctx, deadLetter(broker.Record{Partition: r.partition, Offset: next}, errExpired.Errorf("%s", lost)))
+}

@@ -1,0 +1,88 @@
+package node
+
+import (
+	"context"
+	"crypto/rand"
+	"slices"
+
+	"github.com/writ-ledger/writ/events"
+	"github.com/writ-ledger/writ/internal/fault"
+	"github.com/writ-ledger/writ/internal/limit"
+	"github.com/writ-ledger/writ/internal/value"
+	"github.com/writ-ledger/writ/internal/workspace"
+)
+
+// One node writes a workspace, only to spare conflicts: whichever decided its last call. The others
+// send their calls there, and become the writer by deciding one themselves. Two that both believe
+// they write are as safe as any two processes, and the one that loses a batch learns of the other.
+
+// forwardTo returns the address of the writer, or "" if this node should decide.
+func (t *tenant) forwardTo() string {
+	writer := t.Writer()
+	if from := t.relieve.Load(); from != nil && *from == writer {
+		return ""
+	}
+	return writer
+}
+
+// Decide has the workspace's writer decide, under the caller's own key. If that gives no answer,
+// this node decides, and the calls' request ids find whatever the writer did seal.
+func (n *Node) Decide(ctx context.Context, w *workspace.Workspace, c *workspace.Caller, key string, calls []*events.Call) ([]workspace.Outcome, error) {
+	writer := n.tenant(w.Name).forwardTo()
+	if writer == "" || len(calls) == 0 {
+		return w.Decide(ctx, c, calls...)
+	}
+	named := make([]*events.Call, len(calls))
+	for i, call := range calls {
+		var err error
+		if named[i], err = withRequestID(call); err != nil { // it has no room for one
+			return w.Decide(ctx, c, calls...)
+		}
+	}
+
+	bounded, cancel := context.WithTimeout(ctx, limit.ForwardMaxWait)
+	outcomes, err := n.peers.Decide(bounded, writer, key, named)
+	cancel()
+	if w.Metrics.Forwarded(len(calls), err); err != nil && ctx.Err() == nil && fault.Of(err) != fault.Overloaded {
+		n.Logger.Debug("the writer gave no answer", "workspace", w.Name, "writer", writer, "code", string(fault.Of(err)))
+		outcomes, err = w.Decide(ctx, c, named...)
+	}
+	for i := range outcomes {
+		if calls[i].RequestID == "" { // its caller neither gave an id nor sent it twice
+			outcomes[i].RequestID, outcomes[i].Replayed = "", false
+		}
+	}
+	return outcomes, err
+}
+
+func withRequestID(call *events.Call) (*events.Call, error) {
+	tree, err := call.Tree()
+	if call.RequestID != "" || err != nil {
+		return call, err
+	}
+	named := value.Value{Kind: value.Object, Items: slices.Clone(tree.Items)}
+	named.Set("request_id", value.Text("forwarded-"+rand.Text()))
+	return events.CallOf(&named)
+}
+
+// balance picks workspaces to take over, at their next calls here, from any node that writes at
+// least two more than this one.
+func (n *Node) balance() {
+	tenants, load := n.tenants(), map[string]int{}
+	for _, t := range tenants {
+		if t.Writes() {
+			load[n.Address]++
+		} else if t.Writer() != "" {
+			load[t.Writer()]++
+		}
+	}
+	for _, t := range tenants {
+		if writer := t.Writer(); writer != "" && load[writer] >= load[n.Address]+2 {
+			load[writer]--
+			load[n.Address]++
+			t.relieve.Store(&writer)
+		} else {
+			t.relieve.Store(nil)
+		}
+	}
+}

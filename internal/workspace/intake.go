@@ -1,0 +1,119 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+
+	"github.com/writ-ledger/writ/events"
+	"github.com/writ-ledger/writ/internal/fault"
+	"github.com/writ-ledger/writ/internal/gate"
+	"github.com/writ-ledger/writ/internal/state"
+)
+
+// Producer is whoever the broker's ACLs let publish to a topic.
+func Producer(topic string) *Caller { return &Caller{By: "kafka:" + topic, Role: Agent} }
+
+// A Delivery is a call that was read from the intake's topic.
+type Delivery struct {
+	events.Place
+	Call *events.Call
+}
+
+// ErrAnswered is the outcome of a record whose answer is known to have been published.
+var ErrAnswered = errors.New("the record has been answered")
+
+// Take is Decide for records of one partition, in their order. A record is decided once, however
+// often and by however many nodes it is read: later it gets the same answer, or ErrAnswered.
+func (w *Workspace) Take(ctx context.Context, c *Caller, deliveries []Delivery) ([]Outcome, error) {
+	turns, set := make([]turn, len(deliveries)), w.hint()
+	for i := range deliveries {
+		d := &deliveries[i]
+		turns[i] = turn{call: d.Call, input: set.Prepare(d.Call), place: &d.Place}
+	}
+	outcomes := w.decideAll(ctx, c, turns)
+	for _, o := range outcomes {
+		if code := fault.Of(o.Err); o.Err != nil && code != fault.Conflict && code != fault.AtCapacity && code != fault.TooLarge {
+			return nil, o.Err // and the turns may still be running
+		}
+	}
+
+	var since int64
+	open := map[events.Place]int{} // the records that were read before, and not answered for certain
+	for i := range turns {
+		switch t := &turns[i]; {
+		case !t.read:
+		case t.place.Offset < t.partition.Answered:
+			outcomes[i] = Outcome{Err: ErrAnswered}
+		default:
+			if open[*t.place] = i; since == 0 {
+				since = t.partition.Since
+			}
+			if t.earlier == 0 { // unless its action is found
+				outcomes[i] = Outcome{Err: fault.Conflict.Errorf("the record was refused when it was first read")}
+			}
+		}
+	}
+	if len(open) == 0 {
+		return outcomes, nil
+	}
+	return outcomes, w.findRecords(ctx, since, deliveries[len(deliveries)-1].Place, func(action *events.ActionProposed, sealed *events.Event, d *events.DecisionMade) {
+		if i, wanted := open[*action.Record]; wanted {
+			outcomes[i] = Outcome{Answer: answerOf(&action.Call, sealed, d)}
+		}
+	})
+}
+
+// findRecords shows found each call from event since on that came from a record, up to last.
+func (w *Workspace) findRecords(ctx context.Context, since int64, last events.Place, found func(*events.ActionProposed, *events.Event, *events.DecisionMade)) error {
+	for b, err := range w.Log.Read(ctx, since) {
+		if err != nil {
+			return err
+		}
+		sealed, err := w.gate.Head().OpenApart(b)
+		for i := 1; err == nil && i < len(sealed); i++ {
+			if sealed[i].Seq <= since || sealed[i].Type != (*events.DecisionMade)(nil).EventType() {
+				continue
+			}
+			action, decision, cause := events.Pair(&sealed[i-1], &sealed[i])
+			if err = cause; err != nil || action.Record == nil || action.Record.Partition != last.Partition {
+				continue
+			}
+			if found(action, &sealed[i], decision); action.Record.Offset >= last.Offset {
+				return nil
+			}
+		}
+		if err != nil {
+			return damaged(b.First, err)
+		}
+	}
+	return nil
+}
+
+// Intake returns how far a partition has come.
+func (w *Workspace) Intake(ctx context.Context, c *Caller, partition int) (state.Partition, error) {
+	return run(ctx, w, c, func(tx *gate.Tx) (state.Partition, error) { return tx.State.Intake(partition), nil })
+}
+
+// Answered seals that every record before a place has had its answer published.
+func (w *Workspace) Answered(ctx context.Context, c *Caller, before events.Place) error {
+	_, err := run(ctx, w, c, func(tx *gate.Tx) (*events.Event, error) {
+		if before.Offset <= tx.State.Intake(before.Partition).Answered {
+			return nil, nil
+		}
+		return tx.Append(&events.IntakeAnswered{Place: before})
+	})
+	return err
+}
+
+// An IntakeReset says when the intake started over.
+type IntakeReset struct {
+	ResetAt events.Time `json:"reset_at"`
+}
+
+// ResetIntake seals that the topic of actions is a new one, so that it is read from its start.
+func (w *Workspace) ResetIntake(ctx context.Context, c *Caller) (*IntakeReset, error) {
+	return run(ctx, w, c, func(tx *gate.Tx) (*IntakeReset, error) {
+		_, err := tx.Append(&events.IntakeReset{By: c.By})
+		return &IntakeReset{tx.Time}, err
+	})
+}
