@@ -17,6 +17,14 @@ type Options struct {
 	Agents    map[string][]string // every agent of the workspace, with its departments
 	From, To  events.Time         // the window is [From, To); a zero To leaves it open
 	Alone     bool                // drop the recorded findings of other policies
+
+	// Settled are the calls of the window that the history leaves out, as Sieve allows.
+	Settled []Settled
+}
+
+// Start returns the time of the first call that can matter: limits look back before the window.
+func (o *Options) Start() events.Time {
+	return max(o.From.Add(-evaluator.NewSet(o.Drafts...).Lookback()), 0)
 }
 
 // A History yields the recorded calls in [from, to), by time and then in the ledger's order. A zero
@@ -36,38 +44,41 @@ func Run(o Options, history History) (*Report, error) {
 		r.at.Roster.Set(agent, departments)
 	}
 
-	seen := 0
-	for record, err := range history(max(o.From.Add(-set.Lookback()), 0), o.To) {
-		if err != nil {
-			return nil, err
+	for _, s := range o.Settled {
+		r.tally.settle(s)
+	}
+
+	counted := 0
+	if err := prepareAhead(history(o.Start(), o.To), set, o.From, func(c *prepared) {
+		if c.Time >= o.From {
+			r.decide(&c.Record, &c.input)
 		}
-		if record.Time >= o.From {
-			record = r.decide(record)
+		// Before the window, a call counts as it really went. Only calls that count move the
+		// counters on, so it makes no difference to them which others a sieve took out.
+		if r.memory.Observe(&c.Record) {
+			if counted++; counted%forgetEveryCalls == 0 {
+				r.memory.Forget(c.Time)
+			}
 		}
-		r.memory.Observe(record) // before the window, as it really went
-		if seen++; seen%forgetEveryCalls == 0 {
-			r.memory.Forget(record.Time)
-		}
+	}); err != nil {
+		return nil, err
 	}
 	return r.tally.finish(), nil
 }
 
 type replay struct {
-	set     *evaluator.Set
-	memory  *evaluator.Memory
-	at      evaluator.Context
-	alone   bool
-	tally   *tally
-	changed events.Record
+	set    *evaluator.Set
+	memory *evaluator.Memory
+	at     evaluator.Context
+	alone  bool
+	tally  *tally
 }
 
-// decide returns the call as it would have gone.
-func (r *replay) decide(recorded *events.Record) *events.Record {
-	r.changed = *recorded
-	input := r.set.Prepare(&r.changed.Call)
+// decide changes a recorded call to how it would have gone.
+func (r *replay) decide(recorded *events.Record, input *evaluator.Input) {
 	if input.Unreadable() {
 		r.tally.skip(recorded)
-		return recorded
+		return
 	}
 
 	others := events.Allow
@@ -88,10 +99,9 @@ func (r *replay) decide(recorded *events.Record) *events.Record {
 		others = events.Allow
 	}
 
-	d := r.set.Decide(&input, r.at, r.memory)
-	r.changed.Decision = min(d.Decision, others)
-	approved := recorded.Decision == events.Escalate && recorded.WentAhead && r.changed.Decision == events.Escalate
-	r.changed.WentAhead, r.changed.Findings = r.changed.Decision == events.Allow || approved, d.Findings
-	r.tally.add(recorded.Decision, &r.changed)
-	return &r.changed
+	d := r.set.Decide(input, r.at, r.memory)
+	before, after := recorded.Decision, min(d.Decision, others)
+	approved := before == events.Escalate && recorded.WentAhead && after == events.Escalate
+	recorded.Decision, recorded.WentAhead, recorded.Findings = after, after == events.Allow || approved, d.Findings
+	r.tally.add(before, recorded)
 }

@@ -30,8 +30,8 @@ type Split struct {
 	Block    int64 `json:"block"`
 }
 
-func (s *Split) add(v events.Verdict) {
-	*[...]*int64{events.Block: &s.Block, events.Escalate: &s.Escalate, events.Allow: &s.Allow}[v]++
+func (s *Split) add(v events.Verdict, calls int64) {
+	*[...]*int64{events.Block: &s.Block, events.Escalate: &s.Escalate, events.Allow: &s.Allow}[v] += calls
 }
 
 // An Impact is one agent's row.
@@ -116,22 +116,29 @@ func (t *tally) rule(key ruleKey) *Rule {
 // skip counts a call that stays as it was recorded.
 func (t *tally) skip(recorded *events.Record) {
 	t.NotReplayable++
-	t.count(recorded.AgentID, recorded.Decision, recorded.Decision)
+	t.count(recorded.AgentID, recorded.Decision, recorded.Decision, 1)
 }
 
-func (t *tally) count(agent string, before, after events.Verdict) *Impact {
+// settle counts calls that would have been replayed and left as they were.
+func (t *tally) settle(s Settled) {
+	t.Replayed += s.Calls
+	t.count(s.AgentID, s.Decision, s.Decision, s.Calls)
+	t.usedOthers = t.usedOthers || s.HasFindings && !t.alone
+}
+
+func (t *tally) count(agent string, before, after events.Verdict, calls int64) *Impact {
 	row := t.agent(agent)
-	row.Decisions++
-	row.Before.add(before)
-	row.After.add(after)
-	t.Before.add(before)
-	t.After.add(after)
+	row.Decisions += calls
+	row.Before.add(before, calls)
+	row.After.add(after, calls)
+	t.Before.add(before, calls)
+	t.After.add(after, calls)
 	return row
 }
 
 func (t *tally) add(before events.Verdict, r *events.Record) {
 	t.Replayed++
-	row := t.count(r.AgentID, before, r.Decision)
+	row := t.count(r.AgentID, before, r.Decision, 1)
 	for _, f := range r.Findings {
 		t.rule(ruleKey{f.PolicyID, f.RuleID}).Fired++
 	}

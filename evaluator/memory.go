@@ -88,10 +88,10 @@ func (c *counter) key(call *events.Call) window.Key {
 }
 
 // Observe counts a call, whoever made it and whichever policies govern it. Calls come in the order
-// of their times.
-func (m *Memory) Observe(r *events.Record) {
+// of their times. It reports whether any counter took the call.
+func (m *Memory) Observe(r *events.Record) (counted bool) {
 	if len(m.list) == 0 {
-		return
+		return false
 	}
 	var reader *rule.Reader
 	for _, i := range m.index.Find(value.Fold(r.ActionType), new(rule.Scratch)) {
@@ -112,13 +112,14 @@ func (m *Memory) Observe(r *events.Record) {
 			}
 		}
 		mark := c.Add(c.key(&r.Call), int64(r.Time), amount)
-		if m.onChange != nil {
+		if counted = true; m.onChange != nil {
 			m.onChange(func() { c.Undo(mark) })
 		}
 	}
 	if reader != nil {
 		reader.Release()
 	}
+	return counted
 }
 
 // Forget frees the calls that no decision at now or later can rest on. No earlier change can be

@@ -101,21 +101,19 @@ func (r *BacktestRequest) drafts(o *outlook, result *Backtest) (policies []*eval
 }
 
 func (w *Workspace) replay(ctx context.Context, o *outlook, options backtest.Options) (*backtest.Report, error) {
-	history := func(_, _ events.Time) iter.Seq2[*events.Record, error] {
-		return func(func(*events.Record, error) bool) {}
-	}
+	options.Agents = o.agents
+	var calls iter.Seq2[*events.Record, error] = func(func(*events.Record, error) bool) {}
 	if o.size > 0 {
 		store, err := w.project(ctx, o.size, w.Progress)
 		if err != nil {
 			return nil, err
 		}
 		options.Workspace = w.Name
-		history = func(from, to events.Time) iter.Seq2[*events.Record, error] {
-			return store.Calls(ctx, projector.Filter{Size: o.size, From: from, To: to})
+		if calls, options.Settled, err = sift(ctx, store, o.size, &options); err != nil {
+			return nil, err
 		}
 	}
-	options.Agents = o.agents
-	report, err := backtest.Run(options, history)
+	report, err := backtest.Run(options, func(_, _ events.Time) iter.Seq2[*events.Record, error] { return calls })
 	if err != nil {
 		return nil, err
 	}
@@ -126,4 +124,19 @@ func (w *Workspace) replay(ctx context.Context, o *outlook, options backtest.Opt
 		report.Notes = append(report.Notes, o.strangers(draft)...)
 	}
 	return report, nil
+}
+
+// sift returns the calls that a backtest must read, and the counts of those that the store could settle.
+func sift(ctx context.Context, store projector.Store, size int64, o *backtest.Options) (iter.Seq2[*events.Record, error], []backtest.Settled, error) {
+	filter := projector.Filter{Size: size, From: o.Start(), To: o.To}
+	sifter, can := store.(projector.Sifter)
+	if !can {
+		return store.Calls(ctx, filter), nil, nil
+	}
+	counts, calls, err := sifter.Sift(ctx, filter, projector.Sieve(o.Sieve()))
+	settled := make([]backtest.Settled, len(counts))
+	for i, c := range counts {
+		settled[i] = backtest.Settled(c)
+	}
+	return calls, settled, err
 }

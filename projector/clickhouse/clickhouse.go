@@ -39,7 +39,7 @@ type store struct {
 
 // Open returns one workspace's projection in the database that dsn names, as in
 // clickhouse://user:password@host:9000/database. It creates the database and its tables if they are
-// missing, and refuses those of a later version. Otherwise it costs one small query.
+// missing, and refuses those of a later version. Otherwise it costs one small query on a connection of its own.
 func Open(ctx context.Context, dsn, workspace string) (projector.Store, error) {
 	s, err := connect(dsn, workspace)
 	if err != nil {

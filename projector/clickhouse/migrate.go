@@ -27,14 +27,7 @@ const (
 )
 
 func (s *store) migrate(ctx context.Context) error {
-	var version int64
-	err := s.one(ctx, "SELECT max(version) FROM schema_versions", &version)
-	switch codeOf(err) {
-	case codeUnknownDatabase:
-		err = s.createDatabase(ctx)
-	case codeUnknownTable:
-		err = nil
-	}
+	version, err := s.version(ctx)
 	if err != nil {
 		return err
 	}
@@ -56,17 +49,22 @@ func (s *store) migrate(ctx context.Context) error {
 	return nil
 }
 
-// createDatabase needs a connection of its own, since the store's are refused until it exists.
-func (s *store) createDatabase(ctx context.Context) error {
-	options := *s.options
+// version returns the version of the schema, and creates the database if it is missing. It uses a
+// connection of its own: ClickHouse refuses one that names a missing database, and the server that
+// chDB embeds even crashes on it.
+func (s *store) version(ctx context.Context) (version int64, err error) {
+	outside, options := *s, *s.options
 	options.Auth.Database = ""
-	conn, err := clickhouse.Open(&options)
-	if err != nil {
-		return s.explain(err)
+	if outside.conn, err = clickhouse.Open(&options); err != nil {
+		return 0, s.explain(err)
 	}
-	defer conn.Close()
+	defer outside.Close()
 	name := strings.ReplaceAll(quote(s.options.Auth.Database), "'", "`")
-	return s.watch(ctx, nil, func(ctx context.Context, _ *pulse) error {
-		return conn.Exec(ctx, "CREATE DATABASE IF NOT EXISTS "+name)
-	})
+	switch err = outside.one(ctx, "SELECT max(version) FROM "+name+".schema_versions", &version); codeOf(err) {
+	case codeUnknownDatabase:
+		return 0, outside.exec(ctx, "CREATE DATABASE IF NOT EXISTS "+name)
+	case codeUnknownTable:
+		return 0, nil
+	}
+	return version, err
 }

@@ -95,7 +95,7 @@ func (s *store) checkReading(ctx context.Context, statement string) error {
 	}); err != nil {
 		return err
 	}
-	if len(nodes) == 0 || nodes[0][0] != "SelectWithUnionQuery" {
+	if len(nodes) == 0 || strings.Join(nodes[0][:3], " ") != "SelectWithUnionQuery (children 1)" { // FORMAT or INTO OUTFILE is a second child
 		return errNotReading
 	}
 	for i, node := range nodes[1:] {

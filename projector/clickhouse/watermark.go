@@ -61,7 +61,7 @@ func (s *store) Clear(ctx context.Context) error {
 		return err
 	}
 	for _, table := range []string{"event_rows", "call_rows", "import_rows", "node_rows"} {
-		if err := s.exec(ctx, fmt.Sprintf("ALTER TABLE %s DELETE WHERE workspace = %s AND generation < %d", table, quote(s.workspace), m.generation.next())); err != nil {
+		if err := s.exec(ctx, fmt.Sprintf("ALTER TABLE %s DELETE WHERE workspace = %s AND generation < %d SETTINGS mutations_sync = 0", table, quote(s.workspace), m.generation.next())); err != nil {
 			return err
 		}
 	}

@@ -33,6 +33,9 @@ func (p Pattern) Match(action string) bool {
 	return ok && strings.HasSuffix(rest, p.parts[len(p.parts)-1])
 }
 
+// Parts returns the folded texts between the wildcards. The caller must not change them.
+func (p Pattern) Parts() []string { return p.parts }
+
 // Patterns match what any one of them matches.
 type Patterns []Pattern
 

@@ -89,7 +89,7 @@ WHERE seq < marked_size;
 
 CREATE VIEW IF NOT EXISTS decisions AS
 SELECT workspace, seq, decision_id, time, agent_id, session_id, request_id, action_type,
-	['block', 'escalate', 'allow'][verdict + 1] AS decision, went_ahead, toUInt8(notEmpty(import)) AS imported, arguments
+	['block', 'escalate', 'allow'][verdict + 1] AS decision, went_ahead, CAST(notEmpty(import) AS UInt8) AS imported, arguments
 FROM counted_calls;
 
 CREATE VIEW IF NOT EXISTS findings AS

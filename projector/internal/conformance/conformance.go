@@ -22,7 +22,7 @@ func Run(t *testing.T, create func(*testing.T) Open) {
 		"the watermark outlives its handle":  (*suite).watermark,
 		"redelivery shows each event once":   (*suite).redelivery,
 		"projectors share a store":           (*suite).shared,
-		"another log's tables are rebuilt":   (*suite).foreign,
+		"another log's tables are not read":  (*suite).foreign,
 		"cleared tables are rebuilt":         (*suite).cleared,
 		"every event can be proved":          (*suite).proofs,
 		"the public views":                   (*suite).views,

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"reflect"
+	"strings"
 
+	"github.com/writ-ledger/writ/internal/fault"
 	"github.com/writ-ledger/writ/internal/ledgertest"
 	"github.com/writ-ledger/writ/projector"
 	"github.com/writ-ledger/writ/vault"
@@ -89,9 +91,27 @@ func (s *suite) foreign() {
 	fork.Calls(25)
 	for _, s.w = range []*ledgertest.Writer{longer, fork, base} {
 		s.log = ledgertest.NewLog()
+		if s.store.Shared() {
+			s.refuseForeign()
+		}
 		s.project()
 		s.expectEvents()
 	}
+}
+
+// refuseForeign checks that a shared store keeps another ledger's rows until it is cleared.
+func (s *suite) refuseForeign() {
+	before, err := s.store.Watermark(s.Context())
+	ledgertest.Must(s, err)
+	s.log = ledgertest.NewLog(s.w.Batches...)
+	p := s.start(s.store)
+	defer s.stop(p)
+	if err := p.Reach(s.Context(), s.w.Head.Size, nil); !errors.Is(err, fault.Conflict) || !strings.Contains(err.Error(), "writ project --rebuild") {
+		s.Errorf("following into another ledger's tables: %v", err)
+	}
+	s.expect("SELECT hash FROM events ORDER BY seq DESC LIMIT 1", before.Hash.String())
+	ledgertest.Must(s, s.store.Clear(s.Context()))
+	ledgertest.Must(s, p.Reach(s.Context(), s.w.Head.Size, nil))
 }
 
 func (s *suite) cleared() {
