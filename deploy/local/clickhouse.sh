@@ -1,14 +1,9 @@
-# shellcheck shell=bash disable=SC2154 # `up` sets cache and stack.
+# shellcheck shell=bash disable=SC2154 # `up` sets here, cache and stack.
 # ClickHouse from chDB, its makers' build of the whole engine as a library, listeners included.
 
 chdb_version=26.7.3-stable.1
 chdb_folder=$cache/chdb-$chdb_version
 clickhouse_home=$stack/clickhouse
-
-# The library has ClickHouse's command line but no executable, so Python lends it a process.
-chdb_main='import ctypes, os, sys
-args = [os.fsencode(arg) for arg in sys.argv[1:]]
-ctypes.CDLL(args[0]).chdb_query_cmdline(len(args) - 1, (ctypes.c_char_p * len(args))(*args[1:]))'
 
 clickhouse_start() {
   need python3 "Python 3"
@@ -16,11 +11,7 @@ clickhouse_start() {
   choose_ports clickhouse 2
   local native http
   read -r native http < "$clickhouse_home/ports"
-  # The listeners last as long as the query, so the query never ends.
-  detach clickhouse python3 -c "$chdb_main" "$chdb_folder/libchdb.so" clickhouse \
-    "--path=$clickhouse_home/data" --listen_host=127.0.0.1 "--tcp_port=$native" "--http_port=$http" \
-    "--query=SYSTEM START LISTEN TCP; SYSTEM START LISTEN HTTP;
-      SELECT sleepEachRow(1) FROM system.numbers SETTINGS max_block_size = 1 FORMAT Null"
+  detach clickhouse python3 "$here/clickhouse.py" "$chdb_folder/libchdb.so" "$clickhouse_home/data" "$native" "$http"
 }
 
 clickhouse_install() (
