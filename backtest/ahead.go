@@ -27,6 +27,7 @@ type prepared struct {
 type batch struct {
 	calls    []prepared
 	payloads []byte
+	prepare  func(*events.Call) evaluator.Input
 }
 
 func (b *batch) add(r *events.Record) (full bool) {
@@ -42,7 +43,7 @@ func (b *batch) add(r *events.Record) (full bool) {
 func prepareAhead(calls iter.Seq2[*events.Record, error], set *evaluator.Set, from events.Time, use func(*prepared)) error {
 	free := make(chan *batch, min(runtime.GOMAXPROCS(0)+2, batchesMaxCount))
 	for range cap(free) {
-		free <- new(batch)
+		free <- &batch{prepare: set.Preparer()}
 	}
 	var working sync.WaitGroup
 	defer working.Wait()
@@ -57,7 +58,7 @@ func prepareAhead(calls iter.Seq2[*events.Record, error], set *evaluator.Set, fr
 			failure := catch(func() {
 				for i := range b.calls {
 					if c := &b.calls[i]; c.Time >= from {
-						c.input = set.Prepare(&c.Call)
+						c.input = b.prepare(&c.Call)
 					}
 				}
 			})

@@ -26,6 +26,8 @@ type entry struct {
 	text string // what a limit allows, or why a rule without a body fires
 }
 
+func (e *entry) sums() bool { return e.Limit != nil && e.Limit.Tally.Amount != nil }
+
 // NewSet returns the set of these policies, whose ids must differ.
 func NewSet(policies ...*Policy) *Set {
 	s := &Set{policies: slices.SortedFunc(slices.Values(policies), func(a, b *Policy) int { return strings.Compare(a.ID(), b.ID()) })}
@@ -105,18 +107,31 @@ type hit struct {
 
 // Prepare runs the rules that read only the call. It allocates nothing unless one fires or a limit
 // applies.
-func (s *Set) Prepare(call *events.Call) Input {
+func (s *Set) Prepare(call *events.Call) Input { return s.prepare(call, nil) }
+
+// Preparer returns a Prepare for one goroutine, which is quicker on calls whose payloads have not
+// been parsed.
+func (s *Set) Preparer() func(*events.Call) Input {
+	quick := new(scanner)
+	return func(call *events.Call) Input { return s.prepare(call, quick) }
+}
+
+func (s *Set) prepare(call *events.Call, quick *scanner) Input {
 	in := Input{set: s, call: call}
 	action := value.Fold(call.ActionType)
 	var reader *rule.Reader
-	for _, i := range s.index.Find(action, new(rule.Scratch)) {
+	found := s.index.Find(action, new(rule.Scratch))
+	if quick != nil && slices.ContainsFunc(found, func(i int) bool { return s.entries[i].sums() }) {
+		quick = nil // Observe will need the tree too, so the call had better keep it
+	}
+	for _, i := range found {
 		h := hit{entry: &s.entries[i]}
 		if h.Only != nil && !h.Only.Match(action) {
 			continue
 		}
-		reads := h.When != nil || h.Limit != nil && h.Limit.Tally.Amount != nil
+		reads := h.When != nil || h.sums()
 		if reads && reader == nil && !in.unreadable {
-			reader = newReader(call)
+			reader = newReader(call, quick)
 			in.unreadable = reader == nil
 		}
 		switch {
@@ -139,8 +154,13 @@ func (s *Set) Prepare(call *events.Call) Input {
 	return in
 }
 
-// newReader returns nil if the payload is not JSON.
-func newReader(call *events.Call) *rule.Reader {
+// newReader returns nil if the payload is not JSON. quick may be nil.
+func newReader(call *events.Call, quick *scanner) *rule.Reader {
+	if quick != nil {
+		if tree := quick.scan(call.Payload); tree != nil {
+			return rule.NewReader(tree)
+		}
+	}
 	tree, err := call.Tree()
 	if err != nil {
 		return nil

@@ -21,6 +21,9 @@ type bench struct {
 	rounds    int
 	spell     time.Duration // of load on a server, in one round
 	calls     int           // in the larger history
+
+	clickhouse     string // a DSN
+	warehouseCalls int
 }
 
 func main() {
@@ -31,13 +34,21 @@ func main() {
 		}
 		return
 	}
+	if len(os.Args) > 2 && os.Args[1] == readWord {
+		if err := readWarehouse(os.Args[2:]); err != nil {
+			log.Fatal(err)
+		}
+		return
+	}
 	var b bench
+	flag.StringVar(&b.clickhouse, "clickhouse", "", "the DSN of a ClickHouse server, for the part warehouse")
+	flag.IntVar(&b.warehouseCalls, "warehouse-calls", 10_000_000, "the calls in ClickHouse")
 	flag.StringVar(&b.writ, "writ", "writ", "the writ program")
 	flag.StringVar(&b.opa, "opa", "opa", "the opa program")
 	flag.IntVar(&b.rounds, "rounds", 5, "how often each side is measured, in turn")
 	flag.DurationVar(&b.spell, "spell", 5*time.Second, "how long a server is loaded in one round")
 	flag.IntVar(&b.calls, "calls", 1_000_000, "the calls in the larger history")
-	only := flag.String("only", "decide,serve,scale", "the parts to run")
+	only := flag.String("only", "decide,serve,scale,warehouse", "the parts to run")
 	flag.Parse()
 	if err := b.run(strings.Split(*only, ",")); err != nil {
 		log.Fatal("bench: ", err)
@@ -49,7 +60,7 @@ func (b *bench) run(names []string) (err error) {
 		return err
 	}
 	defer os.RemoveAll(b.dir)
-	parts := map[string]func() error{"decide": b.decide, "serve": b.serve, "scale": b.scale}
+	parts := map[string]func() error{"decide": b.decide, "serve": b.serve, "scale": b.scale, "warehouse": b.warehouse}
 	for _, name := range names {
 		if parts[name] == nil {
 			return fmt.Errorf("there is no part %q", name)
