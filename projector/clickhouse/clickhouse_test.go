@@ -16,6 +16,7 @@ import (
 
 	"github.com/writ-ledger/writ/events"
 	"github.com/writ-ledger/writ/internal/ledgertest"
+	"github.com/writ-ledger/writ/internal/limit"
 	"github.com/writ-ledger/writ/projector"
 	"github.com/writ-ledger/writ/projector/internal/conformance"
 	"github.com/writ-ledger/writ/vault"
@@ -75,7 +76,7 @@ func countCalls(t *testing.T, s *store, f projector.Filter) (count int) {
 const sizes = "SELECT (SELECT count() FROM events), (SELECT count() FROM decisions), (SELECT count() FROM findings), (SELECT count() FROM receipts)"
 
 func TestConformance(t *testing.T) {
-	conformance.Run(t, func(t *testing.T) conformance.Open {
+	conformance.Run(t, "ClickHouse", func(t *testing.T) conformance.Open {
 		dsn := database(t)
 		return func() (projector.Store, error) { return Open(t.Context(), dsn, ledgertest.Workspace) }
 	})
@@ -214,5 +215,22 @@ func TestAnImportMaySpanHundredsOfMonths(t *testing.T) {
 		if read < want || read > want+5 { // a Bloom filter has false positives
 			t.Errorf("%s reads %d parts of %d", condition, read, months)
 		}
+	}
+}
+
+func TestLargeCallsComeInSmallBlocks(t *testing.T) {
+	s := open(t, database(t), "default")
+	var rows projector.Rows
+	for seq := range int64(20) {
+		rows.Calls = append(rows.Calls, events.Record{Seq: seq, Time: ledgertest.Start, Call: events.Call{Payload: make([]byte, limit.CallMaxBytes)}})
+	}
+	ledgertest.Must(t, s.Write(t.Context(), 0, &rows, vault.Head{Size: 20}))
+	calls, err := s.selectCalls(t.Context(), projector.Filter{})
+	ledgertest.Must(t, err)
+	if years, err := s.years(t.Context(), calls); err != nil || len(years) != 1 || years[0].blockRows*limit.CallMaxBytes > blockMaxBytes {
+		t.Errorf("the calls are read as %+v: %v", years, err)
+	}
+	if got := countCalls(t, s, projector.Filter{}); got != 20 {
+		t.Errorf("%d calls came back", got)
 	}
 }

@@ -16,7 +16,7 @@ import (
 )
 
 func TestConformance(t *testing.T) {
-	conformance.Run(t, func(t *testing.T) conformance.Open {
+	conformance.Run(t, "SQLite", func(t *testing.T) conformance.Open {
 		path := filepath.Join(t.TempDir(), "projection.db")
 		return func() (projector.Store, error) { return Open(t.Context(), path) }
 	})

@@ -16,7 +16,8 @@ import (
 type Open func() (projector.Store, error)
 
 // Run tests a backend. create makes a new, empty store for the workspace ledgertest.Workspace.
-func Run(t *testing.T, create func(*testing.T) Open) {
+// dialect is its name in docs/sql.md.
+func Run(t *testing.T, dialect string, create func(*testing.T) Open) {
 	for name, test := range map[string]func(*suite){
 		"an empty store":                     (*suite).empty,
 		"the watermark outlives its handle":  (*suite).watermark,
@@ -32,10 +33,11 @@ func Run(t *testing.T, create func(*testing.T) Open) {
 		"paging":                             (*suite).paging,
 		"a query only reads, and only once":  (*suite).readOnly,
 		"a mistake in a query is the user's": (*suite).mistakes,
+		"the manual's queries":               (*suite).manual,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			s := &suite{T: t, opener: create(t), w: ledgertest.NewWriter(t), log: ledgertest.NewLog()}
+			s := &suite{T: t, dialect: dialect, opener: create(t), w: ledgertest.NewWriter(t), log: ledgertest.NewLog()}
 			s.store = s.open()
 			test(s)
 		})
@@ -44,10 +46,11 @@ func Run(t *testing.T, create func(*testing.T) Open) {
 
 type suite struct {
 	*testing.T
-	opener Open
-	store  projector.Store
-	w      *ledgertest.Writer
-	log    *ledgertest.Log
+	dialect string
+	opener  Open
+	store   projector.Store
+	w       *ledgertest.Writer
+	log     *ledgertest.Log
 }
 
 func (s *suite) open() projector.Store {
