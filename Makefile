@@ -1,9 +1,10 @@
-# Only Go is needed. The tools that lint and bench use are built into bin/ on first use.
+# build and test need only Go. The tools that lint and bench use are built into bin/ on first use.
 BIN := $(CURDIR)/bin
 LINT := $(BIN)/golangci-lint-v2.15.0/golangci-lint
 OPA := $(BIN)/opa-v1.22.4/opa
+PYTHON_TOOLS := $(BIN)/ruff-0.17.8-mypy-2.5.0
 
-.PHONY: build test race tutorial lint bench bench-check
+.PHONY: build test test-stack race tutorial lint bench bench-check
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o $(BIN)/writ ./cmd/writ
@@ -15,25 +16,39 @@ test:
 race:
 	go test -race ./...
 
+# Starts real Kafka and ClickHouse in a folder of their own for the rest of a recipe's line.
+WITH_STACK = set -e; export WRIT_STACK=$$(mktemp -d); trap 'deploy/local/down --kill; rm -rf "$$WRIT_STACK"' EXIT; \
+	exports=$$(deploy/local/up); eval "$$exports";
+
+# It also needs kcat. Packages take turns, since the fault tests load the machine.
+STACK_PACKAGES = $(shell grep -rl --include='*_test.go' '^//go:build stack' . | xargs -n1 dirname | sort -u)
+test-stack:
+	@$(WITH_STACK) go test -tags stack -count 1 -p 1 -timeout 20m $(STACK_PACKAGES)
+
 # Runs every command of the tutorial, which also needs curl.
 tutorial:
 	go test -tags tutorial -run Tutorial ./internal/manual
 
-lint: $(LINT)
+lint: $(LINT) $(PYTHON_TOOLS)
+	$(PYTHON_TOOLS)/bin/ruff check --no-cache .
+	$(PYTHON_TOOLS)/bin/mypy --strict --cache-dir $(BIN)/mypy deploy/local/clickhouse.py
 	go mod tidy -diff
 	$(LINT) run
 	cd internal/bench && go mod tidy -diff && $(LINT) run
 
 # Pass flags in BENCH, as in: make bench BENCH="-only decide"
 bench: build $(OPA)
-	go run -C internal/bench . -writ $(BIN)/writ -opa $(OPA) $(BENCH)
+	@$(WITH_STACK) go run -C internal/bench . -writ $(BIN)/writ -opa $(OPA) $(BENCH)
 
 # Too short for its figures to mean anything: it checks that Writ and its peers agree.
 bench-check:
-	$(MAKE) bench BENCH="-rounds 1 -spell 200ms -calls 10000"
+	$(MAKE) bench BENCH="-rounds 1 -spell 200ms -calls 20000 -warehouse-calls 20000"
 
 $(LINT):
 	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+
+$(PYTHON_TOOLS):
+	python3 -m venv $@ && $@/bin/pip install -q ruff==0.17.8 mypy==2.5.0 || { rm -rf $@; exit 1; }
 
 $(OPA):
 	GOBIN=$(@D) go install github.com/open-policy-agent/opa@v1.22.4

@@ -82,13 +82,17 @@ func fetch(url, key string) error {
 		return err
 	}
 	request.Header.Set("X-Api-Key", key)
+	return send(request)
+}
+
+func send(request *http.Request) error {
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
 		return err
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		return errors.New(url + ": " + response.Status)
+		return errors.New(request.URL.String() + ": " + response.Status)
 	}
 	return nil
 }
