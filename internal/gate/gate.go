@@ -83,7 +83,8 @@ type request struct {
 	ctx      context.Context
 	commands []Command
 	bytes    int
-	load     *load // that it counts against
+	load     *load  // that it counts against
+	writer   string // as it was known when the request came
 	errs     []error
 	done     chan struct{}
 }
@@ -120,7 +121,7 @@ func (g *Gate) submit(ctx context.Context, l *load, bytes int, commands ...Comma
 	if len(commands) == 0 {
 		return nil, nil
 	}
-	r := &request{ctx, commands, bytes, l, make([]error, len(commands)), make(chan struct{})}
+	r := &request{ctx, commands, bytes, l, g.Writer(), make([]error, len(commands)), make(chan struct{})}
 	if err := g.enqueue(r); err != nil {
 		return nil, err
 	}

@@ -47,8 +47,11 @@ func newRig(t *testing.T, most int) *rig {
 	return r
 }
 
-func (r *rig) open(log ledger.Log) *Gate {
+func (r *rig) open(log ledger.Log) *Gate { return r.openAt(log, "") }
+
+func (r *rig) openAt(log ledger.Log, address string) *Gate {
 	g := Open(Config{
+		Address:   address,
 		Workspace: ledgertest.Workspace, Log: log, Signer: r.w.Signer, Shelf: r.shelf, Logger: slog.New(slog.DiscardHandler),
 		Clock: func() time.Time { return ledgertest.Start.UTC().Add(time.Hour + time.Duration(r.offset.Load())) },
 	})

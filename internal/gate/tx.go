@@ -28,6 +28,7 @@ type Tx struct {
 	failed error // the first Append of this run that failed
 
 	gate    *Gate
+	writer  string // that the running command's request found
 	claimed bool
 }
 
@@ -70,8 +71,14 @@ func (tx *Tx) CheckClock() error {
 	return nil
 }
 
-// Claim makes the batch name this node as the workspace's writer.
-func (tx *Tx) Claim() { tx.claimed = true }
+// Claim makes the batch name this node as the workspace's writer, unless another has claimed it since
+// the command was submitted. If the loser of a race claimed all the same, each of two busy nodes would
+// find itself the writer after each of its batches, and they would go on racing for ever.
+func (tx *Tx) Claim() {
+	if now := tx.gate.Writer(); now == tx.writer || now == tx.gate.Address {
+		tx.claimed = true
+	}
+}
 
 // CheckLedger fails for a while after the ledger has refused a batch: one that can be read may
 // still be unable to take anything.
@@ -92,7 +99,7 @@ func (g *Gate) execute(jobs []job) (*Tx, int) {
 		mark, sealed, bytes := g.state.Mark(), tx.draft.Len(), tx.bytes
 		_, _, last := tx.draft.Last()
 		tx.clock = events.TimeOf(g.Clock())
-		tx.Time, tx.failed = max(tx.clock, last), nil
+		tx.Time, tx.failed, tx.writer = max(tx.clock, last), nil, j.writer
 
 		err := j.ctx.Err()
 		if err == nil {

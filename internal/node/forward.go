@@ -14,7 +14,7 @@ import (
 
 // One node writes a workspace, only to spare conflicts: whichever decided its last call. The others
 // send their calls there, and become the writer by deciding one themselves. Two that both believe
-// they write are as safe as any two processes, and the one that loses a batch learns of the other.
+// they write are as safe as any two processes, and the one that loses a batch gives way to the other.
 
 // forwardTo returns the address of the writer, or "" if this node should decide.
 func (t *tenant) forwardTo() string {
@@ -22,13 +22,20 @@ func (t *tenant) forwardTo() string {
 	if from := t.relieve.Load(); from != nil && *from == writer {
 		return ""
 	}
+	if silent := t.silent.Load(); silent != nil {
+		if *silent == writer {
+			return ""
+		}
+		t.silent.CompareAndSwap(silent, nil) // it has been replaced, and may write again one day
+	}
 	return writer
 }
 
 // Decide has the workspace's writer decide, under the caller's own key. If that gives no answer,
 // this node decides, and the calls' request ids find whatever the writer did seal.
 func (n *Node) Decide(ctx context.Context, w *workspace.Workspace, c *workspace.Caller, key string, calls []*events.Call) ([]workspace.Outcome, error) {
-	writer := n.tenant(w.Name).forwardTo()
+	t := n.tenant(w.Name)
+	writer := t.forwardTo()
 	if writer == "" || len(calls) == 0 {
 		return w.Decide(ctx, c, calls...)
 	}
@@ -40,8 +47,12 @@ func (n *Node) Decide(ctx context.Context, w *workspace.Workspace, c *workspace.
 		}
 	}
 
-	bounded, cancel := context.WithTimeout(ctx, limit.ForwardMaxWait)
+	// The wait outlasts its caller, or callers with less patience would never show that the writer hangs.
+	bounded, cancel := context.WithTimeout(context.WithoutCancel(ctx), limit.ForwardMaxWait)
 	outcomes, err := n.peers.Decide(bounded, writer, key, named)
+	if err != nil && bounded.Err() != nil {
+		t.silent.Store(&writer)
+	}
 	cancel()
 	if w.Metrics.Forwarded(len(calls), err); err != nil && ctx.Err() == nil && fault.Of(err) != fault.Overloaded {
 		n.Logger.Debug("the writer gave no answer", "workspace", w.Name, "writer", writer, "code", string(fault.Of(err)))

@@ -60,6 +60,7 @@ type tenant struct {
 
 	intake  atomic.Pointer[intake.Intake]
 	relieve atomic.Pointer[string] // the writer from which this node is to take it over
+	silent  atomic.Pointer[string] // the writer that has let a call time out
 }
 
 // New touches no file.
