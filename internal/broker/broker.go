@@ -1,6 +1,6 @@
 // Package broker is the little of Kafka's protocol that Writ needs. It works on kafka-go's requests,
-// not on its Reader and Writer, which hide offsets, gaps and aborted transactions. No method
-// retries, and none waits longer than limit.BrokerMaxWait.
+// not on its Reader and Writer, which hide offsets, gaps and aborted transactions. No write
+// is retried, and no request waits longer than limit.BrokerMaxWait.
 package broker
 
 import (
@@ -8,6 +8,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"strings"
 	"time"
@@ -94,6 +95,10 @@ func (c *Client) explain(ctx context.Context, step, topic string, err error) err
 		return ctx.Err()
 	case errors.Is(err, context.DeadlineExceeded):
 		err = errors.New("no answer in time")
+	case errors.Is(err, kafka.SASLAuthenticationFailed) || errors.Is(err, kafka.UnsupportedSASLMechanism):
+		err = errors.New("the broker refused to let Writ in: check the user, the password and the mechanism")
+	case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
+		err = fmt.Errorf("the broker hung up, as it does when it stops or expects TLS or SASL: %w", err)
 	}
 	return fmt.Errorf("%s the topic %s on Kafka at %s: %w", step, topic, c.kafka.Addr, err)
 }

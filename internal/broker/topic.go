@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"strconv"
 	"time"
 
@@ -14,12 +15,26 @@ import (
 
 // Partitions returns how many a topic has, which is 0 if there is no such topic.
 func (c *Client) Partitions(ctx context.Context, topic string) (int, error) {
-	cluster, err := c.kafka.Metadata(ctx, &kafka.MetadataRequest{Topics: []string{topic}})
+	cluster, err := c.metadata(ctx, topic)
 	if err == nil && len(cluster.Topics) > 0 && !errors.Is(cluster.Topics[0].Error, kafka.UnknownTopicOrPartition) {
 		return len(cluster.Topics[0].Partitions), c.explain(ctx, "looking for", topic, cluster.Topics[0].Error)
 	}
 	return 0, c.explain(ctx, "looking for", topic, err)
 }
+
+// metadata gives a slow broker as long as for any other request. kafka-go gives it only
+// metadataMaxAge, and then repeats that failure until its own next try has succeeded.
+func (c *Client) metadata(ctx context.Context, topic string) (*kafka.MetadataResponse, error) {
+	for deadline := time.Now().Add(limit.BrokerMaxWait); ; time.Sleep(pollInterval) {
+		cluster, err := c.kafka.Metadata(ctx, &kafka.MetadataRequest{Topics: []string{topic}})
+		late := errors.Is(err, context.DeadlineExceeded) || errors.Is(err, os.ErrDeadlineExceeded)
+		if !late || ctx.Err() != nil || time.Now().After(deadline) {
+			return cluster, err
+		}
+	}
+}
+
+const pollInterval = 20 * time.Millisecond
 
 const replicasWanted = 3
 
@@ -29,7 +44,7 @@ func (c *Client) Ensure(ctx context.Context, topic string, settings map[string]s
 	if partitions, err := c.Partitions(ctx, topic); partitions > 0 || err != nil {
 		return err
 	}
-	cluster, err := c.kafka.Metadata(ctx, &kafka.MetadataRequest{Topics: []string{topic}})
+	cluster, err := c.metadata(ctx, topic)
 	if err != nil {
 		return c.explain(ctx, "creating", topic, err)
 	}
@@ -53,7 +68,7 @@ func (c *Client) Ensure(ctx context.Context, topic string, settings map[string]s
 	}
 
 	// A new topic takes a moment to get its leader.
-	for deadline := time.Now().Add(limit.BrokerMaxWait); ; time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(limit.BrokerMaxWait); ; time.Sleep(pollInterval) {
 		c.transport.CloseIdleConnections() // and with them the metadata from before it
 		partitions, err := c.Partitions(ctx, topic)
 		if err == nil && partitions == 0 {
