@@ -61,6 +61,17 @@ func (x *index) skips(offset int64) bool {
 	return i < len(x.Skipped) && x.Skipped[i].From <= offset
 }
 
+// endsWith reports whether the first record fetched is the last winner.
+func (x *index) endsWith(fetched broker.Fetched) bool {
+	if len(fetched.Records) == 0 || fetched.Records[0].Offset != x.LastOffset {
+		return false
+	}
+	if x.lastValue != nil {
+		return bytes.Equal(fetched.Records[0].Value, x.lastValue)
+	}
+	return sha256.Sum256(fetched.Records[0].Value) == x.LastRecord
+}
+
 // before returns the last anchor that does not lie after event seq.
 func (x *index) before(seq int64) anchor {
 	return x.Anchors[max(sort.Search(len(x.Anchors), func(i int) bool { return x.Anchors[i].First > seq })-1, 0)]
@@ -104,7 +115,7 @@ func (l *log) restore(ctx context.Context) error {
 	if err != nil && !errors.Is(err, broker.ErrOutOfRange) {
 		return err
 	}
-	if len(fetched.Records) > 0 && fetched.End >= x.Next && fetched.Records[0].Offset == x.LastOffset && sha256.Sum256(fetched.Records[0].Value) == x.LastRecord {
+	if fetched.End >= x.Next && x.endsWith(fetched) {
 		l.index, l.saved = x, x.Next
 	}
 	return nil

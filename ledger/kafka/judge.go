@@ -62,9 +62,15 @@ func (l *log) judgeUpTo(ctx context.Context, end int64, own *broker.Record) erro
 		} else if fetched, err = l.fetch(ctx, next, fetchMaxBytes); err != nil {
 			return err
 		}
-		for _, record := range fetched.Records {
+		for i, record := range fetched.Records {
+			size := l.head().Size
 			if err := l.judge(record); err != nil {
 				return l.fail(err)
+			}
+			if i == 0 && size > 0 && l.head().Size == size {
+				if err := l.confirm(ctx); err != nil {
+					return err
+				}
 			}
 		}
 		l.mu.Lock()
@@ -72,6 +78,20 @@ func (l *log) judgeUpTo(ctx context.Context, end int64, own *broker.Record) erro
 		l.mu.Unlock()
 		l.save(saveMinOffsets)
 	}
+}
+
+// confirm checks that the last winner is still in its place. A record that extends the head shows as
+// much, but one that does not may belong to a topic that was cut back or made anew, and has grown past
+// this offset since. A batch of ours would then win here, and for no other reader.
+func (l *log) confirm(ctx context.Context) error {
+	l.mu.Lock()
+	x := l.index
+	l.mu.Unlock()
+	fetched, err := l.fetch(ctx, x.LastOffset, 1)
+	if err == nil && !x.endsWith(fetched) {
+		err = l.fail(fmt.Errorf("%w: record %d of the topic %s is no longer the one that held event %d", ledger.ErrDamaged, x.LastOffset, l.topic, x.Head.Size-1))
+	}
+	return err
 }
 
 // fetch reads from an offset that is known to have been written.
