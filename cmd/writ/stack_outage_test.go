@@ -9,7 +9,9 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync"
 	"sync/atomic"
+	"syscall"
 	"testing"
 )
 
@@ -20,22 +22,33 @@ func TestNodesRideOutARestartOfTheBroker(t *testing.T) {
 	h := newHost(t, "WRIT_KAFKA="+address)
 	c, writer, follower := pair(h, most)
 	c.start(writer, follower)
-	for _, how := range [][]string{{"--kill"}, nil} {
+	up := func() { kafka.script("up") }
+	for _, outage := range []struct{ begin, end func() }{
+		{func() { kafka.script("down", "--kill") }, up},
+		{func() { kafka.script("down") }, up},
+		// What was sent to a frozen broker lands when it wakes, long after its callers were refused.
+		{func() { kafka.signal(syscall.SIGSTOP) }, func() { kafka.signal(syscall.SIGCONT) }},
+	} {
 		c.more(200)
-		kafka.script("down", how...)
+		outage.begin()
 		refused := c.nextID()
+		var probes sync.WaitGroup
 		for _, p := range []*peer{writer, follower} {
-			if status := c.ask(t.Context(), p, refused); status != http.StatusServiceUnavailable {
-				t.Errorf("without a broker, a call got %d", status)
-			}
-			if status, reply := p.readiness(); status != http.StatusServiceUnavailable {
-				t.Errorf("without a broker, /readyz gave %d: %s", status, reply)
-			}
-			if status, reply := p.send(t.Context(), "/healthz", "", ""); status != http.StatusOK {
-				t.Errorf("without a broker, /healthz gave %d: %s", status, reply)
+			probes.Go(func() {
+				if status := c.ask(t.Context(), p, refused); status != http.StatusServiceUnavailable {
+					t.Errorf("without a broker, a call got %d", status)
+				}
+			})
+			for path, want := range map[string]int{"/readyz": http.StatusServiceUnavailable, "/healthz": http.StatusOK} {
+				probes.Go(func() {
+					if status, reply := p.send(t.Context(), path, "", ""); status != want {
+						t.Errorf("without a broker, %s gave %d: %s", path, status, reply)
+					}
+				})
 			}
 		}
-		kafka.script("up")
+		probes.Wait()
+		outage.end()
 		for _, p := range []*peer{writer, follower} {
 			eventually(t, "the node is ready, with its intake and projector", p.healthy)
 			eventually(t, "the refused call is answered", func() bool { return c.ask(t.Context(), p, refused) == http.StatusOK })
@@ -46,38 +59,11 @@ func TestNodesRideOutARestartOfTheBroker(t *testing.T) {
 	c.expectLedger(h.another(), most)
 }
 
-// A tripwire relays connections to ClickHouse. Once armed, it lets through half of what follows the
-// next statement that inserts calls, and holds back the rest.
-type tripwire struct {
-	armed            atomic.Bool
-	tripped          atomic.Bool
-	address, forward string
-}
+// A tripwire stands before ClickHouse. Once armed, it lets through half of what follows the next
+// statement that inserts calls, and holds back the rest.
+type tripwire struct{ armed, tripped atomic.Bool }
 
-func newTripwire(t *testing.T, forward string) *tripwire {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	t.Cleanup(func() { _ = listener.Close() })
-	w := &tripwire{address: listener.Addr().String(), forward: forward}
-	go func() {
-		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
-			go w.relay(client)
-		}
-	}()
-	return w
-}
-
-func (w *tripwire) relay(client net.Conn) {
-	defer client.Close()
-	server, err := net.Dial("tcp", w.forward)
-	if err != nil {
-		return
-	}
-	defer server.Close()
-	go func() {
-		_, _ = io.Copy(client, server)
-		_ = client.Close()
-	}()
+func (w *tripwire) pass(client io.Reader, server net.Conn) {
 	for buffer, inserting := make([]byte, 64<<10), false; ; {
 		n, err := client.Read(buffer)
 		if err != nil {
@@ -100,8 +86,8 @@ func TestDecisionsGoOnWhenClickHouseIsKilledInAnInsert(t *testing.T) {
 	clickHouse, dsn := startOwn(t, "clickhouse", "WRIT_CLICKHOUSE")
 	address, err := url.Parse(dsn)
 	must(t, err)
-	wire := newTripwire(t, address.Host)
-	address.Host = wire.address
+	wire := new(tripwire)
+	address.Host = startRelay(t, address.Host, wire.pass)
 	h := newHost(t, sharedKafka(t), "WRIT_CLICKHOUSE="+address.String())
 	c, writer, follower := pair(h, most)
 	eventually(t, "both nodes project", func() bool { return writer.healthy() && follower.healthy() })

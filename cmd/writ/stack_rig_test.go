@@ -17,6 +17,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -240,4 +241,12 @@ func (s ownServer) script(name string, args ...string) string {
 		s.t.Fatalf("%s %s: %v\n%s", name, s.name, err, said.String())
 	}
 	return string(output)
+}
+
+func (s ownServer) signal(signal syscall.Signal) {
+	text, err := os.ReadFile(filepath.Join(s.stack, s.name, "pid"))
+	must(s.t, err)
+	pid, err := strconv.Atoi(strings.TrimSpace(string(text)))
+	must(s.t, err)
+	must(s.t, syscall.Kill(pid, signal))
 }

@@ -4,11 +4,16 @@ package main
 
 import (
 	"maps"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
+	"syscall"
 	"testing"
+
+	"github.com/segmentio/kafka-go"
 
 	"github.com/writ-ledger/writ/events"
 	"github.com/writ-ledger/writ/internal/broker"
@@ -134,6 +139,68 @@ func TestANodeWithoutTheLedgersKeyRefusesToStart(t *testing.T) {
 	}
 	c.call(fresh.serve(), 2) // the refusals left nothing in the way
 	c.expectLedger(h, 1)
+}
+
+func TestProcessesThatStartTogetherMakeOneLedger(t *testing.T) {
+	t.Parallel()
+	const processes = 6
+	h := newHost(t, sharedKafka(t))
+	h.limit(1) // which makes the key
+	for _, suffix := range []string{"-a", "-b", "-c"} {
+		h := h.another()
+		h.workspace += suffix
+		var starting sync.WaitGroup
+		for range processes {
+			h := h.another()
+			starting.Go(func() {
+				if _, said, status := h.try(refundCall(0, ""), "decide"); status != 0 {
+					t.Error(said)
+				}
+			})
+		}
+		starting.Wait()
+		if events := len(h.export().lines()); events != 1+2*processes {
+			t.Errorf("%d calls left %d events", processes, events)
+		}
+	}
+}
+
+func TestALostTopicIsNotBegunAgain(t *testing.T) {
+	t.Parallel()
+	h := newHost(t, sharedKafka(t))
+	c, ledger := newCrowd(t, h.limit(1)), h.topic()
+	node, sleeper := h.serve(), h.another().serve()
+	c.call(sleeper, 2)
+	node.metric(c.key, "writ_writer")
+	sleeper.signal(syscall.SIGSTOP) // so that it never sees the topic shorter than it was
+	admin := kafka.Client{Addr: kafka.TCP(stacktest.Kafka(t).Brokers...)}
+	deleted, err := admin.DeleteTopics(t.Context(), &kafka.DeleteTopicsRequest{Topics: []string{ledger.name}})
+	must(t, err)
+	must(t, deleted.Errors[ledger.name])
+	eventually(t, "the topic is gone", func() bool { return ledger.end() == 0 })
+	if status := c.ask(t.Context(), node, c.nextID()); status != http.StatusServiceUnavailable {
+		t.Errorf("without a topic, a call got %d", status)
+	}
+	h.refuses("restore the topic", serveArgs...)
+
+	h.another().limit(100) // a folder that knows no better
+	expectStop := func(p *peer) {
+		eventually(t, "the node has stopped", func() bool {
+			status, reply := p.send(t.Context(), interceptPath, c.key, refundCall(0, ""))
+			if status != http.StatusServiceUnavailable {
+				t.Fatalf("on another ledger, a call got %d: %s", status, reply)
+			}
+			return strings.Contains(reply, "gate_stopped")
+		})
+	}
+	expectStop(node)
+	eventually(t, "the new topic is the longer", func() bool {
+		offset, err := ledger.client.Produce(t.Context(), ledger.name, 0, broker.Record{Value: []byte("junk")})
+		return err == nil && offset > 10
+	})
+	sleeper.signal(syscall.SIGCONT)
+	expectStop(sleeper)
+	h.refuses("checkpoint", serveArgs...)
 }
 
 func TestSASLOverTLS(t *testing.T) {
