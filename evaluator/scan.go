@@ -39,7 +39,8 @@ func (s *scanner) scan(payload []byte) *value.Value {
 
 // value adds the next value to open.
 func (s *scanner) value(key string, level int) (ok bool) {
-	kind, text := value.String, ""
+	var text string
+	kind := value.String
 	switch {
 	case s.skip('"'):
 		text, ok = s.restOfString()

@@ -124,10 +124,10 @@ type pulse struct {
 func (s *store) watch(ctx context.Context, settings clickhouse.Settings, exchange func(context.Context, *pulse) error) error {
 	watched, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	p := new(pulse)
+	p, silence := new(pulse), s.silence
 	go func() {
 		const checks = 10
-		ticker := time.NewTicker(s.silence / checks)
+		ticker := time.NewTicker(silence / checks)
 		defer ticker.Stop()
 		for quiet := 0; quiet < checks; {
 			select {
@@ -139,7 +139,7 @@ func (s *store) watch(ctx context.Context, settings clickhouse.Settings, exchang
 				quiet = 0
 			}
 		}
-		cancel(fmt.Errorf("no answer within the limit of %s", s.silence))
+		cancel(fmt.Errorf("no answer within the limit of %s", silence))
 	}()
 	options := []clickhouse.QueryOption{clickhouse.WithProgress(func(*clickhouse.Progress) { p.heard.Store(true) })}
 	if settings != nil {

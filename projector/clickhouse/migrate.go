@@ -50,8 +50,7 @@ func (s *store) migrate(ctx context.Context) error {
 }
 
 // version returns the version of the schema, and creates the database if it is missing. It uses a
-// connection of its own: ClickHouse refuses one that names a missing database, and the server that
-// chDB embeds even crashes on it.
+// connection of its own, since ClickHouse refuses one that names a missing database.
 func (s *store) version(ctx context.Context) (version int64, err error) {
 	outside, options := *s, *s.options
 	options.Auth.Database = ""
