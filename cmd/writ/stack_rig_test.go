@@ -144,7 +144,11 @@ func (h host) serve(args ...string) *peer {
 	p := &peer{Process: cmd.Process, t: h.t, client: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: crowdClients}}}
 	p.stop = sync.OnceFunc(func() { _ = p.Kill(); <-ended })
 	h.t.Cleanup(func() {
-		if p.stop(); h.t.Failed() {
+		p.stop()
+		if _, race, found := strings.Cut(said.String(), "DATA RACE"); found { // a killed node has no exit status to say so
+			h.t.Errorf("the node had a data race:%s", race)
+		}
+		if h.t.Failed() {
 			h.t.Logf("the log of %s ends:\n%s", p.url, said.String()[max(said.Len()-3000, 0):])
 		}
 	})

@@ -22,6 +22,7 @@ type bench struct {
 	spell     time.Duration // of load on a server, in one round
 	calls     int           // in the larger history
 
+	kafka          string
 	clickhouse     string // a DSN
 	warehouseCalls int
 }
@@ -41,15 +42,21 @@ func main() {
 		return
 	}
 	var b bench
-	flag.StringVar(&b.clickhouse, "clickhouse", "", "the DSN of a ClickHouse server, for the part warehouse")
+	flag.StringVar(&b.kafka, "kafka", os.Getenv("WRIT_KAFKA"), "Kafka's brokers, for the parts intake and takeover")
+	flag.StringVar(&b.clickhouse, "clickhouse", os.Getenv("WRIT_CLICKHOUSE"), "the DSN of a ClickHouse server, for those and the part warehouse")
 	flag.IntVar(&b.warehouseCalls, "warehouse-calls", 10_000_000, "the calls in ClickHouse")
 	flag.StringVar(&b.writ, "writ", "writ", "the writ program")
 	flag.StringVar(&b.opa, "opa", "opa", "the opa program")
 	flag.IntVar(&b.rounds, "rounds", 5, "how often each side is measured, in turn")
 	flag.DurationVar(&b.spell, "spell", 5*time.Second, "how long a server is loaded in one round")
 	flag.IntVar(&b.calls, "calls", 1_000_000, "the calls in the larger history")
-	only := flag.String("only", "decide,serve,scale,warehouse", "the parts to run")
+	only := flag.String("only", "decide,serve,scale,intake,takeover,warehouse", "the parts to run")
 	flag.Parse()
+	for _, entry := range os.Environ() { // each part says outright what its commands work on
+		if name, _, _ := strings.Cut(entry, "="); strings.HasPrefix(name, "WRIT_") {
+			_ = os.Unsetenv(name)
+		}
+	}
 	if err := b.run(strings.Split(*only, ",")); err != nil {
 		log.Fatal("bench: ", err)
 	}
@@ -60,7 +67,7 @@ func (b *bench) run(names []string) (err error) {
 		return err
 	}
 	defer os.RemoveAll(b.dir)
-	parts := map[string]func() error{"decide": b.decide, "serve": b.serve, "scale": b.scale, "warehouse": b.warehouse}
+	parts := map[string]func() error{"decide": b.decide, "serve": b.serve, "scale": b.scale, "intake": b.intake, "takeover": b.takeover, "warehouse": b.warehouse}
 	for _, name := range names {
 		if parts[name] == nil {
 			return fmt.Errorf("there is no part %q", name)

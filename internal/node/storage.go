@@ -25,8 +25,8 @@ func (n *Node) backends() folder.Backends {
 
 // checkBackends refuses any but those that the folder remembers: for this workspace or, if it is new
 // to the folder, for one of the others. A forgotten flag must not begin a second ledger.
-func (n *Node) checkBackends(name string) error {
-	names, err := []string{name}, error(nil)
+func (n *Node) checkBackends(name string) (err error) {
+	names := []string{name}
 	if !n.Folder.Workspace(name).Exists() {
 		if names, err = n.Folder.Workspaces(); err != nil || len(names) == 0 {
 			return err
