@@ -112,11 +112,11 @@ func (s *Set) Prepare(call *events.Call) Input { return s.prepare(call, nil) }
 // Preparer returns a Prepare for one goroutine, which is quicker on calls whose payloads have not
 // been parsed.
 func (s *Set) Preparer() func(*events.Call) Input {
-	quick := new(scanner)
+	quick := new(value.Scanner)
 	return func(call *events.Call) Input { return s.prepare(call, quick) }
 }
 
-func (s *Set) prepare(call *events.Call, quick *scanner) Input {
+func (s *Set) prepare(call *events.Call, quick *value.Scanner) Input {
 	in := Input{set: s, call: call}
 	action := value.Fold(call.ActionType)
 	var reader *rule.Reader
@@ -155,9 +155,9 @@ func (s *Set) prepare(call *events.Call, quick *scanner) Input {
 }
 
 // newReader returns nil if the payload is not JSON. quick may be nil.
-func newReader(call *events.Call, quick *scanner) *rule.Reader {
+func newReader(call *events.Call, quick *value.Scanner) *rule.Reader {
 	if quick != nil {
-		if tree := quick.scan(call.Payload); tree != nil {
+		if tree := quick.Scan(call.Payload); tree != nil {
 			return rule.NewReader(tree)
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"strconv"
 
-	"github.com/go-json-experiment/json"
 	"github.com/oklog/ulid/v2"
 )
 
@@ -28,13 +27,9 @@ func New(workspace string, seq int64, prev Hash, at Time, body Body) (Event, err
 		e.Salt, e.Payload = random[10:], action.Call.Payload
 		action.PayloadHash = PayloadHash(e.Salt, e.Payload)
 	}
-	data, err := json.Marshal(body)
-	if err != nil {
-		return Event{}, fmt.Errorf("encoding %s: %w", e.Type, err)
-	}
 
-	const envelopeBytes = 220
-	line := make([]byte, 0, envelopeBytes+len(workspace)+len(data))
+	const usualLineBytes = 576
+	line := make([]byte, 0, usualLineBytes)
 	line = strconv.AppendInt(append(line, `{"v":`...), Version, 10)
 	line = append(append(line, `,"workspace":"`...), workspace...)
 	line = strconv.AppendInt(append(line, `","seq":`...), seq, 10)
@@ -42,7 +37,12 @@ func New(workspace string, seq int64, prev Hash, at Time, body Body) (Event, err
 	line = at.append(append(line, `","time":"`...))
 	line = append(append(line, `","type":"`...), e.Type...)
 	line = hex.AppendEncode(append(line, `","prev":"`...), prev[:])
-	line = append(append(append(line, `","data":`...), data...), '}')
-	e.Line, e.data, e.Hash = line, data, LineHash(line)
+	line = append(line, `","data":`...)
+	w := encoder{out: line}
+	if w.body(body); w.err != nil {
+		return Event{}, fmt.Errorf("encoding %s: %w", e.Type, w.err)
+	}
+	w.raw("}")
+	e.Line, e.data, e.Hash = w.out, w.out[len(line):len(w.out)-1], LineHash(w.out)
 	return e, nil
 }

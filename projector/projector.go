@@ -27,7 +27,7 @@ type Projector struct {
 	store     Store
 	logger    *slog.Logger
 
-	router  *message.Router
+	router  *message.Router // nil if it only watches
 	stop    context.CancelFunc
 	running sync.WaitGroup
 	hurry   chan struct{} // a reader is waiting
@@ -46,11 +46,8 @@ func Start(workspace string, log ledger.Log, store Store, logger *slog.Logger) (
 	if err != nil {
 		return nil, err
 	}
-	ctx, stop := context.WithCancel(context.Background())
-	p := &Projector{
-		workspace: workspace, log: log, store: store, logger: logger,
-		router: router, stop: stop, hurry: make(chan struct{}, 1), moved: make(chan struct{}),
-	}
+	ctx, p := newProjector(workspace, log, store, logger)
+	p.router = router
 	router.AddMiddleware(p.recordFailure, middleware.Recoverer)
 	router.AddConsumerHandler("projector", workspace, follower{p}, p.project)
 	failed := make(chan error, 1)
@@ -59,9 +56,14 @@ func Start(workspace string, log ledger.Log, store Store, logger *slog.Logger) (
 	case <-router.Running():
 		return p, nil
 	case err := <-failed:
-		stop()
+		p.stop()
 		return nil, fmt.Errorf("starting the projector: %w", err)
 	}
+}
+
+func newProjector(workspace string, log ledger.Log, store Store, logger *slog.Logger) (context.Context, *Projector) {
+	ctx, stop := context.WithCancel(context.Background())
+	return ctx, &Projector{workspace: workspace, log: log, store: store, logger: logger, stop: stop, hurry: make(chan struct{}, 1), moved: make(chan struct{})}
 }
 
 // A run is the batches that follow a head. It travels in its message's context, since encoding it
@@ -206,9 +208,10 @@ func (p *Projector) Size() int64 {
 }
 
 // Close stops the projector and waits for it. It closes neither the ledger nor the store.
-func (p *Projector) Close() error {
-	p.stop()
-	err := p.router.Close()
+func (p *Projector) Close() (err error) {
+	if p.stop(); p.router != nil {
+		err = p.router.Close()
+	}
 	p.running.Wait()
 	return err
 }

@@ -51,24 +51,32 @@ func (b *bench) intake() error {
 	if err := loadOPA(w, peer); err != nil {
 		return err
 	}
-	var durable, peers series
+	var alone, projecting, peers series
 	records := b.calls / 5
 	for range min(b.rounds, 3) {
-		rate, err := b.drain(w, records)
+		shared, err := b.drain(w, records, true)
 		if err != nil {
 			return err
 		}
 		peer.measure(b.spell / 2) // which also checks its verdicts
-		durable, peers = append(durable, rate), append(peers, 1e9/peer.nanos[len(peer.nanos)-1])
+		rate, err := b.drain(w, records, false)
+		if err != nil {
+			return err
+		}
+		alone, projecting, peers = append(alone, rate), append(projecting, shared), append(peers, 1e9/peer.nanos[len(peer.nanos)-1])
 	}
 	fmt.Printf("From the Kafka intake, %d records in one partition, 100 rules (every verdict checked)\n", records)
-	fmt.Printf("  %-46s %6.0f a second\n  %-46s %6.0f a second\n", "Writ, sealed, answered, projector running", durable.median(), "OPA in process, one core, no record", peers.median())
-	atLeast("Writ over OPA", durable.over(peers), 1)
+	const row = "  %-46s %6.0f a second\n"
+	fmt.Printf(row+row+row, "Writ, sealed and answered, --no-projector", alone.median(), "With the projector, until ClickHouse has all", projecting.median(),
+		"OPA in process, one core, no record", peers.median())
+	atLeast("Writ over OPA", alone.over(peers), 1)
+	atLeast("The same, with projection on these cores", projecting.over(peers), 1)
 	return nil
 }
 
 // drain fills the topic of a new workspace, then times a server from its first answer to its last.
-func (b *bench) drain(w workload, records int) (perSecond float64, err error) {
+// With project, the time runs on until ClickHouse shows every call.
+func (b *bench) drain(w workload, records int, project bool) (perSecond float64, err error) {
 	s, err := b.newSite(w)
 	if err != nil {
 		return 0, err
@@ -92,7 +100,7 @@ func (b *bench) drain(w workload, records int) (perSecond float64, err error) {
 	if err = cmp.Or(err, addressErr); err != nil {
 		return 0, err
 	}
-	stop, err := b.start("intake.log", "http://"+address+"/healthz", b.writ, s.on("first", "serve", "--listen", address)...)
+	stop, err := b.start("intake.log", "http://"+address+"/healthz", b.writ, s.on("first", "serve", "--listen", address, fmt.Sprint("--no-projector=", !project))...)
 	if err != nil {
 		return 0, err
 	}
@@ -106,6 +114,11 @@ func (b *bench) drain(w workload, records int) (perSecond float64, err error) {
 		}
 		if first == 0 {
 			first, began = answered, time.Now()
+		}
+	}
+	if project {
+		if err := s.awaitProjection(ctx, records); err != nil {
+			return 0, err
 		}
 	}
 	perSecond = float64(answered-first) / time.Since(began).Seconds()
@@ -122,6 +135,21 @@ func (b *bench) drain(w workload, records int) (perSecond float64, err error) {
 		next = fetched.Next
 	}
 	return perSecond, nil
+}
+
+func (s *site) awaitProjection(ctx context.Context, calls int) error {
+	server, err := dial(s.clickhouse)
+	if err != nil {
+		return err
+	}
+	defer server.Close()
+	var shown uint64
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(200 * time.Millisecond) {
+		if err := server.QueryRow(ctx, "SELECT count() FROM decisions WHERE workspace = ?", s.name).Scan(&shown); err != nil || shown == uint64(calls) {
+			return err
+		}
+	}
+	return fmt.Errorf("ClickHouse shows %d of %d calls", shown, calls)
 }
 
 // loadOPA prepares the query, and parses each input beforehand.

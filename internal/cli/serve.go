@@ -20,17 +20,21 @@ const ballastBytes = 32 * limit.MiB
 
 func (a *app) serveCommand() *cobra.Command {
 	var address, advertise, level string
+	var noProjector bool
 	cmd := command("serve", "Serve the API for each --workspace, or for all in the data folder", func([]string) error {
 		var least slog.Level
 		if least.UnmarshalText([]byte(level)) != nil {
 			return usagef("--log-level is debug, info, warn or error")
+		}
+		if noProjector && a.clickHouse == "" {
+			return usagef("--no-projector needs --clickhouse, where `writ project` can write the projection")
 		}
 		options := &slog.HandlerOptions{Level: least}
 		logger := slog.New(slog.NewJSONHandler(a.err, options))
 		if a.err.terminal {
 			logger = slog.New(slog.NewTextHandler(a.err, options))
 		}
-		config := node.Config{Only: a.workspaces, Logger: logger, Announce: func(message string) { logger.Info(message) }, ProjectionMaxWait: limit.ProjectionMaxWait}
+		config := node.Config{Only: a.workspaces, Logger: logger, Announce: func(message string) { logger.Info(message) }, ProjectionMaxWait: limit.ProjectionMaxWait, ProjectedElsewhere: noProjector}
 		listener, err := net.Listen("tcp", address)
 		if err != nil {
 			return fmt.Errorf("%w: name another address with --listen", err)
@@ -51,6 +55,7 @@ func (a *app) serveCommand() *cobra.Command {
 	})
 	cmd.Flags().StringVar(&address, "listen", "127.0.0.1:7433", "the `address` to listen on (WRIT_LISTEN)")
 	cmd.Flags().StringVar(&advertise, "advertise", "", "the `URL` at which the other nodes on Kafka reach this one (WRIT_ADVERTISE; default from --listen)")
+	cmd.Flags().BoolVar(&noProjector, "no-projector", false, "leave writing ClickHouse to other nodes, or to writ project (WRIT_NO_PROJECTOR)")
 	cmd.Flags().StringVar(&level, "log-level", "info", "debug, which logs every request, info, warn or error (WRIT_LOG_LEVEL)")
 	return cmd
 }

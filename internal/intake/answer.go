@@ -1,7 +1,6 @@
 package intake
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,11 +19,13 @@ import (
 	"github.com/writ-ledger/writ/internal/workspace"
 )
 
-// answer is the router's handler. The router publishes what it returns, and only then acknowledges.
-func (in *Intake) answer(m *message.Message) (answers []*message.Message, err error) {
-	records := groupOf(m).records
+// answer is the router's handler. It returns one message, which stands for all the group's answers. The
+// router publishes that, and only then acknowledges.
+func (in *Intake) answer(m *message.Message) (_ []*message.Message, err error) {
+	ctx, g := m.Context(), groupOf(m)
+	records := g.records
 	deliveries, readable := make([]workspace.Delivery, 0, len(records)), make([]*broker.Record, 0, len(records))
-	var dead []*message.Message
+	var dead []broker.Record
 	for i := range records {
 		r := &records[i]
 		if call, err := events.ParseCall(r.Value); err != nil {
@@ -33,13 +34,21 @@ func (in *Intake) answer(m *message.Message) (answers []*message.Message, err er
 			deliveries, readable = append(deliveries, workspace.Delivery{Place: events.Place{Partition: r.Partition, Offset: r.Offset}, Call: call}), append(readable, r)
 		}
 	}
-	if err := in.bury(m.Context(), dead...); err != nil || len(deliveries) == 0 {
+	if err := g.before.awaitDecided(ctx); err != nil {
 		return nil, err
 	}
-	outcomes, err := in.Workspace.Take(m.Context(), in.caller, deliveries)
-	if err != nil {
+	if err := in.bury(ctx, dead...); err != nil {
 		return nil, err
 	}
+	var outcomes []workspace.Outcome
+	if len(deliveries) > 0 {
+		if outcomes, err = in.Workspace.Take(ctx, in.caller, deliveries); err != nil {
+			return nil, err
+		}
+	}
+	close(g.decided)
+
+	g.answers = make([]broker.Record, 0, len(outcomes))
 	for i, o := range outcomes {
 		if errors.Is(o.Err, workspace.ErrAnswered) {
 			continue
@@ -54,11 +63,14 @@ func (in *Intake) answer(m *message.Message) (answers []*message.Message, err er
 			return nil, err
 		}
 		answer := about(r, data)
-		answer.Metadata[keyEntry] = cmp.Or(answer.Metadata[keyEntry], id)
-		answer.SetContext(m.Context())
-		answers = append(answers, answer)
+		if answer.Key == nil {
+			answer.Key = []byte(id)
+		}
+		g.answers = append(g.answers, answer)
 	}
-	return answers, nil
+	answers := message.NewMessage("", nil)
+	answers.SetContext(ctx)
+	return []*message.Message{answers}, g.before.awaitPublished(ctx)
 }
 
 // encode gives what the HTTP API would have replied.
@@ -72,27 +84,21 @@ func encode(requestID string, o *workspace.Outcome) ([]byte, error) {
 	}{api.FailureOf(o.Err), requestID})
 }
 
-// These entries of a message's metadata become its record's key and headers.
-const (
-	keyEntry       = "key"
-	partitionEntry = "writ-partition"
-	offsetEntry    = "writ-offset"
-	reasonEntry    = "writ-reason"
-)
-
-// about makes a message that names the record which caused it, and has the same key.
-func about(r *broker.Record, payload []byte) *message.Message {
-	m := message.NewMessage("", payload)
-	m.Metadata[partitionEntry], m.Metadata[offsetEntry] = strconv.Itoa(r.Partition), strconv.FormatInt(r.Offset, 10)
-	if len(r.Key) <= limit.IntakeKeyMaxBytes {
-		m.Metadata[keyEntry] = string(r.Key)
+// about makes a record that names the record which caused it, and has the same key.
+func about(r *broker.Record, payload []byte) broker.Record {
+	reply := broker.Record{Partition: r.Partition, Value: payload, Headers: []broker.Header{
+		{Key: "writ-partition", Value: strconv.AppendInt(nil, int64(r.Partition), 10)},
+		{Key: "writ-offset", Value: strconv.AppendInt(nil, r.Offset, 10)},
+	}}
+	if 0 < len(r.Key) && len(r.Key) <= limit.IntakeKeyMaxBytes {
+		reply.Key = r.Key
 	}
-	return m
+	return reply
 }
 
 const errExpired fault.Code = "expired"
 
-func deadLetter(r broker.Record, cause error) *message.Message {
+func deadLetter(r broker.Record, cause error) broker.Record {
 	letter := struct {
 		*api.Failure
 		events.Place
@@ -107,12 +113,12 @@ func deadLetter(r broker.Record, cause error) *message.Message {
 		letter.Bytes = kept
 	}
 	data, _ := json.Marshal(letter, jsontext.AllowInvalidUTF8(true)) // nothing else in it can fail
-	m := about(&r, data)
-	m.Metadata[reasonEntry] = letter.Error.Message
-	return m
+	dead := about(&r, data)
+	dead.Headers = append(dead.Headers, broker.Header{Key: "writ-reason", Value: []byte(letter.Error.Message)})
+	return dead
 }
 
-func (in *Intake) bury(ctx context.Context, letters ...*message.Message) error {
+func (in *Intake) bury(ctx context.Context, letters ...broker.Record) error {
 	err := in.publish(ctx, in.dead, letters)
 	if err == nil {
 		in.deadLetters.Add(float64(len(letters)))

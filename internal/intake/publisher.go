@@ -2,7 +2,6 @@ package intake
 
 import (
 	"context"
-	"strconv"
 
 	"github.com/ThreeDotsLabs/watermill/message"
 
@@ -14,12 +13,13 @@ import (
 type publisher struct{ *Intake }
 
 func (p publisher) Publish(topic string, messages ...*message.Message) error {
-	if len(messages) == 0 {
-		return nil
+	for _, m := range messages {
+		g := groupOf(m)
+		if g.failure = p.publish(m.Context(), topic, g.answers); g.failure != nil {
+			return g.failure
+		}
 	}
-	err := p.publish(messages[0].Context(), topic, messages)
-	groupOf(messages[0]).failure = err
-	return err
+	return nil
 }
 
 func (publisher) Close() error { return nil }
@@ -30,36 +30,29 @@ const (
 	recordFrameBytes = 100
 )
 
-// publish writes messages that are about one partition to one partition, so they keep their order.
-func (in *Intake) publish(ctx context.Context, topic string, messages []*message.Message) error {
-	if len(messages) == 0 {
+// publish writes records that are about one partition to one partition, so they keep their order.
+func (in *Intake) publish(ctx context.Context, topic string, records []broker.Record) error {
+	if len(records) == 0 {
 		return nil
 	}
 	partitions, err := in.client.Partitions(ctx, topic)
-	source, _ := strconv.Atoi(messages[0].Metadata[partitionEntry])
-	for err == nil && len(messages) > 0 {
-		var records []broker.Record
-		for bytes := 0; len(messages) > 0; messages = messages[1:] {
-			record, size := recordOf(messages[0])
-			if bytes += size; bytes > writeMaxBytes && len(records) > 0 {
+	for err == nil && len(records) > 0 {
+		n := 1
+		for bytes := sizeOf(&records[0]); n < len(records); n++ {
+			if bytes += sizeOf(&records[n]); bytes > writeMaxBytes {
 				break
 			}
-			records = append(records, record)
 		}
-		_, err = in.client.Produce(ctx, topic, source%max(partitions, 1), records...)
+		_, err = in.client.Produce(ctx, topic, records[0].Partition%max(partitions, 1), records[:n]...)
+		records = records[n:]
 	}
 	return err
 }
 
-func recordOf(m *message.Message) (r broker.Record, size int) {
-	r.Value, size = m.Payload, len(m.Payload)+recordFrameBytes
-	if key := m.Metadata[keyEntry]; key != "" {
-		r.Key, size = []byte(key), size+len(key)
+func sizeOf(r *broker.Record) int {
+	size := recordFrameBytes + len(r.Key) + len(r.Value)
+	for _, header := range r.Headers {
+		size += len(header.Value)
 	}
-	for _, name := range []string{partitionEntry, offsetEntry, reasonEntry} {
-		if text := m.Metadata[name]; text != "" {
-			r.Headers, size = append(r.Headers, broker.Header{Key: name, Value: []byte(text)}), size+len(text)
-		}
-	}
-	return r, size
+	return size
 }

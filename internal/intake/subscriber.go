@@ -1,6 +1,7 @@
 package intake
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,27 +25,8 @@ const (
 	takeoverWait = 2500 * time.Millisecond
 )
 
-// subscriber is the topic of actions as a Watermill subscriber. The router gives a partition's next
-// message only after the last is acknowledged, so a message is a whole group of records.
+// subscriber is the topic of actions as a Watermill subscriber. A message is a whole group of records.
 type subscriber struct{ *Intake }
-
-// A group travels in its message's context.
-type group struct {
-	records []broker.Record
-	failure error // why it was not acknowledged
-}
-
-type groupKey struct{}
-
-func groupOf(m *message.Message) *group { return m.Context().Value(groupKey{}).(*group) }
-
-func recordFailure(next message.HandlerFunc) message.HandlerFunc {
-	return func(m *message.Message) ([]*message.Message, error) {
-		produced, err := next(m)
-		groupOf(m).failure = err
-		return produced, err
-	}
-}
 
 // Subscribe gives each partition a reader, also those that are added later.
 func (s subscriber) Subscribe(ctx context.Context, _ string) (<-chan *message.Message, error) {
@@ -123,15 +105,17 @@ func (r *reader) setLag(records int64) {
 
 // read goes on until another node leads, or something fails.
 func (r *reader) read(ctx context.Context, next int64) (err error) {
+	line := &pipeline{messages: r.messages, answered: next}
 	marked, markedAt := next, time.Now()
 	mark := func(ctx context.Context) (err error) {
-		if next > marked {
-			err = r.Workspace.Answered(ctx, r.caller, events.Place{Partition: r.partition, Offset: next})
+		if line.answered > marked {
+			err = r.Workspace.Answered(ctx, r.caller, events.Place{Partition: r.partition, Offset: line.answered})
 		}
-		marked, markedAt = next, time.Now()
+		marked, markedAt = line.answered, time.Now()
 		return err
 	}
 	defer func() { // so that the next reader need not publish these answers again
+		err = cmp.Or(err, line.settle(ctx, 0))
 		last, cancel := context.WithTimeout(context.WithoutCancel(ctx), limit.BrokerMaxWait)
 		defer cancel()
 		if err == nil || ctx.Err() != nil {
@@ -148,41 +132,27 @@ func (r *reader) read(ctx context.Context, next int64) (err error) {
 			return err
 		}
 		for records := range slices.Chunk(fetched.Records, limit.BatchRequestMaxCalls) {
-			if err := r.deliver(ctx, records); err != nil {
+			if err := line.deliver(ctx, records); err != nil {
 				return err
 			}
-			next = records[len(records)-1].Offset + 1
 		}
-		next = fetched.Next
-		r.setLag(fetched.End - next)
+		// A mark with no group in hand spares a recovery from reading the ledger before it.
+		due := time.Since(markedAt) >= markInterval
+		if next = fetched.Next; due || len(fetched.Records) == 0 || next >= fetched.End {
+			if err := line.settle(ctx, 0); err != nil {
+				return err
+			}
+			line.answered = next
+		}
+		r.setLag(fetched.End - line.answered)
 		r.report(ctx, r.partition, nil)
-		if time.Since(markedAt) >= markInterval {
+		if due {
 			if err := mark(ctx); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
-}
-
-// deliver returns once the answers are published.
-func (r *reader) deliver(ctx context.Context, records []broker.Record) error {
-	g := &group{records: records}
-	m := message.NewMessage("", nil)
-	m.SetContext(context.WithValue(ctx, groupKey{}, g))
-	select {
-	case r.messages <- m:
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-	select {
-	case <-m.Acked():
-		return nil
-	case <-m.Nacked():
-		return fmt.Errorf("answering from offset %d of partition %d: %w", records[0].Offset, r.partition, g.failure)
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }
 
 // skipExpired says aloud which records Kafka dropped before they were answered, and goes on after them.

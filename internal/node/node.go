@@ -38,8 +38,9 @@ type Config struct {
 	Announce func(message string)
 
 	// These are passed on to each workspace.
-	ProjectionMaxWait time.Duration
-	Progress          func(workspace.Progress)
+	ProjectedElsewhere bool
+	ProjectionMaxWait  time.Duration
+	Progress           func(workspace.Progress)
 }
 
 // A Node opens each workspace of a data folder when it is first asked for.
@@ -203,7 +204,7 @@ func (n *Node) load(ctx context.Context, name string, create bool) (_ *workspace
 	}
 	w := workspace.Open(workspace.Config{
 		Name: name, Log: log, Signer: signer, Shelf: shelf, Clock: n.Clock, Logger: n.Logger, Address: n.Address,
-		ProjectionMaxWait: n.ProjectionMaxWait, Progress: n.Progress,
+		ProjectedElsewhere: n.ProjectedElsewhere, ProjectionMaxWait: n.ProjectionMaxWait, Progress: n.Progress,
 		OpenStore: func(ctx context.Context) (projector.Store, error) { return n.openStore(ctx, name) },
 	})
 	n.open.Store(name, &tenant{Workspace: w, release: release})

@@ -29,7 +29,18 @@ func (e *SyntaxError) Error() string {
 // Parse reads one JSON value. It refuses what another reader might take differently (a repeated
 // key, broken UTF-8, trailing text) and nesting past maxLevels. Errors are *SyntaxError.
 // The strings of the result share one copy of data.
-func Parse(data []byte, maxLevels int) (Value, error) { return parse(data, maxLevels, false) }
+func Parse(data []byte, maxLevels int) (Value, error) {
+	if maxLevels >= scanMaxLevels {
+		s, _ := scanners.Get().(*Scanner)
+		defer scanners.Put(s)
+		if tree := s.Scan(data); tree != nil {
+			return tree.Clone(), nil
+		}
+	}
+	return parse(data, maxLevels, false)
+}
+
+var scanners = sync.Pool{New: func() any { return new(Scanner) }}
 
 // ParseLines is Parse that also records the line of every node.
 func ParseLines(data []byte, maxLevels int) (Value, error) { return parse(data, maxLevels, true) }

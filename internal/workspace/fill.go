@@ -22,7 +22,7 @@ func (w *Workspace) fill(ctx context.Context, tries int) error {
 		return fault.Overloaded.Errorf("new limits are still being counted: try again shortly")
 	}
 	select {
-	case result := <-w.filling.DoChan("", func() (any, error) { return nil, w.readGap() }):
+	case result := <-w.shared.DoChan("fill", func() (any, error) { return nil, w.readGap() }):
 		return result.Err
 	case <-ctx.Done():
 		return ctx.Err()

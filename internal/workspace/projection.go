@@ -19,7 +19,7 @@ func (w *Workspace) Follow(ctx context.Context) error {
 		return nil
 	}
 	select {
-	case result := <-w.filling.DoChan("projection", func() (any, error) { return nil, w.startProjector() }):
+	case result := <-w.shared.DoChan("projection", func() (any, error) { return nil, w.startProjector() }):
 		return result.Err
 	case <-ctx.Done():
 		return ctx.Err()
@@ -50,8 +50,10 @@ func (w *Workspace) startProjector() error {
 	if err != nil {
 		return err
 	}
-	following, err := projector.Start(w.Name, w.Log, store, w.Logger)
-	if err != nil {
+	var following *projector.Projector
+	if w.ProjectedElsewhere {
+		following = projector.Watch(w.Name, w.Log, store, w.Logger)
+	} else if following, err = projector.Start(w.Name, w.Log, store, w.Logger); err != nil {
 		return errors.Join(err, store.Close())
 	}
 	w.following.Lock()

@@ -39,6 +39,9 @@ type Config struct {
 	// Address is where other nodes can have this one decide a call, or empty.
 	Address string
 
+	// ProjectedElsewhere makes reads wait for another process to write the projection.
+	ProjectedElsewhere bool
+
 	// ProjectionMaxWait bounds how long a read waits for the projection. With zero, a read waits for
 	// as long as the projection advances.
 	ProjectionMaxWait time.Duration
@@ -67,14 +70,13 @@ type Workspace struct {
 	set     atomic.Pointer[evaluator.Set]
 	callers sync.Map // of *Caller, by the hash of the key
 
-	filling     singleflight.Group
+	shared      singleflight.Group // work that those who need it at once do only once
 	lastPreview atomic.Pointer[preview]
 
 	mu      sync.Mutex // no work begins once life has ended
 	working sync.WaitGroup
 
-	// Opening the store may take long, so nothing that a decision needs waits for this lock.
-	following sync.Mutex
+	following sync.Mutex // guards the two below, which are set once
 	store     projector.Store
 	projector *projector.Projector
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/writ-ledger/writ/internal/broker"
 	"github.com/writ-ledger/writ/internal/limit"
 	"github.com/writ-ledger/writ/ledger"
+	"github.com/writ-ledger/writ/vault"
 )
 
 const fetchMaxBytes = 2 * limit.MiB
@@ -40,8 +41,33 @@ func (l *log) fail(err error) error {
 	return err
 }
 
-// judgeUpTo judges the offsets before end. own, unless it is nil, is a record that need not be fetched.
-func (l *log) judgeUpTo(ctx context.Context, end int64, own *broker.Record) error {
+// An ownRecord need not be fetched, and its ruling holds if the head is still the one after which it was sent.
+type ownRecord struct {
+	offset int64
+	data   []byte
+	after  vault.Head
+	ruling func() ruling
+}
+
+// A ruling is what a record would do to a head.
+type ruling struct {
+	batch events.Batch
+	next  vault.Head
+	err   error
+}
+
+var errJunk = errors.New("the record is no batch")
+
+func rule(head vault.Head, data []byte) (r ruling) {
+	if r.batch, r.err = events.DecodeBatch(data); r.err != nil || len(data) > limit.BatchMaxBytes {
+		return ruling{err: errJunk}
+	}
+	r.next, _, r.err = head.Extend(r.batch)
+	return r
+}
+
+// judgeUpTo judges the offsets before end. own may be nil.
+func (l *log) judgeUpTo(ctx context.Context, end int64, own *ownRecord) error {
 	select {
 	case l.judging <- struct{}{}:
 		defer func() { <-l.judging }()
@@ -57,14 +83,14 @@ func (l *log) judgeUpTo(ctx context.Context, end int64, own *broker.Record) erro
 		}
 		fetched := broker.Fetched{Next: next + 1}
 		var err error
-		if own != nil && own.Offset == next {
-			fetched.Records = []broker.Record{*own}
+		if own != nil && own.offset == next {
+			fetched.Records = []broker.Record{{Offset: next, Value: own.data}}
 		} else if fetched, err = l.fetch(ctx, next, fetchMaxBytes); err != nil {
 			return err
 		}
 		for i, record := range fetched.Records {
 			size := l.head().Size
-			if err := l.judge(record); err != nil {
+			if err := l.judge(record, own); err != nil {
 				return l.fail(err)
 			}
 			if i == 0 && size > 0 && l.head().Size == size {
@@ -106,14 +132,16 @@ func (l *log) fetch(ctx context.Context, offset int64, maxBytes int) (broker.Fet
 }
 
 // judge decides whether the next record counts. The caller holds the token, so the head stands still.
-func (l *log) judge(record broker.Record) error {
-	b, err := events.DecodeBatch(record.Value)
-	if err != nil || len(record.Value) > limit.BatchMaxBytes {
-		return nil
-	}
+func (l *log) judge(record broker.Record, own *ownRecord) error {
+	var r ruling
 	head := l.head()
-	next, _, err := head.Extend(b)
-	switch {
+	if own != nil && own.offset == record.Offset && own.after.Size == head.Size && bytes.Equal(own.data, record.Value) {
+		r = own.ruling()
+	} else {
+		r = rule(head, record.Value)
+	}
+	switch b, next, err := r.batch, r.next, r.err; {
+	case errors.Is(err, errJunk):
 	case err == nil:
 		l.mu.Lock()
 		defer l.mu.Unlock()

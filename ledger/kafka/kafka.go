@@ -119,8 +119,10 @@ func (l *log) Append(ctx context.Context, b events.Batch) error {
 // produce returns once the record has been judged.
 func (l *log) produce(ctx context.Context, data []byte) error {
 	l.mu.Lock()
-	known := l.index.Next
+	known, head := l.index.Next, l.index.Head
 	l.mu.Unlock()
+	own := &ownRecord{data: data, after: head, ruling: sync.OnceValue(func() ruling { return rule(head, data) })}
+	go own.ruling() // while the broker is at work
 	// The commit point, if no rival got there first. Whoever reads the topic next will say the same.
 	offset, err := l.client.Produce(ctx, l.topic, 0, broker.Record{Value: data})
 	if err != nil {
@@ -129,7 +131,8 @@ func (l *log) produce(ctx context.Context, data []byte) error {
 	if offset < known {
 		return l.fail(l.lostEnd(offset, known))
 	}
-	return l.judgeUpTo(ctx, offset+1, &broker.Record{Offset: offset, Value: data})
+	own.offset = offset
+	return l.judgeUpTo(ctx, offset+1, own)
 }
 
 // pollInterval is how soon Wait notices the appends of other processes.

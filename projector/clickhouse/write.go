@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/writ-ledger/writ/events"
@@ -82,28 +81,10 @@ func (s *store) insertCalls(ctx context.Context, g generation, rows *projector.R
 		}
 		call := r.Call // a copy, so that the run does not keep every parsed payload
 		arguments, unreadable := call.Arguments()
-		decision := line(r.Seq)
 		return append(values, int64(r.Time), r.Seq, r.Time.String(), int16(r.Time.UTC().Year()), r.DecisionID, r.AgentID, r.SessionID, r.RequestID,
 			r.ActionType, value.Fold(r.ActionType), uint8(r.Decision), uint8(standing), r.WentAhead, r.Import, findings, policies,
-			r.Payload, int64(len(r.Payload)+len(findings)), unreadable == nil, arguments, authorisationIn(decision), line(r.Seq-1), decision)
+			r.Payload, int64(len(r.Payload)+len(findings)), unreadable == nil, arguments, line(r.Seq-1), line(r.Seq))
 	})
-}
-
-// authorisationIn returns those members of a decision's line, as they were sealed.
-func authorisationIn(line []byte) []byte {
-	var decision struct {
-		Data struct {
-			PolicySet  jsontext.Value `json:"policy_set"`
-			Findings   jsontext.Value `json:"policies_triggered"`
-			ToolSchema jsontext.Value `json:"tool_schema"`
-			Limits     jsontext.Value `json:"collective_limits"`
-		} `json:"data"`
-	}
-	if json.Unmarshal(line, &decision) != nil {
-		return nil
-	}
-	encoded, _ := json.Marshal(&decision.Data, jsontext.PreserveRawStrings(true)) // it has just been read from JSON
-	return encoded
 }
 
 // insertByMonth inserts items in as few inserts as insertMaxMonths allows.

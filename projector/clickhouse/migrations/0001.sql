@@ -50,7 +50,6 @@ CREATE TABLE IF NOT EXISTS call_rows (
 	bytes         Int64 CODEC(T64, LZ4), -- of the payload and the findings
 	readable      UInt8,                 -- the payload can be parsed
 	arguments     String CODEC(ZSTD(1)), -- ClickHouse's JSON functions would rewrite the numbers
-	authorisation String CODEC(ZSTD(1)),
 	action_line   String CODEC(ZSTD(1)),
 	decision_line String CODEC(ZSTD(1)),
 	INDEX by_id decision_id TYPE bloom_filter(0.001) GRANULARITY 1,
@@ -97,8 +96,11 @@ SELECT workspace, seq, decision_id, f.1 AS policy_id, f.2 AS rule_id, f.3 AS dec
 FROM counted_calls
 ARRAY JOIN JSONExtract(findings, 'Array(Tuple(policy_id String, rule_id String, decision String, reason String))') AS f;
 
+-- In a decision's line, the authorisation's four members stand together. A quote inside a text is
+-- escaped, and no limit's state holds a list, so neither end can be mistaken.
 CREATE VIEW IF NOT EXISTS receipts AS
-SELECT workspace, seq, decision_id, authorisation,
+SELECT workspace, seq, decision_id,
+	concat('{', extract(decision_line, ',("policy_set":.*"collective_limits":\\[(?:[^\\]"]|"(?:[^"\\\\]|\\\\.)*")*\\])'), '}') AS authorisation,
 	action_line, lower(hex(SHA256(concat(char(0), action_line)))) AS action_hash,
 	decision_line, lower(hex(SHA256(concat(char(0), decision_line)))) AS decision_hash
 FROM counted_calls;

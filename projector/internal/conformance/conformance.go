@@ -19,21 +19,22 @@ type Open func() (projector.Store, error)
 // dialect is its name in docs/sql.md.
 func Run(t *testing.T, dialect string, create func(*testing.T) Open) {
 	for name, test := range map[string]func(*suite){
-		"an empty store":                     (*suite).empty,
-		"the watermark outlives its handle":  (*suite).watermark,
-		"redelivery shows each event once":   (*suite).redelivery,
-		"projectors share a store":           (*suite).shared,
-		"another log's tables are not read":  (*suite).foreign,
-		"cleared tables are rebuilt":         (*suite).cleared,
-		"every event can be proved":          (*suite).proofs,
-		"the public views":                   (*suite).views,
-		"an unfinished import is not shown":  (*suite).imports,
-		"records come back whole":            (*suite).records,
-		"filters":                            (*suite).filters,
-		"paging":                             (*suite).paging,
-		"a query only reads, and only once":  (*suite).readOnly,
-		"a mistake in a query is the user's": (*suite).mistakes,
-		"the manual's queries":               (*suite).manual,
+		"an empty store":                       (*suite).empty,
+		"the watermark outlives its handle":    (*suite).watermark,
+		"redelivery shows each event once":     (*suite).redelivery,
+		"projectors share a store":             (*suite).shared,
+		"another log's tables are not read":    (*suite).foreign,
+		"cleared tables are rebuilt":           (*suite).cleared,
+		"every event can be proved":            (*suite).proofs,
+		"the public views":                     (*suite).views,
+		"an authorisation is as it was sealed": (*suite).authorisation,
+		"an unfinished import is not shown":    (*suite).imports,
+		"records come back whole":              (*suite).records,
+		"filters":                              (*suite).filters,
+		"paging":                               (*suite).paging,
+		"a query only reads, and only once":    (*suite).readOnly,
+		"a mistake in a query is the user's":   (*suite).mistakes,
+		"the manual's queries":                 (*suite).manual,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

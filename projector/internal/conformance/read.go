@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json"
+
 	"github.com/writ-ledger/writ/events"
 	"github.com/writ-ledger/writ/internal/ledgertest"
 	"github.com/writ-ledger/writ/projector"
@@ -51,6 +53,20 @@ func (s *suite) expectCalls(f projector.Filter, want string) {
 	if got != want {
 		s.Errorf("%+v picks %q, want %q", f, got, want)
 	}
+}
+
+// A text that looks like the line around it must not move the ends of an authorisation.
+func (s *suite) authorisation() {
+	const text = `é],"policy_set":"collective_limits":[]}} \`
+	decision := &events.DecisionMade{Reasoning: text, Semantics: 1, Authorisation: events.Authorisation{
+		PolicySet: "sha256:1", Findings: []events.Finding{{Reason: text}}, ToolSchema: &events.SchemaRef{Name: text},
+		Limits: []events.LimitState{{Group: text}, {RuleID: text}},
+	}}
+	s.w.Seal(&events.ActionProposed{Call: events.Call{Payload: []byte("{}")}}, decision)
+	s.project()
+	want, err := json.Marshal(decision.Authorisation)
+	ledgertest.Must(s, err)
+	s.expect("SELECT authorisation FROM receipts", string(want))
 }
 
 func (s *suite) views() {

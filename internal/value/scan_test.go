@@ -1,31 +1,28 @@
-package evaluator
+package value
 
 import (
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/writ-ledger/writ/internal/limit"
-	"github.com/writ-ledger/writ/internal/value"
 )
 
-const plainPayload = `{"a":"é ","b":{"a":[0,-1.50,true,false,null,{},[]],"":10},"c":[{"a":1,"b":""}]}`
+const plainPayload = `{"a":"é ","b":{"a":[0,-1.50,true,false,null,{},[]],"":10},"c":[{"a": 1, "b":""}, 2]}`
 
-func sameTree(a, b value.Value) bool {
+func sameTree(a, b Value) bool {
 	return a.Kind == b.Kind && a.Line == b.Line && a.Key == b.Key && a.Text == b.Text && slices.EqualFunc(a.Items, b.Items, sameTree)
 }
 
-func checkScan(t *testing.T, s *scanner, payload []byte) (taken bool) {
+func checkScan(t *testing.T, s *Scanner, payload []byte) (taken bool) {
 	t.Helper()
-	got := s.scan(payload)
-	if want, err := value.Parse(payload, limit.CallMaxLevels); got != nil && (err != nil || !sameTree(*got, want)) {
+	got := s.Scan(payload)
+	if want, err := parse(payload, scanMaxLevels, false); got != nil && (err != nil || !sameTree(*got, want)) {
 		t.Fatalf("%q is scanned as %+v, and parsed as %+v: %v", payload, *got, want, err)
 	}
 	return got != nil
 }
 
 func TestScanAgreesWithParseOnEveryChangeOfOneByte(t *testing.T) {
-	s, payload := new(scanner), []byte(plainPayload)
+	s, payload := new(Scanner), []byte(plainPayload)
 	if !checkScan(t, s, payload) {
 		t.Fatal("a plain payload was not taken")
 	}
@@ -43,5 +40,5 @@ func FuzzScanAgreesWithParse(f *testing.F) {
 	for _, seed := range []string{plainPayload, `{"a":1,"\u0061":2}`, `[1e5,01]`, strings.Repeat("[", 70) + strings.Repeat("]", 70)} {
 		f.Add([]byte(seed))
 	}
-	f.Fuzz(func(t *testing.T, payload []byte) { checkScan(t, new(scanner), payload) })
+	f.Fuzz(func(t *testing.T, payload []byte) { checkScan(t, new(Scanner), payload) })
 }

@@ -1,10 +1,8 @@
-package evaluator
+package value
 
 import (
 	"strings"
 	"unicode/utf8"
-
-	"github.com/writ-ledger/writ/internal/value"
 )
 
 const (
@@ -13,19 +11,19 @@ const (
 	scanMaxBytes   = 16 << 10
 )
 
-// A scanner is a short cut past value.Parse, which is the largest cost of a backtest. It takes only
-// JSON in the form that most stored payloads have: small, with no space and no escape. It gives up
-// on anything else, sound or not, so value.Parse alone says what is an error.
-type scanner struct {
+// A Scanner is a short cut past the full parser, which would be the largest cost of a backtest. It
+// takes only JSON in the form that most calls have: small, on one line, and with no escape. It gives
+// up on anything else, sound or not, so the full parser alone says what is an error.
+type Scanner struct {
 	text  string
 	at    int
-	open  []value.Value // members of the containers that have not ended
-	items []value.Value // members of those that have
-	root  value.Value
+	open  []Value // members of the containers that have not ended
+	items []Value // members of those that have
+	root  Value
 }
 
-// scan returns the tree that value.Parse would, or nil. It is good until the next scan.
-func (s *scanner) scan(payload []byte) *value.Value {
+// Scan returns the tree that Parse would, or nil. It is good until the next Scan.
+func (s *Scanner) Scan(payload []byte) *Value {
 	if len(payload) > scanMaxBytes || !utf8.Valid(payload) {
 		return nil
 	}
@@ -38,31 +36,32 @@ func (s *scanner) scan(payload []byte) *value.Value {
 }
 
 // value adds the next value to open.
-func (s *scanner) value(key string, level int) (ok bool) {
+func (s *Scanner) value(key string, level int) (ok bool) {
 	var text string
-	kind := value.String
+	kind := String
+	s.skip(' ')
 	switch {
 	case s.skip('"'):
 		text, ok = s.restOfString()
 	case s.skip('{'):
-		return s.container(key, value.Object, '}', level)
+		return s.container(key, Object, '}', level)
 	case s.skip('['):
-		return s.container(key, value.List, ']', level)
+		return s.container(key, List, ']', level)
 	default:
 		kind, text, ok = s.literal()
 	}
-	s.open = append(s.open, value.Value{Kind: kind, Key: key, Text: text})
+	s.open = append(s.open, Value{Kind: kind, Key: key, Text: text})
 	return ok
 }
 
-func (s *scanner) container(key string, kind value.Kind, closing byte, level int) bool {
+func (s *Scanner) container(key string, kind Kind, closing byte, level int) bool {
 	base := len(s.open)
 	for !s.skip(closing) {
 		if len(s.open) > base && !s.skip(',') || level >= scanMaxLevels {
 			return false
 		}
 		name, ok := "", true
-		if kind == value.Object {
+		if kind == Object {
 			name, ok = s.key(s.open[base:])
 		}
 		if !ok || !s.value(name, level+1) {
@@ -71,12 +70,12 @@ func (s *scanner) container(key string, kind value.Kind, closing byte, level int
 	}
 	first := len(s.items)
 	s.items = append(s.items, s.open[base:]...)
-	s.open = append(s.open[:base], value.Value{Kind: kind, Key: key, Items: s.items[first:len(s.items):len(s.items)]})
+	s.open = append(s.open[:base], Value{Kind: kind, Key: key, Items: s.items[first:len(s.items):len(s.items)]})
 	return true
 }
 
-func (s *scanner) key(earlier []value.Value) (name string, ok bool) {
-	if len(earlier) == scanMaxMembers || !s.skip('"') {
+func (s *Scanner) key(earlier []Value) (name string, ok bool) {
+	if s.skip(' '); len(earlier) == scanMaxMembers || !s.skip('"') {
 		return "", false
 	}
 	name, ok = s.restOfString()
@@ -86,7 +85,7 @@ func (s *scanner) key(earlier []value.Value) (name string, ok bool) {
 	return name, ok && s.skip(':')
 }
 
-func (s *scanner) restOfString() (string, bool) {
+func (s *Scanner) restOfString() (string, bool) {
 	rest := s.text[s.at:]
 	for i := range len(rest) {
 		if c := rest[i]; c == '"' {
@@ -100,23 +99,23 @@ func (s *scanner) restOfString() (string, bool) {
 }
 
 // literal reads true, false, null, or a number without an exponent.
-func (s *scanner) literal() (kind value.Kind, text string, ok bool) {
+func (s *Scanner) literal() (kind Kind, text string, ok bool) {
 	start := s.at
 	switch rest := s.text[start:]; {
 	case strings.HasPrefix(rest, "true"):
-		kind, s.at, ok = value.Bool, start+len("true"), true
+		kind, s.at, ok = Bool, start+len("true"), true
 	case strings.HasPrefix(rest, "false"):
-		kind, s.at, ok = value.Bool, start+len("false"), true
+		kind, s.at, ok = Bool, start+len("false"), true
 	case strings.HasPrefix(rest, "null"):
-		kind, s.at, ok = value.Null, start+len("null"), true
+		kind, s.at, ok = Null, start+len("null"), true
 	default:
 		s.skip('-')
-		kind, ok = value.Number, (s.skip('0') || s.digits()) && (!s.skip('.') || s.digits())
+		kind, ok = Number, (s.skip('0') || s.digits()) && (!s.skip('.') || s.digits())
 	}
 	return kind, s.text[start:s.at], ok
 }
 
-func (s *scanner) digits() bool {
+func (s *Scanner) digits() bool {
 	start := s.at
 	for s.at < len(s.text) && '0' <= s.text[s.at] && s.text[s.at] <= '9' {
 		s.at++
@@ -124,7 +123,7 @@ func (s *scanner) digits() bool {
 	return s.at > start
 }
 
-func (s *scanner) skip(c byte) bool {
+func (s *Scanner) skip(c byte) bool {
 	if s.at < len(s.text) && s.text[s.at] == c {
 		s.at++
 		return true
