@@ -21,7 +21,7 @@ import (
 
 // answer is the router's handler. It returns one message, which stands for all the group's answers. The
 // router publishes that, and only then acknowledges.
-func (in *Intake) answer(m *message.Message) (_ []*message.Message, err error) {
+func (in *Intake) answer(m *message.Message) ([]*message.Message, error) {
 	ctx, g := m.Context(), groupOf(m)
 	records := g.records
 	deliveries, readable := make([]workspace.Delivery, 0, len(records)), make([]*broker.Record, 0, len(records))
@@ -40,11 +40,9 @@ func (in *Intake) answer(m *message.Message) (_ []*message.Message, err error) {
 	if err := in.bury(ctx, dead...); err != nil {
 		return nil, err
 	}
-	var outcomes []workspace.Outcome
-	if len(deliveries) > 0 {
-		if outcomes, err = in.Workspace.Take(ctx, in.caller, deliveries); err != nil {
-			return nil, err
-		}
+	outcomes, err := in.take(ctx, deliveries)
+	if err != nil {
+		return nil, err
 	}
 	close(g.decided)
 
@@ -71,6 +69,17 @@ func (in *Intake) answer(m *message.Message) (_ []*message.Message, err error) {
 	answers := message.NewMessage("", nil)
 	answers.SetContext(ctx)
 	return []*message.Message{answers}, g.before.awaitPublished(ctx)
+}
+
+func (in *Intake) take(ctx context.Context, deliveries []workspace.Delivery) ([]workspace.Outcome, error) {
+	if len(deliveries) == 0 {
+		return nil, nil
+	}
+	if err := in.deciding.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	defer in.deciding.Release(1)
+	return in.Workspace.Take(ctx, in.caller, deliveries)
 }
 
 // encode gives what the HTTP API would have replied.

@@ -19,6 +19,7 @@ import (
 	"github.com/ThreeDotsLabs/watermill/message"
 	"github.com/ThreeDotsLabs/watermill/message/router/middleware"
 	"github.com/prometheus/client_golang/prometheus"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/writ-ledger/writ/internal/broker"
 	"github.com/writ-ledger/writ/internal/limit"
@@ -42,6 +43,7 @@ type Intake struct {
 	client                   *broker.Client
 	caller                   *workspace.Caller
 	actions, decisions, dead string
+	deciding                 *semaphore.Weighted
 
 	lag         *prometheus.GaugeVec
 	deadLetters prometheus.Counter
@@ -78,7 +80,7 @@ func Start(ctx context.Context, config Config) (*Intake, error) {
 		return nil, fmt.Errorf("starting the intake: %w", err)
 	}
 
-	in.caller = workspace.Producer(in.actions)
+	in.caller, in.deciding = workspace.Producer(in.actions), semaphore.NewWeighted(decidingMaxGroups)
 	metrics := config.Workspace.Metrics
 	in.lag = metrics.NewGaugeVec(prometheus.GaugeOpts{Name: "writ_intake_lag_records", Help: "Records in the topic of actions that have not been decided."}, []string{"partition"})
 	in.deadLetters = metrics.NewCounter(prometheus.CounterOpts{Name: "writ_intake_dead_total", Help: "Dead letters that this node published."})

@@ -8,10 +8,18 @@ import (
 	"github.com/ThreeDotsLabs/watermill/message"
 
 	"github.com/writ-ledger/writ/internal/broker"
+	"github.com/writ-ledger/writ/internal/limit"
 )
 
-// One group is parsed while the one before it is decided, and the one before that is published.
-const pipelineMaxGroups = 3
+const (
+	groupMaxRecords = 2500
+
+	// One group is parsed while the one before it is decided, and the one before that is published.
+	pipelineMaxGroups = 3
+
+	// However many partitions there are, half the gate's queue is left for calls over HTTP.
+	decidingMaxGroups = limit.QueueMaxCalls / 2 / groupMaxRecords
+)
 
 // A pipeline holds the groups of one partition that are with the router, which handles them all at
 // once. Each waits for the one before it, to be decided and again to be published. So the order is

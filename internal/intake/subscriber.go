@@ -131,7 +131,7 @@ func (r *reader) read(ctx context.Context, next int64) (err error) {
 		if err != nil {
 			return err
 		}
-		for records := range slices.Chunk(fetched.Records, limit.BatchRequestMaxCalls) {
+		for records := range slices.Chunk(fetched.Records, groupMaxRecords) {
 			if err := line.deliver(ctx, records); err != nil {
 				return err
 			}
