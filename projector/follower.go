@@ -140,5 +140,5 @@ func (p *Projector) begin(ctx context.Context, checked bool) (*run, error) {
 	return &run{after: head}, nil
 }
 
-var errForeign = fault.Conflict.Errorf("the projection holds another ledger's events under this workspace's name: " +
+var errForeign = fault.Conflict.Errorf("the projection holds another ledger's events under this workspace's name, or those from before a restore: " +
 	"use another database, or replace them with `writ project --rebuild`")

@@ -208,7 +208,8 @@ func (p *Projector) Size() int64 {
 }
 
 // Close stops the projector and waits for it. It closes neither the ledger nor the store.
-func (p *Projector) Close() (err error) {
+func (p *Projector) Close() error {
+	var err error
 	if p.stop(); p.router != nil {
 		err = p.router.Close()
 	}

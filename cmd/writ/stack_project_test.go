@@ -28,5 +28,8 @@ func TestANodeWithoutAProjectorReadsWhatAnotherProcessProjects(t *testing.T) {
 		t.Errorf("the list of decisions is %d: %s", status, reply)
 	}
 	eventually(t, "the node is healthy", node.healthy)
+	if rows := h.run("", "query", "-- a comment is no flag\nSELECT agent_id FROM decisions"); !strings.Contains(rows, "ann") {
+		t.Errorf("the query gave %s", rows)
+	}
 	newHost(t).refuses("needs --clickhouse", "serve", "--no-projector")
 }

@@ -55,7 +55,13 @@ func newApp(ctx context.Context, env Env) *app {
 
 func (a *app) run(args []string) int {
 	root := a.root()
-	root.SetArgs(append([]string{}, args...))
+	args = append([]string{}, args...)
+	for i, arg := range args {
+		if strings.HasPrefix(arg, "-- ") && slices.Contains(args[:i], "query") {
+			args[i] = " " + arg // SQL that begins with a comment is no flag
+		}
+	}
+	root.SetArgs(args)
 	root.SetOut(a.Stdout)
 	root.SetErr(a.Stderr)
 	began := false

@@ -139,7 +139,7 @@ func (a *app) migrateCommand() *cobra.Command {
 			} else if !m.Changed {
 				a.out.say("There is nothing to move.")
 			}
-			a.out.say("Use the workspace %s with %s.", name, m.To)
+			a.out.say("In this folder, the workspace %s now opens with %s.", name, m.To)
 		})
 	})
 	cmd.Long = cmd.Short + ".\n\nStop every node first. Every sealed byte is kept, and after an interruption it can be run again."

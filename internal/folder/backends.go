@@ -24,9 +24,9 @@ func (b Backends) String() string {
 	case b.Kafka && b.ClickHouse:
 		return "--kafka and --clickhouse"
 	case b.Kafka:
-		return "--kafka and without --clickhouse"
+		return "--kafka but not --clickhouse"
 	case b.ClickHouse:
-		return "--clickhouse and without --kafka"
+		return "--clickhouse but not --kafka"
 	}
 	return "neither --kafka nor --clickhouse"
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/writ-ledger/writ/vault"
 )
 
-const restoreAdvice = "`writ verify` names the first bad event; restore the ledger from a backup"
+const restoreAdvice = "`writ verify` names the first bad event; restore the ledger from a backup, then start again"
 
 // halt stops the gate for good. Every command then gets this error, which must name the way out.
 func (g *Gate) halt(format string, args ...any) error {

@@ -123,13 +123,21 @@ func (r *reader) read(ctx context.Context, next int64) (err error) {
 		}
 	}()
 
-	for leads := true; leads && ctx.Err() == nil; leads = r.Leads() {
+	for takingOver := !r.Leads(); ctx.Err() == nil; takingOver = false {
 		fetched, err := r.client.Fetch(ctx, broker.Fetch{Topic: r.actions, Partition: r.partition, Offset: next, MaxBytes: limit.MiB, MaxWait: pollInterval, Committed: true})
 		if errors.Is(err, broker.ErrOutOfRange) {
 			fetched.Next, err = r.skipExpired(ctx, next, err)
 		}
 		if err != nil {
 			return err
+		}
+		if len(fetched.Records) > 0 && !r.Workspace.Writes() { // another node may have begun to, during the fetch
+			if _, err := r.Workspace.Intake(ctx, r.caller, r.partition); err != nil {
+				return err
+			}
+		}
+		if !takingOver && !r.Leads() {
+			return nil
 		}
 		for records := range slices.Chunk(fetched.Records, groupMaxRecords) {
 			if err := line.deliver(ctx, records); err != nil {
@@ -138,7 +146,7 @@ func (r *reader) read(ctx context.Context, next int64) (err error) {
 		}
 		// A mark with no group in hand spares a recovery from reading the ledger before it.
 		due := time.Since(markedAt) >= markInterval
-		if next = fetched.Next; due || len(fetched.Records) == 0 || next >= fetched.End {
+		if next = fetched.Next; due || takingOver || len(fetched.Records) == 0 || next >= fetched.End {
 			if err := line.settle(ctx, 0); err != nil {
 				return err
 			}

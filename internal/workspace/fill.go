@@ -31,13 +31,9 @@ func (w *Workspace) fill(ctx context.Context, tries int) error {
 
 // readGap outlives the request that began it, since others may be waiting.
 func (w *Workspace) readGap() error {
-	w.mu.Lock()
-	if w.life.Err() != nil {
-		w.mu.Unlock()
+	if !w.beginWork() {
 		return errStopping
 	}
-	w.working.Add(1)
-	w.mu.Unlock()
 	defer w.working.Done()
 
 	gap, err := run(w.life, w, &Caller{}, func(tx *gate.Tx) (*state.Gap, error) { return tx.State.Gap(), nil })

@@ -34,13 +34,9 @@ func (w *Workspace) follower() *projector.Projector {
 
 // startProjector outlives the request that began it, since others may be waiting.
 func (w *Workspace) startProjector() error {
-	w.mu.Lock()
-	if w.life.Err() != nil {
-		w.mu.Unlock()
+	if !w.beginWork() {
 		return errStopping
 	}
-	w.working.Add(1)
-	w.mu.Unlock()
 	defer w.working.Done()
 
 	if w.follower() != nil {
@@ -69,13 +65,17 @@ func (w *Workspace) Project(ctx context.Context, c *Caller, rebuild bool) (size 
 	if err != nil {
 		return 0, err
 	}
-	if err := w.Follow(ctx); err != nil {
-		return 0, err
-	}
-	if rebuild {
-		if err := w.store.Clear(ctx); err != nil {
+	if rebuild { // before a projector starts, and complains of what it finds
+		store, err := w.OpenStore(ctx)
+		if err == nil {
+			err = errors.Join(store.Clear(ctx), store.Close())
+		}
+		if err != nil {
 			return 0, err
 		}
+	}
+	if err := w.Follow(ctx); err != nil {
+		return 0, err
 	}
 	return head.Size, w.reach(ctx, head.Size, w.Progress)
 }

@@ -149,6 +149,17 @@ func (w *Workspace) head(ctx context.Context, c *Caller) (vault.Head, error) {
 	return w.gate.Head(), err
 }
 
+// beginWork makes Close wait for working.Done, unless Close has begun.
+func (w *Workspace) beginWork() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.life.Err() != nil {
+		return false
+	}
+	w.working.Add(1)
+	return true
+}
+
 // Close waits for what is in flight. No method may be called after it.
 func (w *Workspace) Close() error {
 	w.mu.Lock()
