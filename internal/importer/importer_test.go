@@ -241,7 +241,10 @@ func TestArgumentsHeldAsTextInsideMetadataAreRead(t *testing.T) {
 		if err != nil || file.Calls != 1 {
 			t.Fatalf("%s: %v", given, err)
 		}
-		for row := range file.Rows() {
+		for row, err := range file.Rows() {
+			if err != nil {
+				t.Fatal(err)
+			}
 			if got, err := row.Call.Arguments(); string(got) != want {
 				t.Errorf("%s gives the arguments %s (%v), not %s", given, got, err, want)
 			}
