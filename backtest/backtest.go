@@ -12,19 +12,28 @@ import (
 
 // Options say what to replay.
 type Options struct {
-	Workspace string
-	Drafts    []*evaluator.Policy // each takes the place of the policy with its id
-	Agents    map[string][]string // every agent of the workspace, with its departments
-	From, To  events.Time         // the window is [From, To); a zero To leaves it open
-	Alone     bool                // drop the recorded findings of other policies
+	Workspace  string
+	Drafts     []*evaluator.Policy // each takes the place of the policy with its id, as if it were enforced
+	Agents     map[string][]string // every agent of the workspace, with its departments
+	Registered map[string]bool     // those that an admin has set
+	From, To   events.Time         // the window is [From, To); a zero To leaves it open
+	Alone      bool                // drop the recorded findings of other policies
 
 	// Settled are the calls of the window that the history leaves out, as Sieve allows.
 	Settled []Settled
 }
 
+func (o *Options) set() *evaluator.Set {
+	enforced := make([]*evaluator.Policy, len(o.Drafts))
+	for i, draft := range o.Drafts {
+		enforced[i] = draft.Enforced()
+	}
+	return evaluator.NewSet(enforced...)
+}
+
 // Start returns the time of the first call that can matter: limits look back before the window.
 func (o *Options) Start() events.Time {
-	return max(o.From.Add(-evaluator.NewSet(o.Drafts...).Lookback()), 0)
+	return max(o.From.Add(-o.set().Lookback()), 0)
 }
 
 // A History yields the recorded calls in [from, to), by time and then in the ledger's order. A zero
@@ -35,9 +44,9 @@ const forgetEveryCalls = 1024
 
 // Run replays the window.
 func Run(o Options, history History) (*Report, error) {
-	set := evaluator.NewSet(o.Drafts...)
+	set := o.set()
 	r := replay{
-		set: set, memory: evaluator.NewMemory(set, nil), alone: o.Alone,
+		set: set, memory: evaluator.NewMemory(set, nil), alone: o.Alone, registered: o.Registered,
 		at: evaluator.Context{Workspace: o.Workspace, Roster: new(evaluator.Roster)}, tally: newTally(o),
 	}
 	for agent, departments := range o.Agents {
@@ -50,8 +59,8 @@ func Run(o Options, history History) (*Report, error) {
 
 	counted := 0
 	if err := prepareAhead(history(o.Start(), o.To), set, o.From, func(c *prepared) {
-		if c.Time >= o.From {
-			r.decide(&c.Record, &c.input)
+		if c.Time >= o.From && !r.decide(&c.Record, &c.input) {
+			return
 		}
 		// Before the window, a call counts as it really went. Only calls that count move the
 		// counters on, so it makes no difference to them which others a sieve took out.
@@ -72,20 +81,23 @@ type replay struct {
 	at     evaluator.Context
 	alone  bool
 	tally  *tally
+
+	registered map[string]bool
+	resends    resends
 }
 
-// decide changes a recorded call to how it would have gone.
-func (r *replay) decide(recorded *events.Record, input *evaluator.Input) {
+// decide changes a recorded call to how it would have gone, and reports whether it would have been made.
+func (r *replay) decide(recorded *events.Record, input *evaluator.Input) (made bool) {
 	if input.Unreadable() {
 		r.tally.skip(recorded)
-		return
+		return true
 	}
 
 	others := events.Allow
 	if recorded.Import != "" {
 		others = recorded.Decision
 	}
-	r.at.Time, r.at.Paused = recorded.Time, r.at.Paused[:0]
+	r.at.Time, r.at.Paused, r.at.Registered = recorded.Time, r.at.Paused[:0], r.registered[recorded.AgentID]
 	for _, f := range recorded.Findings {
 		switch {
 		case r.set.Policy(f.PolicyID) == nil:
@@ -99,9 +111,19 @@ func (r *replay) decide(recorded *events.Record, input *evaluator.Input) {
 		others = events.Allow
 	}
 
-	d := r.set.Decide(input, r.at, r.memory)
+	d := events.DecisionMade{Decision: events.Allow}
+	if made = !r.resends.has(recorded); made {
+		d = r.set.Decide(input, r.at, r.memory)
+	}
+	if recorded.Approval != nil && d.Decision == events.Escalate {
+		d.Decision, r.tally.sawApproval = events.Allow, true
+	}
 	before, after := recorded.Decision, min(d.Decision, others)
 	approved := before == events.Escalate && recorded.WentAhead && after == events.Escalate
 	recorded.Decision, recorded.WentAhead, recorded.Findings = after, after == events.Allow || approved, d.Findings
+	if recorded.WentAhead || !made {
+		r.resends.spare(recorded)
+	}
 	r.tally.add(before, recorded)
+	return made
 }

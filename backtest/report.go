@@ -78,7 +78,7 @@ type tally struct {
 	rules   map[ruleKey]int // positions in Rules
 	sampled map[ruleKey]int
 
-	alone, hasDepartments, usedOthers, sawPause bool
+	alone, hasDepartments, usedOthers, sawPause, sawApproval bool
 }
 
 func newTally(o Options) *tally {
@@ -180,6 +180,7 @@ func (t *tally) finish() *Report {
 	note(t.alone, "The draft stands alone: recorded findings and imported verdicts were dropped.")
 	note(t.usedOthers, "Other policies' findings stand as recorded; their limits were not counted again.")
 	note(t.sawPause, "The policy was paused for some of these calls, and the draft is taken as paused for them too.")
+	note(t.sawApproval, "Some calls that the draft would escalate really had an approval, and they keep it.")
 	note(t.NotReplayable > 0, fmt.Sprintf("The arguments of %d calls could not be read; those stay as recorded.", t.NotReplayable))
 	return &t.Report
 }

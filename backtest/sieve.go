@@ -1,9 +1,6 @@
 package backtest
 
-import (
-	"github.com/writ-ledger/writ/evaluator"
-	"github.com/writ-ledger/writ/events"
-)
+import "github.com/writ-ledger/writ/events"
 
 // A Sieve says which calls a history may leave out with no change to the report. Each pattern of
 // action types is the folded texts between its wildcards.
@@ -34,7 +31,7 @@ type Settled struct {
 
 // Sieve returns the sieve for these options.
 func (o *Options) Sieve() Sieve {
-	set, s := evaluator.NewSet(o.Drafts...), Sieve{From: o.From, Alone: o.Alone}
+	set, s := o.set(), Sieve{From: o.From, Alone: o.Alone}
 	s.Judged, s.Counted = set.Footprint()
 	s.Agents, s.Everyone = set.Governed(o.Agents)
 	for _, draft := range o.Drafts {

@@ -98,9 +98,14 @@ func TestLimitsAreRefused(t *testing.T) {
 		{count + "window_seconds: 1, scope: team", "bad_value"},
 		{count + "window_seconds: 1, department_id: ops", "bad_value"},
 		{count + "window_seconds: 1, max_sum: 1", "unknown_key"},
-		{count + "period: day", "unsupported period"},
-		{count + "window_seconds: 1, timezone: UTC", "unsupported timezone"},
-		{"mode: ordered, steps: [a, b], window_seconds: 1", "unsupported ordered"},
+		{count + "period: year", "bad_value day, week, month"},
+		{count + "period: day, window_seconds: 1", "bad_value not both"},
+		{count + "period: day, timezone: berlin", `bad_value did you mean "Europe/Berlin"`},
+		{count + "period: day, timezone: Local", "bad_value no time zone"},
+		{count + "window_seconds: 1, timezone: UTC", "bad_value needs a period"},
+		{"mode: ordered, steps: [a], window_seconds: 1", "bad_value from 2 to 16"},
+		{"mode: ordered, steps: [a, []], window_seconds: 1", "empty_list a step"},
+		{"mode: ordered, steps: [a, b], window_seconds: 1, max_count: 1", "unknown_key"},
 		{"mode: velocity, max_count: 1, window_seconds: 1", "missing_key match_action_types"},
 		{"mode: velocity, match_action_types: a, max_count: 10000001, window_seconds: 1", "bad_value"},
 		{sum + "field: name, max_sum: 1", "operator_type"},
@@ -124,8 +129,13 @@ func TestRulesAreRefused(t *testing.T) {
 		{"{type: action_type, action_types: [], decision: block}", "empty_list"},
 		{"{type: metadata, decision: block}", "missing_key conditions"},
 		{"{type: argument, tool: pya, decision: block, conditions: {field: a, operator: exists}}", `unknown_tool did you mean "pay"`},
-		{"{type: content_pattern, patterns: [a], decision: block}", "unsupported"},
-		{"{type: temporal, blocked_days: [1], decision: block}", "unsupported"},
+		{"{type: content_pattern, patterns: ['(?=a)'], decision: block}", "bad_pattern"},
+		{"{type: content_pattern, decision: block}", "missing_key patterns"},
+		{"{type: content_pattern, patterns: a, conditions: {patterns: b}, decision: block}", "bad_value keep one"},
+		{"{id: unknown_agent, " + good + "}", "duplicate_id"},
+		{"{type: temporal, timezone: UTC, decision: block}", "empty_list"},
+		{"{type: temporal, blocked_hours: [24], decision: block}", "bad_value 0 to 23"},
+		{"{type: temporal, blocked_days: [0], decision: block}", "bad_value 7 for Sunday"},
 		{"{type: semantic, semantic_rule: a, decision: block}", "unsupported"},
 	})
 }
@@ -133,7 +143,8 @@ func TestRulesAreRefused(t *testing.T) {
 func TestSettingsAreRefused(t *testing.T) {
 	refuseAll(t, "", "%s\n", [][2]string{
 		{"id: ' a'", "bad_name"}, {"rule: []", `unknown_key did you mean "rules"`}, {"agents:", "wrong_type"}, {"status:", "wrong_type"},
-		{"mode: shadow", "unsupported"}, {"unknown_agent: block", "unsupported"}, {"redact: [a]", "unsupported"}, {"packs: [a]", "unsupported"},
+		{"mode: audit", "bad_value"}, {"unknown_agent: escalate", "bad_value"}, {"escalation: {use_within_seconds: 0}", "bad_value"},
+		{"redact: [a]", "unsupported"}, {"packs: [a]", "unsupported"},
 		{"limits: {}", "unsupported"}, {"ceilings: {}", "unsupported"}, {"case: {}", "unsupported"}, {"tools: {}", "unsupported"},
 		{"unknown_tool: BLOCK", "unsupported"}, {"escalate_fallback: deny", "unsupported"},
 	})

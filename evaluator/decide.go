@@ -1,16 +1,13 @@
 package evaluator
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/writ-ledger/writ/evaluator/internal/rule"
 	"github.com/writ-ledger/writ/evaluator/internal/window"
 	"github.com/writ-ledger/writ/events"
-	"github.com/writ-ledger/writ/internal/limit"
-	"github.com/writ-ledger/writ/internal/value"
 )
 
 // Semantics is sealed with every decision. It rises when the same policies, history and call could
@@ -25,10 +22,12 @@ type Roster = window.Roster
 
 // A Context is what a decision rests on besides the call, the policies and the counters.
 type Context struct {
-	Workspace string
-	Time      events.Time // not before that of any call that Memory has observed
-	Roster    *Roster     // must not be nil
-	Paused    []string    // ids of policies
+	Workspace  string
+	Time       events.Time // not before that of any call that Memory has observed
+	Roster     *Roster     // must not be nil
+	Registered bool        // an admin has set the call's agent
+	Paused     []string    // ids of policies
+	Approval   *Approval   // of this very call, if it has one
 }
 
 // Decide judges a call. Every policy that governs the agent has its say, and the strictest finding
@@ -40,8 +39,11 @@ func (s *Set) Decide(in *Input, at Context, m *Memory) events.DecisionMade {
 	}
 	d := events.DecisionMade{Decision: events.Allow, Semantics: Semantics}
 	d.PolicySet = s.hash
-	if len(in.hits)+len(s.inactive)+len(at.Paused) > 0 {
-		s.judge(in, at, m, &d)
+	if len(in.hits)+len(s.inactive)+len(s.wary)+len(at.Paused) > 0 {
+		s.judge(in, &at, m, &d)
+	}
+	if at.Approval != nil {
+		s.waive(at.Approval, &d)
 	}
 	strictest := -1
 	for i, f := range d.Findings {
@@ -49,19 +51,33 @@ func (s *Set) Decide(in *Input, at Context, m *Memory) events.DecisionMade {
 			strictest, d.Decision = i, f.Decision
 		}
 	}
-	d.WentAhead, d.Reasoning = d.Decision == events.Allow, "No rule stops this call, so it is allowed."
-	if strictest >= 0 {
+	switch d.WentAhead = d.Decision == events.Allow; {
+	case d.WentAhead && d.Approval != nil:
+		d.Reasoning = "A person has approved this call, so it is allowed."
+	case strictest < 0:
+		d.Reasoning = "No rule stops this call, so it is allowed."
+	default:
 		d.Reasoning = reasoning(&d.Findings[strictest], len(d.Findings)-1)
 	}
 	return d
 }
 
-func (s *Set) judge(in *Input, at Context, m *Memory, d *events.DecisionMade) {
+func (s *Set) judge(in *Input, at *Context, m *Memory, d *events.DecisionMade) {
 	agent := in.call.AgentID
 	departments := at.Roster.Departments(agent)
+	find := func(p *rule.Policy, id string, verdict events.Verdict, reason string) {
+		f := events.Finding{PolicyID: p.ID, RuleID: id, Decision: verdict, Reason: reason}
+		if p.Shadow {
+			d.Shadow = append(d.Shadow, f)
+		} else {
+			d.Findings = append(d.Findings, f)
+		}
+	}
+	var stopped []*rule.Policy // their rules are not read
 	stop := func(p *Policy, id, reason string) {
 		if p != nil && p.compiled.Governs(agent, departments) {
-			d.Findings = append(d.Findings, events.Finding{PolicyID: p.ID(), RuleID: id, Decision: events.Block, Reason: reason})
+			find(p.compiled, id, events.Block, reason)
+			stopped = append(stopped, p.compiled)
 		}
 	}
 	for _, id := range at.Paused {
@@ -70,92 +86,51 @@ func (s *Set) judge(in *Input, at Context, m *Memory, d *events.DecisionMade) {
 	for _, p := range s.inactive {
 		stop(p, rule.StatusID, "the policy's status is "+p.compiled.Status+", and it blocks every call that it governs")
 	}
-	stops := len(d.Findings)
+	for i := 0; i < len(s.wary) && !at.Registered; i++ {
+		find(s.wary[i].compiled, rule.UnknownAgentID, events.Block, "no admin has set this agent")
+	}
+	unruled := len(d.Findings) + len(d.Shadow)
 
 	for i := range in.hits {
-		h := &in.hits[i]
-		if !h.policy.Governs(agent, departments) || slices.ContainsFunc(d.Findings[:stops], func(f events.Finding) bool { return f.PolicyID == h.policy.ID }) {
-			continue
-		}
-		f := events.Finding{PolicyID: h.policy.ID, RuleID: h.ID, Decision: h.Verdict, Reason: h.reason}
-		switch {
-		case h.failed:
-			f.Decision = events.Block
-		case h.Limit == nil:
-		case h.Limit.Department != "" && len(departments) > 0 && !slices.Contains(departments, h.Limit.Department):
-			continue
-		case !m.ready(h.Limit.Tally):
-			f.Decision, f.Reason = events.Block, "the limit's counter has not been filled from the ledger"
-		default:
-			var state events.LimitState
-			state, f.Reason = h.weigh(in.call, at, m.counters[h.Limit.Tally.Key])
-			if d.Limits = append(d.Limits, state); f.Reason == "" {
-				continue
+		if h := &in.hits[i]; h.policy.Governs(agent, departments) && !slices.Contains(stopped, h.policy) {
+			if verdict, reason := h.judge(in.call, departments, at, m, d); reason != "" {
+				find(h.policy, h.ID, verdict, reason)
 			}
 		}
-		d.Findings = append(d.Findings, f)
 	}
-	if stops > 0 {
-		slices.SortStableFunc(d.Findings, func(a, b events.Finding) int { return strings.Compare(a.PolicyID, b.PolicyID) })
+	if unruled > 0 {
+		byPolicy := func(a, b events.Finding) int { return strings.Compare(a.PolicyID, b.PolicyID) }
+		slices.SortStableFunc(d.Findings, byPolicy)
+		slices.SortStableFunc(d.Shadow, byPolicy)
 	}
 }
 
-// weigh reads a limit's counter for a call. The reason is empty unless the limit fires.
-func (h *hit) weigh(call *events.Call, at Context, c *counter) (state events.LimitState, reason string) {
-	l := h.Limit
-	state = events.LimitState{
-		PolicyID: h.policy.ID, RuleID: h.ID, Scope: string(l.Scope), Group: call.AgentID, Members: 1,
-		Limit: l.Max, Window: l.Tally.WindowSeconds, Source: "memory",
-	}
-	var total window.Total
-	var full bool
-	if l.Scope == rule.Department && len(at.Roster.Departments(call.AgentID)) > 0 {
-		circle := window.CircleOf(at.Roster, call.AgentID, l.Department)
-		state.Group, state.Members = circle.Name, circle.Members
-		total, full = c.TotalOf(circle, int64(at.Time))
-	} else {
-		total, full = c.Total(c.key(call), int64(at.Time))
-	}
-	switch l.Scope {
-	case rule.Session:
-		state.Group = cmp.Or(call.SessionID, call.AgentID)
-	case rule.Workspace:
-		if state.Group, state.Members = at.Workspace, at.Roster.Len(); !at.Roster.Has(call.AgentID) {
-			state.Members++
-		}
-	}
-
-	var used value.Decimal
-	if l.Tally.Amount == nil {
-		state.Count = total.Count + 1
-		used = value.DecimalOf(state.Count)
-	} else {
-		used = total.Sum.Add(h.amount)
-		state.Sum = new(used)
-	}
-	over := used.Cmp(l.Max) > 0
-	if !over {
-		state.Remaining = l.Max.Sub(used)
-	}
+// judge gives no reason unless the rule fires. It adds a limit's state to d.
+func (h *hit) judge(call *events.Call, departments []string, at *Context, m *Memory, d *events.DecisionMade) (verdict events.Verdict, reason string) {
 	switch {
-	case h.violation != rule.None:
-		flaw := l.Tally.Amount.Explain(h.violation)
-		reason = h.Because(flaw, flaw)
-	case over:
-		// The total is left to the limit's state: it may be this call's amount alone.
-		reason = h.Because("this call passes the limit of "+h.text, "")
-	case full:
-		flaw := fmt.Sprintf("the limit's counter is full: it holds at most %d calls and %d sessions", limit.CounterMaxCalls, limit.CounterMaxSessions)
-		state.Remaining, reason = value.Decimal{}, h.Because(flaw, flaw)
+	case h.failed:
+		return events.Block, h.reason
+	case h.During != nil && !h.During.Holds(at.Time-m.skew), h.Limit != nil && h.spares(departments):
+		return h.Verdict, ""
+	case h.Limit == nil:
+		return h.Verdict, h.reason
+	case !m.ready(h.Limit.Tally):
+		return events.Block, "the limit's counter has not been filled from the ledger"
+	case h.Limit.Tally.Steps != nil:
+		return h.Verdict, h.follows(call, at, m.counters[h.Limit.Tally.Key])
 	}
-	return state, reason
+	state, reason := h.weigh(call, at, m.counters[h.Limit.Tally.Key])
+	if !h.policy.Shadow {
+		d.Limits = append(d.Limits, state)
+	}
+	return h.Verdict, reason
 }
 
 func reasoning(f *events.Finding, others int) string {
 	verb := [...]string{events.Block: "Blocked", events.Escalate: "Escalated", events.Allow: "Allowed"}[f.Decision]
 	more := ""
 	if others > 0 {
-		more = fmt.Sprintf(" (and %d more)", others)
+		more = " (and " + strconv.Itoa(others) + " more)"
 	}
 	return verb + " by " + f.PolicyID + "/" + f.RuleID + more + ": " + strings.TrimSuffix(f.Reason, ".") + "."
 }

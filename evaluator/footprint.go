@@ -16,7 +16,7 @@ func (s *Set) Footprint() (judged, counted [][]string) {
 		}
 		return to
 	}
-	if len(s.inactive) > 0 {
+	if len(s.inactive)+len(s.wary) > 0 {
 		judged = add(judged, rule.Patterns{rule.Glob("*")})
 	}
 	for _, e := range s.entries {
@@ -35,7 +35,7 @@ func (s *Set) Footprint() (judged, counted [][]string) {
 // agent, unless some policy governs everyone.
 func (s *Set) Governed(departments map[string][]string) (agents []string, everyone bool) {
 	for _, p := range s.policies {
-		if len(p.compiled.Agents)+len(p.compiled.Departments) == 0 {
+		if len(p.compiled.Agents)+len(p.compiled.Departments) == 0 || p.compiled.Wary {
 			return nil, true
 		}
 		for agent := range p.compiled.Agents {

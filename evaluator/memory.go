@@ -18,6 +18,7 @@ import (
 type Memory struct {
 	tracked
 	onChange func(undo func())
+	skew     events.Time
 }
 
 type tracked struct {
@@ -28,7 +29,8 @@ type tracked struct {
 
 type counter struct {
 	*window.Counter
-	tally *rule.Tally
+	tally  *rule.Tally
+	period func(now events.Time) (start, end events.Time) // by the calendar, if the tally goes by that
 
 	// A new counter lacks the calls sealed before event gap, until Fill brings them. In the memory
 	// that Gaps returns it is the other way round: the counter takes only those calls.
@@ -56,7 +58,7 @@ func (m *Memory) Track(s *Set, gap int64) {
 		}
 		c := before.counters[e.Limit.Tally.Key]
 		if c == nil {
-			c = newCounter(e.Limit.Tally, gap)
+			c = m.newCounter(e.Limit.Tally, gap)
 		}
 		m.add(c)
 	}
@@ -65,10 +67,33 @@ func (m *Memory) Track(s *Set, gap int64) {
 	}
 }
 
-func newCounter(t *rule.Tally, gap int64) *counter {
+// Skew says that from now on the times that m is given are this far ahead of the calendar's.
+func (m *Memory) Skew(by events.Time) {
+	before := m.skew
+	if m.skew = by; m.onChange != nil {
+		m.onChange(func() { m.skew = before })
+	}
+}
+
+func (m *Memory) newCounter(t *rule.Tally, gap int64) *counter {
 	width := (time.Duration(t.WindowSeconds) * time.Second).Microseconds()
-	shape := window.Shape{Width: width, Sums: t.Amount != nil, MaxCalls: limit.CounterMaxCalls, MaxGroups: limit.CounterMaxSessions}
-	return &counter{Counter: window.New(shape), tally: t, gap: gap}
+	shape := window.Shape{Width: width, Steps: len(t.Steps), Sums: t.Amount != nil, MaxCalls: limit.CounterMaxCalls, MaxGroups: limit.CounterMaxSessions}
+	c := &counter{tally: t, gap: gap}
+	if t.Period != nil {
+		var start, end events.Time
+		c.period = func(now events.Time) (events.Time, events.Time) {
+			if now -= m.skew; now < start || now >= end {
+				start, end = t.Period.Around(now)
+			}
+			return start, end
+		}
+		shape.Edge = func(now int64) int64 {
+			start, _ := c.period(events.Time(now))
+			return int64(start+m.skew) - 1
+		}
+	}
+	c.Counter = window.New(shape)
+	return c
 }
 
 func (t *tracked) add(c *counter) {
@@ -87,6 +112,19 @@ func (c *counter) key(call *events.Call) window.Key {
 	}
 }
 
+// takes counts the calls from before a shadow version as they really went.
+func (c *counter) takes(r *events.Record) bool {
+	switch {
+	case c.filling && r.Seq >= c.gap:
+		return false
+	case c.tally.Attempts:
+		return true
+	case c.tally.Shadow != "" && !c.filling:
+		return countsInShadow(r, c.tally.Shadow)
+	}
+	return r.WentAhead
+}
+
 // Observe counts a call, whoever made it and whichever policies govern it. Calls come in the order
 // of their times. It reports whether any counter took the call.
 func (m *Memory) Observe(r *events.Record) (counted bool) {
@@ -94,9 +132,10 @@ func (m *Memory) Observe(r *events.Record) (counted bool) {
 		return false
 	}
 	var reader *rule.Reader
-	for _, i := range m.index.Find(value.Fold(r.ActionType), new(rule.Scratch)) {
+	action := value.Fold(r.ActionType)
+	for _, i := range m.index.Find(action, new(rule.Scratch)) {
 		c := m.list[i]
-		if !r.WentAhead && !c.tally.Attempts || c.filling && r.Seq >= c.gap {
+		if !c.takes(r) {
 			continue
 		}
 		var amount value.Decimal
@@ -111,9 +150,15 @@ func (m *Memory) Observe(r *events.Record) (counted bool) {
 				continue
 			}
 		}
-		mark := c.Add(c.key(&r.Call), int64(r.Time), amount)
-		if counted = true; m.onChange != nil {
-			m.onChange(func() { c.Undo(mark) })
+		// A call that fits several steps is added for the last first, so that it cannot follow itself.
+		for key, step := c.key(&r.Call), max(len(c.tally.Steps), 1)-1; step >= 0; step-- {
+			if key.Step = step; c.tally.Steps != nil && !c.tally.Steps[step].Match(action) {
+				continue
+			}
+			mark := c.Add(key, int64(r.Time), amount)
+			if counted = true; m.onChange != nil {
+				m.onChange(func() { c.Undo(mark) })
+			}
 		}
 	}
 	if reader != nil {
@@ -158,9 +203,9 @@ func (m *Memory) Gaps() (older *Memory, lookback time.Duration, end int64) {
 			continue
 		}
 		if older == nil {
-			older = &Memory{tracked: tracked{counters: map[string]*counter{}}}
+			older = &Memory{tracked: tracked{counters: map[string]*counter{}}, skew: m.skew}
 		}
-		empty := newCounter(c.tally, c.gap)
+		empty := older.newCounter(c.tally, c.gap)
 		empty.filling = true
 		older.add(empty)
 		lookback, end = max(lookback, time.Duration(c.tally.WindowSeconds)*time.Second), max(end, c.gap)

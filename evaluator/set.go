@@ -13,9 +13,10 @@ import (
 // A Set is the policies that are in force together. It never changes, and any number of goroutines
 // may share it.
 type Set struct {
-	policies []*Policy // by id
+	policies []*Policy // by id, the enforced version before the shadow
 	inactive []*Policy
-	entries  []entry // by policy, then in the policy's own order
+	wary     []*Policy // of agents that no admin has set
+	entries  []entry   // by policy, then in the policy's own order
 	index    rule.Index
 	hash     string
 }
@@ -28,19 +29,32 @@ type entry struct {
 
 func (e *entry) sums() bool { return e.Limit != nil && e.Limit.Tally.Amount != nil }
 
-// NewSet returns the set of these policies, whose ids must differ.
+// NewSet returns the set of these policies, in which an id has at most one enforced and one shadow version.
 func NewSet(policies ...*Policy) *Set {
-	s := &Set{policies: slices.SortedFunc(slices.Values(policies), func(a, b *Policy) int { return strings.Compare(a.ID(), b.ID()) })}
+	s := &Set{policies: slices.SortedFunc(slices.Values(policies), func(a, b *Policy) int {
+		if a.ID() == b.ID() && a.Shadow() != b.Shadow() {
+			return map[bool]int{false: -1, true: 1}[a.Shadow()]
+		}
+		return strings.Compare(a.ID(), b.ID())
+	})}
 	listing := value.Value{Kind: value.List}
 	for _, p := range s.policies {
 		listing.Items = append(listing.Items, p.identity())
 		if !p.Active() {
 			s.inactive = append(s.inactive, p)
 		}
+		if p.compiled.Wary {
+			s.wary = append(s.wary, p)
+		}
 		for _, r := range p.compiled.Rules {
+			if r.Limit != nil && p.Shadow() {
+				r = p.apart(r)
+			}
 			e := entry{policy: p.compiled, Rule: r}
 			if r.Limit != nil {
 				e.text = r.Limit.Describe()
+			} else if r.During != nil {
+				e.text = r.Because("the rule applies "+r.During.String(), "")
 			} else if r.When == nil {
 				e.text = r.Because("the rule applies to "+r.Actions.String(), "")
 			}
@@ -65,9 +79,9 @@ func (p *Policy) identity() value.Value {
 	return identity
 }
 
-// Policy returns the policy with that id, or nil.
+// Policy returns the enforced version of the policy with that id, or nil.
 func (s *Set) Policy(id string) *Policy {
-	if i, found := slices.BinarySearchFunc(s.policies, id, func(p *Policy, id string) int { return strings.Compare(p.ID(), id) }); found {
+	if i, found := slices.BinarySearchFunc(s.policies, id, func(p *Policy, id string) int { return strings.Compare(p.ID(), id) }); found && !s.policies[i].Shadow() {
 		return s.policies[i]
 	}
 	return nil

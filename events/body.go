@@ -7,8 +7,7 @@ import (
 	"github.com/go-json-experiment/json"
 )
 
-// A Body is the data of an event: a pointer to one of the structs in this file, an
-// *ActionProposed or a *DecisionMade. In each, By is "key:<id>" for an API key, or "user:<name>"
+// A Body is the data of an event: a pointer to a struct of this package. In each, By is "key:<id>" for an API key, or "user:<name>"
 // for a system user with access to the data folder.
 type Body interface{ EventType() string }
 
@@ -77,6 +76,7 @@ type PolicyRatified struct {
 // A PolicySwitch names the policy whose standing changes, and who changed it.
 type PolicySwitch struct {
 	PolicyID string `json:"policy_id"`
+	Shadow   bool   `json:"shadow,omitzero"` // it is the shadow version, which can only be retired
 	By       string `json:"by"`
 }
 
@@ -167,6 +167,9 @@ func init() {
 	define[ImportFinished]()
 	define[IntakeAnswered]()
 	define[IntakeReset]()
+	define[EscalationResolved]()
+	define[WebhookSent]()
+	define[OutcomeRecorded]()
 	define[ActionProposed]()
 	define[DecisionMade]()
 }
@@ -185,9 +188,20 @@ func (e *Event) Body() (Body, error) {
 	if err := json.Unmarshal(e.data, body); err != nil {
 		return nil, fmt.Errorf("reading event %d (%s): %w", e.Seq, e.Type, err)
 	}
-	if action, ok := body.(*ActionProposed); ok {
-		action.Call.Payload = e.Payload
+	if payload, _ := payloadOf(body); payload != nil {
+		*payload = e.Payload
 	}
 	e.body = body
 	return body, nil
+}
+
+// payloadOf returns where a body keeps its payload and that payload's hash, if it can have one.
+func payloadOf(body Body) (*[]byte, *Hash) {
+	switch b := body.(type) {
+	case *ActionProposed:
+		return &b.Call.Payload, &b.PayloadHash
+	case *OutcomeRecorded:
+		return &b.Payload, &b.PayloadHash
+	}
+	return nil, nil
 }

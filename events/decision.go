@@ -56,7 +56,9 @@ type LimitState struct {
 	Count     int64    `json:"count,omitzero"` // of a limit on calls
 	Sum       *Decimal `json:"sum,omitzero"`   // of a limit on amounts
 	Limit     Decimal  `json:"limit"`
-	Window    int64    `json:"window"` // in seconds
+	Window    int64    `json:"window"`           // in seconds
+	Period    string   `json:"period,omitempty"` // day, week or month, of a limit by the calendar
+	ResetsAt  Time     `json:"resets_at,omitzero"`
 	Remaining Decimal  `json:"remaining"`
 	Source    string   `json:"source"`
 }
@@ -97,6 +99,7 @@ type DecisionMade struct {
 	WentAhead bool    `json:"went_ahead"`
 	Reasoning string  `json:"reasoning"`
 	Authorisation
+	Annex
 	Semantics int `json:"semantics,omitzero"` // the evaluator's version; absent for an imported call
 }
 
@@ -116,6 +119,7 @@ type Record struct {
 	WentAhead  bool
 	Findings   []Finding
 	Import     string // the file that it came from; empty for a call that Writ decided
+	Annex
 }
 
 // Pair reads the two events of one call.
@@ -144,7 +148,7 @@ func RecordOf(first, second *Event) (Record, error) {
 	}
 	r := Record{
 		Call: action.Call, Seq: second.Seq, DecisionID: second.ID, Time: second.Time,
-		Decision: decision.Decision, WentAhead: decision.WentAhead, Findings: decision.Findings, Import: action.Import,
+		Decision: decision.Decision, WentAhead: decision.WentAhead, Findings: decision.Findings, Import: action.Import, Annex: decision.Annex,
 	}
 	if action.OccurredAt != nil {
 		r.Time = *action.OccurredAt

@@ -68,6 +68,12 @@ func (w *encoder) decision(d *DecisionMade) {
 		w.raw("}")
 	}
 	list(w, `,"collective_limits":`, d.Limits)
+	if !d.Annex.Empty() {
+		start := len(w.out)
+		if w.any("", &d.Annex); w.err == nil {
+			w.out[start], w.out = ',', w.out[:len(w.out)-1] // its members, without the braces
+		}
+	}
 	if d.Semantics != 0 {
 		w.number(`,"semantics":`, int64(d.Semantics))
 	}

@@ -50,20 +50,33 @@ func samples() []sample {
 			&PolicyRatified{"p", 1, "sha256:cd", []byte(`{"id":"p"}`), []SchemaRef{ref}, []byte("{\n}"), nil, "ann", "key:k"},
 			`{"policy_id":"p","version":1,"hash":"sha256:cd","source":{"id":"p"},"schemas":[` + refText + `],"diff":{},"impact":null,"ratifier":"ann","by":"key:k"}`,
 		},
-		{&PolicyPaused{"p", "key:k"}, `{"policy_id":"p","by":"key:k"}`},
-		{&PolicyResumed{"p", "key:k"}, `{"policy_id":"p","by":"key:k"}`},
-		{&PolicyRetired{"p", "key:k"}, `{"policy_id":"p","by":"key:k"}`},
+		{&PolicyPaused{"p", false, "key:k"}, `{"policy_id":"p","by":"key:k"}`},
+		{&PolicyResumed{"p", false, "key:k"}, `{"policy_id":"p","by":"key:k"}`},
+		{&PolicyRetired{"p", false, "key:k"}, `{"policy_id":"p","by":"key:k"}`},
 		{&ImportFinished{"sha256:ef", "calls.csv", 3, "key:k"}, `{"import":"sha256:ef","name":"calls.csv","calls":3,"by":"key:k"}`},
 		{&ActionProposed{Call: call, By: "key:k"}, `{"payload_hash":"HASH","agent_id":"a\n\"é","action_type":"pay","session_id":"","by":"key:k"}`},
 		{
 			&ActionProposed{Call: Call{AgentID: "a", ActionType: "pay", SessionID: "s", RequestID: "r", Payload: call.Payload}, By: "key:k", Import: "sha256:ef", Position: 1, OccurredAt: new(Time(0))},
 			`{"payload_hash":"HASH","agent_id":"a","action_type":"pay","session_id":"s","request_id":"r","by":"key:k","import":"sha256:ef","position":1,"occurred_at":"1970-01-01T00:00:00.000000Z"}`,
 		},
+		{&PolicyRetired{"p", true, "key:k"}, `{"policy_id":"p","shadow":true,"by":"key:k"}`},
+		{&EscalationResolved{"E", "approved", "Checked.", "ann", "key:k"}, `{"escalation_id":"E","resolution":"approved","reason":"Checked.","resolver":"ann","by":"key:k"}`},
+		{&WebhookSent{"ab/block", 7}, `{"endpoint":"ab/block","before":7}`},
+		{&OutcomeRecorded{DecisionID: "D", Status: "error", By: "key:k"}, `{"decision_id":"D","status":"error","by":"key:k"}`},
+		{
+			&OutcomeRecorded{DecisionID: "D", Status: "ok", DurationMS: new(int64), ResultHash: "ab", By: "key:k", Payload: []byte(`{"result_salt":"cd"}`)},
+			`{"payload_hash":"HASH","decision_id":"D","status":"ok","duration_ms":0,"result_hash":"ab","by":"key:k"}`,
+		},
+		{
+			&DecisionMade{Annex: Annex{"E", true, &Approval{"F", "key:k", nil}, []Finding{{"p", "r", Block, "why"}}}},
+			`{"decision":"block","went_ahead":false,"reasoning":"","policy_set":"","policies_triggered":[],"tool_schema":null,"collective_limits":[],"escalation_id":"E","joined":true,` +
+				`"approval":{"escalation_id":"F","by":"key:k","waived":[]},"shadow_findings":[{"policy_id":"p","rule_id":"r","decision":"block","reason":"why"}]}`,
+		},
 		{&DecisionMade{}, `{"decision":"block","went_ahead":false,"reasoning":"","policy_set":"","policies_triggered":[],"tool_schema":null,"collective_limits":[]}`},
 		{
 			&DecisionMade{Escalate, false, "Why.", Authorisation{"sha256:01", []Finding{{"p", "r", Escalate, "why"}}, &ref, []LimitState{
 				{PolicyID: "p", RuleID: "r", Scope: "agent", Group: "a", Members: 1, Sum: &sum, Limit: value.DecimalOf(5), Window: 60, Source: "memory"},
-			}}, 1},
+			}}, Annex{}, 1},
 			`{"decision":"escalate","went_ahead":false,"reasoning":"Why.","policy_set":"sha256:01","policies_triggered":[{"policy_id":"p","rule_id":"r","decision":"escalate","reason":"why"}],"tool_schema":` + refText +
 				`,"collective_limits":[{"policy_id":"p","rule_id":"r","scope":"agent","group":"a","members":1,"sum":9007199254740993.1,"limit":5,"window":60,"remaining":0,"source":"memory"}],"semantics":1}`,
 		},

@@ -3,6 +3,7 @@ package events
 import (
 	"cmp"
 	"crypto/rand"
+	"encoding/binary"
 	"encoding/hex"
 	"fmt"
 	"strconv"
@@ -12,6 +13,15 @@ import (
 
 const saltBytes = 16
 
+// An id ends in its event's sequence number, after 38 random bits.
+const idSeqMask = 1<<42 - 1
+
+// SeqOf returns where to look for the event with that id. Only the event found there can confirm it.
+func SeqOf(id string) (seq int64, ok bool) {
+	parsed, err := ulid.ParseStrict(id)
+	return int64(binary.BigEndian.Uint64(parsed[8:]) & idSeqMask), err == nil
+}
+
 // New writes the event that follows prev at seq. It gives the event a fresh id and, if body has a
 // payload, a fresh salt. The workspace's name must need no escaping in JSON.
 func New(workspace string, seq int64, prev Hash, at Time, body Body) (Event, error) {
@@ -19,13 +29,14 @@ func New(workspace string, seq int64, prev Hash, at Time, body Body) (Event, err
 	rand.Read(random[:])
 	var id ulid.ULID
 	copy(id[6:], random[:10])
+	binary.BigEndian.PutUint64(id[8:], binary.BigEndian.Uint64(id[8:])&^idSeqMask|uint64(seq)&idSeqMask)
 	if err := cmp.Or(at.check(), id.SetTime(uint64(at/1000))); err != nil {
 		return Event{}, fmt.Errorf("making an id for the time %s: %w", at, err)
 	}
 	e := Event{Workspace: workspace, Seq: seq, ID: id.String(), Time: at, Type: body.EventType(), Prev: prev, body: body}
-	if action, ok := body.(*ActionProposed); ok {
-		e.Salt, e.Payload = random[10:], action.Call.Payload
-		action.PayloadHash = PayloadHash(e.Salt, e.Payload)
+	if payload, hash := payloadOf(body); payload != nil && (*payload != nil || e.Type == (*ActionProposed)(nil).EventType()) {
+		e.Salt, e.Payload = random[10:], *payload
+		*hash = PayloadHash(e.Salt, e.Payload)
 	}
 
 	const usualLineBytes = 576

@@ -22,7 +22,7 @@ type Rows struct {
 // ErrMoved means that a store's watermark is not where its writer thought.
 var ErrMoved = errors.New("the projection was moved by another process")
 
-// A Store holds the tables of one workspace, and the public views events, decisions, findings and
+// A Store holds the tables of one workspace, and the public views events, decisions, findings, outcomes and
 // receipts. Its methods may be called from any number of goroutines and processes. Reads show
 // nothing past the watermark, and no call of an import that has not finished.
 type Store interface {
@@ -63,6 +63,7 @@ type Filter struct {
 	SessionID  string
 	ActionType string // in any letter case
 	PolicyID   string // one of its rules fired
+	Shadow     bool   // a shadow version has a finding; PolicyID is then about those
 	Decision   *events.Verdict
 
 	NewestFirst bool

@@ -25,7 +25,8 @@ type Receipt struct {
 	CreatedAt     events.Time          `json:"created_at"`
 	OccurredAt    *events.Time         `json:"occurred_at,omitzero"` // of an imported call
 	Authorisation events.Authorisation `json:"authorisation"`
-	Provenance    Provenance           `json:"provenance"`
+	events.Annex
+	Provenance Provenance `json:"provenance"`
 }
 
 // Provenance is the evidence in a receipt.
@@ -44,8 +45,8 @@ func NewReceipt(first, second *events.Event, proof string) (*Receipt, error) {
 		Version: events.Version, Workspace: second.Workspace, DecisionID: second.ID,
 		AgentID: action.AgentID, SessionID: action.SessionID, ActionType: action.ActionType,
 		Decision: decision.Decision, Reasoning: decision.Reasoning, CreatedAt: second.Time, OccurredAt: action.OccurredAt,
-		Authorisation: decision.Authorisation,
-		Provenance:    Provenance{[]string{string(first.Line), string(second.Line)}, proof},
+		Authorisation: decision.Authorisation, Annex: decision.Annex,
+		Provenance: Provenance{[]string{string(first.Line), string(second.Line)}, proof},
 	}, nil
 }
 

@@ -6,6 +6,7 @@ GRANT SELECT ON events TO writ_auditor;
 GRANT SELECT ON decisions TO writ_auditor;
 GRANT SELECT ON findings TO writ_auditor;
 GRANT SELECT ON receipts TO writ_auditor;
+GRANT SELECT ON outcomes TO writ_auditor;
 
 -- A view runs with its reader's rights, so the role also needs what the views are built on.
 -- These are not for queries: they can hold repeated and unfinished rows, and their columns change.

@@ -41,12 +41,14 @@ func intercept(x *exchange) error {
 // ForwardedHeader marks calls that another node has sent on, and that must go no further.
 const ForwardedHeader = "Writ-Forwarded"
 
+func (x *exchange) staysHere() bool { return x.user != nil || x.Header.Get(ForwardedHeader) != "" }
+
 func (x *exchange) decide(calls ...*events.Call) ([]workspace.Outcome, error) {
 	w, err := x.create()
 	if err != nil {
 		return nil, err
 	}
-	if x.user != nil || x.Header.Get(ForwardedHeader) != "" {
+	if x.staysHere() {
 		return w.Decide(x.ctx, x.caller, calls...)
 	}
 	return x.host.Decide(x.ctx, w, x.caller, x.key(), calls)
@@ -69,14 +71,19 @@ func (c Calls) MarshalJSONTo(encoder *jsontext.Encoder) error {
 	return json.MarshalEncode(encoder, payloads, jsontext.PreserveRawStrings(true))
 }
 
-// UnmarshalJSONFrom stops at the first call that is bad or past the limit.
+// UnmarshalJSONFrom implements json.UnmarshalerFrom.
 func (c *Calls) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
+	return c.read(decoder, "a batch", "calls", limit.BatchRequestMaxCalls)
+}
+
+// read stops at the first call that is bad or past the limit.
+func (c *Calls) read(decoder *jsontext.Decoder, whole, parts string, most int) error {
 	if token, err := decoder.ReadToken(); err != nil || token.Kind() != '[' {
-		return fault.Malformed.Errorf("calls must be a list")
+		return fault.Malformed.Errorf("%s must be a list", parts)
 	}
 	for *c = (Calls{}); decoder.PeekKind() != ']'; {
-		if len(*c) == limit.BatchRequestMaxCalls {
-			return fault.TooLarge.Errorf("a batch has a limit of %d calls", limit.BatchRequestMaxCalls)
+		if len(*c) == most {
+			return fault.TooLarge.Errorf("%s has a limit of %d %s", whole, most, parts)
 		}
 		raw, err := decoder.ReadValue()
 		if err != nil {
@@ -84,7 +91,7 @@ func (c *Calls) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 		}
 		call, err := events.ParseCall(raw)
 		if err != nil {
-			return fmt.Errorf("calls[%d]: %w", len(*c), err)
+			return fmt.Errorf("%s[%d]: %w", parts, len(*c), err)
 		}
 		*c = append(*c, call)
 	}

@@ -36,6 +36,7 @@ func openAPI(version string) ([]byte, error) {
 	}
 	failure := d.named(reflect.TypeFor[Failure](), false)
 	d.options.TypeSchemas[reflect.TypeFor[Calls]()] = &jsonschema.Schema{Type: "array", Items: d.named(reflect.TypeFor[callBody](), false)}
+	d.options.TypeSchemas[reflect.TypeFor[Steps]()] = d.options.TypeSchemas[reflect.TypeFor[Calls]()].CloneSchemas()
 	d.options.TypeSchemas[reflect.TypeFor[Entry]()] = &jsonschema.Schema{OneOf: []*jsonschema.Schema{d.named(reflect.TypeFor[workspace.Answer](), true), failure}}
 
 	paths := map[string]object{}

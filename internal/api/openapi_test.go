@@ -104,6 +104,21 @@ func TestEveryRouteKeepsToTheServedDocument(t *testing.T) {
 	c.try(200, "POST intercept/batch", "", batchOf(smallCall, retried, strings.Replace(retried, "60", "61", 1), `{"agent_id":"a","action_type":"unknown"}`))
 	c.try(200, "POST backtest", "", `{"from":"30d","max_stricter":0,"policy":`+stricter+`}`)
 	c.try(200, "POST policies", "", `{"policy":`+stricter+`}`)
+	const asking = `{"id":"ask","rules":[{"type":"action_type","action_types":["wire"],"decision":"escalate"}]}`
+	c.try(200, "POST policies", "", `{"policy":`+asking+`}`)
+	c.try(200, "POST policies", "", `{"policy":{"mode":"shadow",`+strings.Replace(asking[1:], "escalate", "block", 1)+`}`)
+	const wire = `{"agent_id":"till","action_type":"wire"}`
+	escalation, _ := c.try(200, "POST intercept", "", wire).at("escalation_id").(string)
+	c.try(403, "POST escalations/{id}/resolve", escalation, `{"resolution":"approved","reason":"Mine."}`)
+	c.try(200, "POST escalations/{id}/resolve", escalation, `{"resolution":"rejected","reason":"No."}`)
+	c.try(200, "POST intercept", "", wire)
+	for _, route := range []string{"GET escalations", "GET escalations/{id}", "GET escalations/{id}/status", "GET escalations/{id}/session"} {
+		c.try(200, route, escalation, "")
+	}
+	c.try(200, "GET policies/{id}/shadow", "ask", "")
+	c.try(200, "POST preflight", "", `{"steps":[`+wire+`,`+smallCall+`]}`)
+	allowed, _ := c.try(200, "POST intercept", "", `{"agent_id":"a","action_type":"ping"}`).at("decision_id").(string)
+	c.try(200, "POST decisions/{id}/outcome", allowed, `{"status":"ok","duration_ms":3}`)
 	c.try(200, "POST test", "", fmt.Sprintf(`{"source":%q}`, `{policies: [{id: p, rules: []}], steps: [{agent: a, tool: t, expect: block}, {agent: a, tool: t, expect: allow}]}`))
 	c.try(200, "GET tools/{name}", "refund", "")
 	c.try(200, "POST /api/sentinel/enforcement/tools", "", `{"tools":[{"name":"refund","inputSchema":{"type":"object","properties":{"x":{"$ref":"#/gone"}}}}]}`)

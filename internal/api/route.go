@@ -15,6 +15,7 @@ type route struct {
 	id, summary  string
 	roles        []workspace.Role // besides admin
 	hot          bool             // its handler checks the key again in the gate's loop, so one turn there does for both
+	quiet        bool             // it is too frequent for the log
 	handle       func(*exchange) error
 
 	// These describe it in the OpenAPI document.
@@ -52,6 +53,11 @@ func post[In, Out any](id, path, summary string, roles []workspace.Role, handle 
 	}
 }
 
+func (r route) quietly() route {
+	r.quiet = true
+	return r
+}
+
 // The functions below turn a method of a workspace into a handler.
 
 // using calls a method on a workspace that must exist.
@@ -75,6 +81,17 @@ func plain[Out any](method func(*workspace.Workspace, context.Context, *workspac
 // byID is using for a method whose input is the id in the path.
 func byID[Out any](method func(*workspace.Workspace, context.Context, *workspace.Caller, string) (*Out, error)) func(*exchange, none) (*Out, error) {
 	return func(x *exchange, _ none) (*Out, error) { return using(method)(x, x.PathValue("id")) }
+}
+
+// about is using for a method that takes the id in the path before its input.
+func about[In, Out any](method func(*workspace.Workspace, context.Context, *workspace.Caller, string, In) (*Out, error)) func(*exchange, In) (*Out, error) {
+	return func(x *exchange, in In) (*Out, error) {
+		w, err := x.open()
+		if err != nil {
+			return nil, err
+		}
+		return method(w, x.ctx, x.caller, x.PathValue("id"), in)
+	}
 }
 
 // creating checks the input, then calls a method on a workspace that it makes if need be.

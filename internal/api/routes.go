@@ -12,6 +12,9 @@ var (
 	agents            = []workspace.Role{workspace.Agent}
 	auditors          = []workspace.Role{workspace.Auditor}
 	agentsAndAuditors = []workspace.Role{workspace.Agent, workspace.Auditor}
+	approvers         = []workspace.Role{workspace.Approver}
+	overseers         = []workspace.Role{workspace.Approver, workspace.Auditor}
+	anyRole           = []workspace.Role{workspace.Agent, workspace.Approver, workspace.Auditor}
 	adminsAlone       []workspace.Role
 )
 
@@ -33,6 +36,14 @@ func routes() []route {
 			method: http.MethodPost, path: Prefix + "intercept/batch", id: "interceptBatch", summary: "Decide up to 1,000 calls, in their order", roles: agents, hot: true, handle: interceptBatch,
 			body: reflect.TypeFor[Batch](), reply: reflect.TypeFor[Answers](),
 		},
+		post("preflight", "preflight", "Show how a plan would go, and write nothing", agentsAndAuditors, preflight).quietly(),
+		post("reportOutcome", "decisions/{id}/outcome", "Seal what the tool did with a call that went ahead", agents, report).quietly(),
+
+		get("listEscalations", "escalations", "List escalations, oldest first; an agent's key sees only its own", anyRole, using((*ws).Escalations)),
+		get("showEscalation", "escalations/{id}", "Show an escalated call, and why it stopped", anyRole, byID((*ws).Escalation)),
+		get("escalationStatus", "escalations/{id}/status", "Get an escalation's status, or wait for it to change", anyRole, escalationStatus),
+		get("escalationSession", "escalations/{id}/session", "List the calls that led up to an escalation, newest first", overseers, byID((*ws).EscalationSession)),
+		post("resolveEscalation", "escalations/{id}/resolve", "Approve or reject an escalated call", approvers, about((*ws).Resolve)),
 
 		register, alias,
 		get("listTools", "tools", "List the current schemas", agentsAndAuditors, plain((*ws).Tools)),
@@ -46,10 +57,11 @@ func routes() []route {
 		post("backtest", "backtest", "Replay history under drafts", auditors, using((*ws).Backtest)),
 		post("ratify", "policies", "Ratify a draft, or preview that", adminsAlone, ratify),
 		get("listPolicies", "policies", "List the policies in force", auditors, listPolicies),
-		get("showPolicy", "policies/{id}", "Show a policy with its sealed difference and impact", auditors, byID((*ws).Policy)),
+		get("showPolicy", "policies/{id}", "Show a policy with its sealed difference and impact", auditors, about((*ws).Policy)),
+		get("shadowReport", "policies/{id}/shadow", "Report what the shadow version would have changed", auditors, about((*ws).ShadowReport)),
 		post("pause", "policies/{id}/pause", "Block every call that a policy governs", adminsAlone, byID((*ws).Pause)),
 		post("resume", "policies/{id}/resume", "Lift a pause", adminsAlone, byID((*ws).Resume)),
-		post("retire", "policies/{id}/retire", "Take a policy out of force", adminsAlone, byID((*ws).Retire)),
+		post("retire", "policies/{id}/retire", "Take a policy out of force", adminsAlone, about((*ws).Retire)),
 
 		get("listDecisions", "decisions", "List decisions, newest first", auditors, using((*ws).Decisions)),
 		get("receipt", "decisions/{id}", "Get a receipt that verifies offline", auditors, byID((*ws).Receipt)),

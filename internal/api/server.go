@@ -30,6 +30,9 @@ type Host interface {
 	// Decide is the workspace's own Decide, which the host may leave to another node. key is the caller's.
 	Decide(ctx context.Context, w *workspace.Workspace, c *workspace.Caller, key string, calls []*events.Call) ([]workspace.Outcome, error)
 
+	// Report is the same for an outcome.
+	Report(ctx context.Context, w *workspace.Workspace, c *workspace.Caller, key, id string, r workspace.Report) (*workspace.Reported, error)
+
 	// Ready fails if no call could be decided now. Otherwise it names the other parts that are failing.
 	Ready(ctx context.Context) (degraded []string, err error)
 }
@@ -147,7 +150,7 @@ func (s *server) serve(r *route, w http.ResponseWriter, request *http.Request) {
 		if status, level = statusOf(err), slog.LevelWarn; !x.streaming {
 			writeError(w, err)
 		}
-	} else if r.hot || r.method == http.MethodGet {
+	} else if r.hot || r.quiet || r.method == http.MethodGet {
 		level = slog.LevelDebug // the ledger is the record of decisions
 	}
 	if !s.logger.Enabled(x.ctx, level) {

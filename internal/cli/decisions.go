@@ -26,6 +26,7 @@ func (a *app) decisionsCommand() *cobra.Command {
 	flags.StringVar(&filter.ActionType, "action", "", "of this action `type`")
 	flags.StringVar(&filter.Decision, "decision", "", "with this `verdict`: allow, escalate or block")
 	flags.StringVar(&filter.PolicyID, "policy", "", "in which a rule of this `policy` fired")
+	flags.BoolVar(&filter.Shadow, "shadow", false, "in which a shadow version has a finding; with --policy, that one's")
 	addWindowFlags(cmd, &filter.Window)
 	flags.IntVar(&filter.Limit, "limit", 50, "at most `N`")
 	flags.StringVar(&filter.Cursor, "cursor", "", "go on from the `cursor` of an earlier page")
@@ -35,9 +36,12 @@ func (a *app) decisionsCommand() *cobra.Command {
 func (a *app) showDecisions(page *workspace.Decisions) {
 	t := newTable("TIME", "ID", "AGENT", "ACTION", "DECISION", "BY")
 	for _, d := range page.Decisions {
-		var rules []string
-		for _, f := range d.Findings {
-			rules = append(rules, f.PolicyID+"/"+f.RuleID)
+		rules := ruleNames(d.Findings)
+		for _, name := range ruleNames(d.Shadow) {
+			rules = append(rules, name+" (shadow)")
+		}
+		if d.Approval != nil {
+			rules = append(rules, "approved")
 		}
 		by := style(strings.Join(rules, ", "))
 		if d.Imported {
@@ -46,8 +50,19 @@ func (a *app) showDecisions(page *workspace.Decisions) {
 		t.add(d.Time, d.DecisionID, d.AgentID, d.ActionType, d.Decision, by)
 	}
 	a.out.list(t, "No decision matches.")
-	if page.NextCursor != "" {
-		a.err.say("%s", dim("There are more: raise --limit, or go on with --cursor "+page.NextCursor))
+	a.more(page.NextCursor)
+}
+
+func ruleNames(findings []events.Finding) (names []string) {
+	for _, f := range findings {
+		names = append(names, f.PolicyID+"/"+f.RuleID)
+	}
+	return names
+}
+
+func (a *app) more(cursor string) {
+	if cursor != "" {
+		a.err.say("%s", dim("There are more: raise --limit, or go on with --cursor "+cursor))
 	}
 }
 
@@ -76,9 +91,18 @@ func (a *app) showReceipt(r *vault.Receipt) {
 	if len(r.Authorisation.Findings) == 0 {
 		add("Reason", r.Reasoning)
 	}
-	for _, f := range r.Authorisation.Findings {
-		add("Rule", fmt.Sprintf("%s/%s (%s): %s", f.PolicyID, f.RuleID, f.Decision, f.Reason))
+	rules := func(name string, findings []events.Finding) {
+		for _, f := range findings {
+			add(name, fmt.Sprintf("%s/%s (%s): %s", f.PolicyID, f.RuleID, f.Decision, f.Reason))
+		}
 	}
+	rules("Rule", r.Authorisation.Findings)
+	add("Escalation", r.EscalationID)
+	if r.Approval != nil {
+		add("Approval", r.Approval.EscalationID+" by "+r.Approval.By)
+		rules("Waived", r.Approval.Waived)
+	}
+	rules("Shadow", r.Shadow)
 	for _, l := range r.Authorisation.Limits {
 		add("Limit", describeLimit(l))
 	}
@@ -94,5 +118,9 @@ func describeLimit(l events.LimitState) string {
 	if l.Sum != nil {
 		used = fmt.Sprintf("a sum of %s of %s", l.Sum, l.Limit)
 	}
-	return fmt.Sprintf("%s/%s: %s in %d seconds, %s left; %s %s, %s", l.PolicyID, l.RuleID, used, l.Window, l.Remaining, l.Scope, l.Group, count(l.Members, "member"))
+	span := fmt.Sprintf("%d seconds", l.Window)
+	if l.Period != "" {
+		span = "the " + l.Period + " until " + style(l.ResetsAt).text
+	}
+	return fmt.Sprintf("%s/%s: %s in %s, %s left; %s %s, %s", l.PolicyID, l.RuleID, used, span, l.Remaining, l.Scope, l.Group, count(l.Members, "member"))
 }

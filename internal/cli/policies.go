@@ -18,10 +18,20 @@ func (a *app) policiesCommand() *cobra.Command {
 	for _, c := range []*cobra.Command{cmd, spelledOut} {
 		c.Flags().BoolVar(&query.All, "all", false, "include the retired ones")
 	}
-	cmd.AddCommand(spelledOut, command("show ID", "Show a policy's rules, versions and last ratification", func(args []string) error {
-		return get(a, "policies/"+client.Segment(args[0]), nil, a.showPolicy)
-	}))
+	var which workspace.Which
+	show := command("show ID", "Show a policy's rules, versions and last ratification", func(args []string) error {
+		return get(a, "policies/"+client.Segment(args[0]), which, a.showPolicy)
+	})
+	show.Flags().BoolVar(&which.Shadow, "shadow", false, "its shadow version")
+	cmd.AddCommand(spelledOut, show)
 	return cmd
+}
+
+func titleOf(id string, shadow bool) string {
+	if shadow {
+		return id + " (shadow)"
+	}
+	return id
 }
 
 func standing(status string) styled {
@@ -37,7 +47,7 @@ func standing(status string) styled {
 func (a *app) showPolicies(reply *workspace.Policies) {
 	t := newTable("POLICY", "STATUS", "VERSION", "RULES", "RATIFIED", "BY", "DESCRIPTION")
 	for _, p := range reply.Policies {
-		t.add(p.PolicyID, standing(p.Status), p.Version, len(p.Rules), p.RatifiedAt, p.Ratifier, shorten(p.Description, 70))
+		t.add(titleOf(p.PolicyID, p.Shadow), standing(p.Status), p.Version, len(p.Rules), p.RatifiedAt, p.Ratifier, shorten(p.Description, 70))
 	}
 	a.out.list(t, "No policy is in force, so every call is allowed.")
 	for _, p := range reply.Policies {
@@ -57,7 +67,7 @@ func (a *app) showPolicy(p *workspace.Policy) {
 	var impact backtest.Report
 	_, _, _ = json.Unmarshal(p.Source, &scope), json.Unmarshal(p.Diff, &diff), json.Unmarshal(p.Impact, &impact)
 
-	a.out.say("%s is %s. %s", bold(p.PolicyID), standing(p.Status), p.Description)
+	a.out.say("%s is %s. %s", bold(titleOf(p.PolicyID, p.Shadow)), standing(p.Status), p.Description)
 	for _, name := range scope.Departments {
 		a.out.say("It governs the department %s.", name)
 	}
@@ -86,8 +96,9 @@ func (a *app) showPolicy(p *workspace.Policy) {
 }
 
 func (a *app) switchCommand(verb, short string) *cobra.Command {
-	return command(verb+" ID", short, func(args []string) error {
-		return post(a, "policies/"+client.Segment(args[0])+"/"+verb, nil, func(s *workspace.Switched) {
+	var which workspace.Which
+	cmd := command(verb+" ID", short, func(args []string) error {
+		return post(a, "policies/"+client.Segment(args[0])+"/"+verb, which, func(s *workspace.Switched) {
 			is, effect := "is now", map[string]string{
 				workspace.Active:   "its rules decide",
 				workspace.Paused:   "it blocks every call that it governs",
@@ -97,7 +108,11 @@ func (a *app) switchCommand(verb, short string) *cobra.Command {
 			if !s.Changed {
 				is = "was already"
 			}
-			a.out.say("%s %s %s: %s.", s.PolicyID, is, standing(s.Status), effect[s.Status])
+			a.out.say("%s %s %s: %s.", titleOf(s.PolicyID, which.Shadow), is, standing(s.Status), effect[s.Status])
 		})
 	})
+	if verb == "retire" {
+		cmd.Flags().BoolVar(&which.Shadow, "shadow", false, "its shadow version")
+	}
+	return cmd
 }

@@ -10,7 +10,7 @@ import (
 )
 
 func (a *app) queryCommand() *cobra.Command {
-	cmd := command("query SQL", "Run a SELECT on the views events, decisions, findings and receipts", func(args []string) error {
+	cmd := command("query SQL", "Run a SELECT on the views events, decisions, findings, receipts and outcomes", func(args []string) error {
 		name, err := a.openHere("query")
 		if err != nil {
 			return err

@@ -66,7 +66,7 @@ func (a *app) showPreview(p *printer, r *workspace.Ratification) {
 	if a.warn(r.Warnings); !r.Changed {
 		return
 	}
-	p.say("%s, version %s", bold(r.PolicyID), r.Version)
+	p.say("%s, version %s", bold(titleOf(r.PolicyID, r.Shadow)), r.Version)
 	p.diff(r.Diff)
 	p.say("")
 	p.impact("The last 30 days", r.Impact, false)
@@ -98,11 +98,14 @@ func (p *printer) diff(changes []evaluator.Change) {
 func (a *app) showRatified(r *workspace.Ratification) {
 	switch {
 	case r.Ratified:
-		a.out.say("%s %s as version %s.\n%s", green("Ratified"), r.PolicyID, r.Version, dim(r.Hash))
+		a.out.say("%s %s as version %s.\n%s", green("Ratified"), titleOf(r.PolicyID, r.Shadow), r.Version, dim(r.Hash))
 	case r.Changed:
 		a.out.say("This was a dry run: nothing was ratified.")
 	default:
 		a.out.say("Nothing has changed: %s is in force as version %s.", r.PolicyID, r.Version)
+	}
+	if r.Ratified && r.Shadow {
+		a.out.say("It changes no verdict. `writ shadow %s` reports what it would have changed.", r.PolicyID)
 	}
 	if r.Paused {
 		a.out.say("It is %s, and blocks every call that it governs until `writ resume %s`.", red("paused"), r.PolicyID)

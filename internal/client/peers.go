@@ -23,17 +23,23 @@ func NewPeers() *Peers {
 // Close drops the connections.
 func (p *Peers) Close() { p.transport.CloseIdleConnections() }
 
-// Decide has the node at address decide the calls itself. Its refusals keep their codes.
-func (p *Peers) Decide(ctx context.Context, address, key string, calls []*events.Call) ([]workspace.Outcome, error) {
+// Post has the node at address do something itself. Its refusals keep their codes.
+func (p *Peers) Post(ctx context.Context, address, key, path string, body, reply any) error {
 	c, err := New(address, key, "")
 	if err != nil {
-		return nil, err
+		return err
 	}
 	c.http.Transport = p.transport
 	c.header.Set(api.ForwardedHeader, "1")
+	_, err = c.Post(ctx, path, body, reply)
+	return coded(err)
+}
+
+// Decide is Post for calls.
+func (p *Peers) Decide(ctx context.Context, address, key string, calls []*events.Call) ([]workspace.Outcome, error) {
 	var reply api.Answers
-	if _, err := c.Post(ctx, "intercept/batch", api.Batch{Calls: calls}, &reply); err != nil {
-		return nil, coded(err)
+	if err := p.Post(ctx, address, key, "intercept/batch", api.Batch{Calls: calls}, &reply); err != nil {
+		return nil, err
 	}
 	if len(reply.Answers) != len(calls) {
 		return nil, fmt.Errorf("%s gave %d answers to %d calls", address, len(reply.Answers), len(calls))

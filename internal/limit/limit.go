@@ -75,6 +75,23 @@ const (
 	KeysMaxCount        = 100_000
 )
 
+// Escalations, plans and outcomes.
+const (
+	EscalationResolveWait = time.Hour        // unless a mandate says otherwise
+	EscalationUseWait     = 15 * time.Minute // likewise
+	EscalationMaxSeconds  = 7 * 24 * 60 * 60 // that a mandate may say
+	EscalationsMaxCount   = 10_000           // that are open
+	AgentMaxEscalations   = 1000             // likewise
+	ClosedMaxAge          = 24 * time.Hour   // for which a closed escalation can be looked up
+	ClosedMaxCount        = 100_000
+	PageMaxEscalations    = 1000
+	StatusMaxWait         = 60 * time.Second
+	PlanMaxSteps          = 1000
+	AdviceMaxBytes        = 16 * KiB // of the options for one finding
+	OutcomeMaxAge         = RequestIDMaxAge
+	SequenceMaxSteps      = 16
+)
+
 // Kafka, and the other nodes on it.
 const (
 	BrokerMaxWait  = 5 * time.Second // for one request

@@ -24,6 +24,8 @@ func TestMain(m *testing.M) {
 
 func TestTheREADMEsTranscriptIsTrue(t *testing.T) { replay(t, "../../README.md") }
 
+func TestThePreflightTranscriptIsTrue(t *testing.T) { replay(t, "../../docs/preflight.md") }
+
 type step struct{ command, output string }
 
 // steps reads a page's console blocks. A command follows "$ ", and goes on after a backslash.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/writ-ledger/writ/events"
+	"github.com/writ-ledger/writ/internal/client"
 	"github.com/writ-ledger/writ/internal/fault"
 	"github.com/writ-ledger/writ/internal/limit"
 	"github.com/writ-ledger/writ/internal/value"
@@ -64,6 +65,18 @@ func (n *Node) Decide(ctx context.Context, w *workspace.Workspace, c *workspace.
 		}
 	}
 	return outcomes, err
+}
+
+// Report has the writer seal an outcome, or else this node does. Either way it is sealed once.
+func (n *Node) Report(ctx context.Context, w *workspace.Workspace, c *workspace.Caller, key, id string, r workspace.Report) (*workspace.Reported, error) {
+	if writer := n.tenant(w.Name).forwardTo(); writer != "" {
+		bounded, cancel := context.WithTimeout(ctx, limit.ForwardMaxWait)
+		defer cancel()
+		if reply := new(workspace.Reported); n.peers.Post(bounded, writer, key, "decisions/"+client.Segment(id)+"/outcome", r, reply) == nil {
+			return reply, nil
+		}
+	}
+	return w.Report(ctx, c, id, r)
 }
 
 func withRequestID(call *events.Call) (*events.Call, error) {

@@ -48,6 +48,11 @@ func (n *Node) Serve(ctx context.Context, listener net.Listener, version string)
 		ReadHeaderTimeout: limit.HeaderMaxWait, ReadTimeout: limit.BodyMaxWait, IdleTimeout: limit.IdleMaxWait, MaxHeaderBytes: limit.HeaderMaxBytes,
 		ErrorLog: slog.NewLogLogger(n.Logger.Handler(), slog.LevelWarn),
 	}
+	server.RegisterOnShutdown(func() {
+		for _, t := range n.tenants() {
+			t.EndWaits()
+		}
+	})
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
 	n.Logger.Info("listening", "address", "http://"+listener.Addr().String(), "version", version)

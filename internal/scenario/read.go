@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -60,7 +61,7 @@ func read(name string, text []byte, files map[string]string) (*scenario, []sourc
 	if len(text) > limit.DocumentMaxBytes {
 		return nil, nil, fault.TooLarge.Errorf("the scenario is larger than the limit of %d MiB", limit.DocumentMaxBytes/limit.MiB)
 	}
-	r := &reader{Report: &source.Report{File: name}, files: files, tools: schemas.Registry{}}
+	r := &reader{Report: &source.Report{File: name}, files: files, tools: schemas.Registry{}, scenario: scenario{registered: map[string]bool{}}}
 	if document := source.Parse(name, text, r.Report); r.Expect(document, value.Object, "a scenario") {
 		r.Keys(document, "a scenario", "description", "start", "tools", "agents", "policies", "steps")
 		r.readTools(document.Get("tools"))
@@ -152,6 +153,7 @@ func (r *reader) readAgents(node *value.Value) {
 			r.Errorf(agent, "too_large", "an agent has a limit of %d departments", limit.AgentMaxDepartments)
 			continue
 		}
+		r.registered[agent.Key] = true
 		r.roster.Set(agent.Key, slices.Compact(slices.Sorted(slices.Values(departments))))
 	}
 }
@@ -172,10 +174,11 @@ func (r *reader) readPolicies(node *value.Value) {
 		if r.adopt(&entry, shift, warnings, err); err != nil {
 			continue
 		}
-		if ids[policy.ID()] {
+		slot := fmt.Sprint(policy.Shadow(), policy.ID())
+		if ids[slot] {
 			r.Errorf(&entry, "duplicate_id", "two policies have the id %s", value.Quote(policy.ID()))
 		}
-		ids[policy.ID()], r.policies = true, append(r.policies, policy)
+		ids[slot], r.policies = true, append(r.policies, policy)
 	}
 }
 

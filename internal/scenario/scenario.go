@@ -25,13 +25,15 @@ type Step struct {
 	Decision   events.Verdict   `json:"decision"`
 	Reasoning  string           `json:"reasoning"`
 	Findings   []events.Finding `json:"policies_triggered"`
+	Shadow     []events.Finding `json:"shadow_findings,omitempty"`
 	Failure    string           `json:"failure,omitempty"` // the expectation that was not met
 }
 
 type scenario struct {
-	policies []*evaluator.Policy
-	roster   evaluator.Roster
-	steps    []step
+	policies   []*evaluator.Policy
+	roster     evaluator.Roster
+	registered map[string]bool
+	steps      []step
 }
 
 // Run reads a scenario and plays it. files holds the files that References names. If the scenario
@@ -46,14 +48,14 @@ func Run(name string, text []byte, files map[string]string) (*Result, error) {
 	memory := evaluator.NewMemory(set, nil)
 	for i, step := range s.steps {
 		input := set.Prepare(step.call)
-		d := set.Decide(&input, evaluator.Context{Workspace: "scenario", Time: step.time, Roster: &s.roster}, memory)
+		d := set.Decide(&input, evaluator.Context{Workspace: "scenario", Time: step.time, Roster: &s.roster, Registered: s.registered[step.call.AgentID]}, memory)
 		if !s.roster.Has(step.call.AgentID) {
 			s.roster.Set(step.call.AgentID, nil)
 		}
-		memory.Observe(&events.Record{Call: *step.call, Seq: int64(i + 1), Time: step.time, Decision: d.Decision, WentAhead: d.WentAhead, Findings: d.Findings})
+		memory.Observe(&events.Record{Call: *step.call, Seq: int64(i + 1), Time: step.time, Decision: d.Decision, WentAhead: d.WentAhead, Findings: d.Findings, Annex: d.Annex})
 
 		failure := step.judge(&d)
-		result.Steps = append(result.Steps, Step{i + 1, step.line, step.name, step.call.AgentID, step.call.ActionType, d.Decision, d.Reasoning, d.Findings, failure})
+		result.Steps = append(result.Steps, Step{i + 1, step.line, step.name, step.call.AgentID, step.call.ActionType, d.Decision, d.Reasoning, d.Findings, d.Shadow, failure})
 		if failure != "" {
 			result.Failed++
 		} else if step.expects() {

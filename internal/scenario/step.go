@@ -16,16 +16,17 @@ import (
 )
 
 type step struct {
-	line   int
-	name   string
-	time   events.Time
-	call   *events.Call
-	expect *events.Verdict
-	fired  []string // the ids of exactly the rules that must fire, sorted; nil if the step does not say
+	line        int
+	name        string
+	time        events.Time
+	call        *events.Call
+	expect      *events.Verdict
+	fired       []string // the ids of exactly the rules that must fire, sorted; nil if the step does not say
+	shadowFired []string // the same, of shadow versions
 }
 
 var (
-	stepKeys = []string{"name", "at", "expect", "fired"}
+	stepKeys = []string{"name", "at", "expect", "fired", "shadow_fired"}
 	callKeys = []string{"agent_id", "agent", "action_type", "tool", "session_id", "session", "action_content", "metadata", "arguments"}
 )
 
@@ -34,7 +35,7 @@ func (r *reader) readSteps(node *value.Value, start events.Time, compiled bool) 
 	if !r.Expect(node, value.List, "steps") {
 		return
 	}
-	rules := map[string]bool{}
+	rules := map[string]bool{"unknown_agent": true}
 	for _, policy := range r.policies {
 		for _, rule := range policy.Rules() {
 			rules[rule.RuleID] = true
@@ -42,6 +43,18 @@ func (r *reader) readSteps(node *value.Value, start events.Time, compiled bool) 
 		if !policy.Active() {
 			rules["status"] = true // the finding by which it blocks
 		}
+	}
+	readFired := func(fired *value.Value) []string {
+		if fired == nil {
+			return nil
+		}
+		ids := append([]string{}, slices.Compact(slices.Sorted(slices.Values(r.Names(fired))))...)
+		for _, id := range ids {
+			if compiled && !rules[id] && !r.Full() {
+				r.Errorf(fired, "unknown_rule", "no policy has a rule %s%s", value.Quote(id), source.Suggest(id, slices.Sorted(maps.Keys(rules))))
+			}
+		}
+		return ids
 	}
 	now := start
 	for i := 0; i < len(node.Items) && !r.Full(); i++ {
@@ -55,14 +68,7 @@ func (r *reader) readSteps(node *value.Value, start events.Time, compiled bool) 
 			s.expect = new(events.Verdict)
 			_ = s.expect.UnmarshalText([]byte(word)) // Choice has checked it
 		}
-		if fired := item.Get("fired"); fired != nil {
-			s.fired = append([]string{}, slices.Compact(slices.Sorted(slices.Values(r.Names(fired))))...)
-			for _, id := range s.fired {
-				if compiled && !rules[id] && !r.Full() {
-					r.Errorf(fired, "unknown_rule", "no policy has a rule %s%s", value.Quote(id), source.Suggest(id, slices.Sorted(maps.Keys(rules))))
-				}
-			}
-		}
+		s.fired, s.shadowFired = readFired(item.Get("fired")), readFired(item.Get("shadow_fired"))
 		s.call = r.readCall(item)
 		r.steps = append(r.steps, s)
 	}
@@ -109,20 +115,24 @@ func (r *reader) readCall(item *value.Value) *events.Call {
 	return call
 }
 
-func (s step) expects() bool { return s.expect != nil || s.fired != nil }
+func (s step) expects() bool { return s.expect != nil || s.fired != nil || s.shadowFired != nil }
 
 // judge returns the expectation that d does not meet, or "".
 func (s step) judge(d *events.DecisionMade) string {
 	if s.expect != nil && *s.expect != d.Decision {
 		return fmt.Sprintf("expected %s, got %s", *s.expect, d.Decision)
 	}
+	return cmp.Or(compareFired(s.fired, d.Findings, ""), compareFired(s.shadowFired, d.Shadow, " in shadow"))
+}
+
+func compareFired(expected []string, findings []events.Finding, where string) string {
 	var fired []string
-	for _, f := range d.Findings {
+	for _, f := range findings {
 		fired = append(fired, f.RuleID)
 	}
-	if fired = slices.Compact(slices.Sorted(slices.Values(fired))); s.fired != nil && !slices.Equal(s.fired, fired) {
+	if fired = slices.Compact(slices.Sorted(slices.Values(fired))); expected != nil && !slices.Equal(expected, fired) {
 		list := func(ids []string) string { return cmp.Or(strings.Join(ids, ", "), "no rule") }
-		return fmt.Sprintf("expected %s to fire, got %s", list(s.fired), list(fired))
+		return fmt.Sprintf("expected %s to fire%s, got %s", list(expected), where, list(fired))
 	}
 	return ""
 }

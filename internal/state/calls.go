@@ -8,16 +8,27 @@ import (
 )
 
 // Decide judges a prepared call at the event time now. It changes nothing. It fails, deciding
-// nothing, if the call needs a counter that Fill has yet to fill.
+// nothing, if the call needs a counter that Fill has yet to fill. An escalation that the call would open has no id yet.
 func (s *State) Decide(call *events.Call, in *evaluator.Input, now events.Time) (d events.DecisionMade, ok bool) {
 	if !s.memory.Ready(s.set, in) {
 		return d, false
 	}
-	d = s.set.Decide(in, evaluator.Context{Workspace: s.workspace, Time: s.Steady(now), Roster: &s.roster, Paused: s.paused}, s.memory)
+	at, escalation := s.context(call, now), s.escalationOf(call, now)
+	if escalation != nil && escalation.Status == Approved {
+		at.Approval = &evaluator.Approval{EscalationID: escalation.ID, By: escalation.Resolution.By, Waivers: escalation.Terms.Waivers}
+	}
+	if d = s.set.Decide(in, at, s.memory); d.Decision == events.Escalate && escalation != nil && escalation.Status == Pending {
+		d.EscalationID, d.Joined = escalation.ID, true
+	}
 	if tool := s.Tool(call.ActionType); tool != nil {
 		d.ToolSchema = &tool.Current.SchemaRef
 	}
 	return d, true
+}
+
+func (s *State) context(call *events.Call, now events.Time) evaluator.Context {
+	agent := s.agents[call.AgentID]
+	return evaluator.Context{Workspace: s.workspace, Time: s.Steady(now), Roster: &s.roster, Registered: agent != nil && agent.Registered, Paused: s.paused}
 }
 
 // An Import is how far a file has come.
@@ -50,13 +61,12 @@ func (s *State) advanceImport(hash string, next Import) error {
 }
 
 func (s *State) applyCall(first, second *events.Event) error {
-	action, _, err := events.Pair(first, second)
+	action, decision, err := events.Pair(first, second)
 	if err != nil {
 		return err
 	}
-	agent := s.agents[action.AgentID]
 	if action.Import != "" {
-		if agent == nil {
+		if s.agents[action.AgentID] == nil {
 			s.changeAgent(action.AgentID, func(*Agent) {})
 		}
 		return s.advanceImport(action.Import, Import{Position: action.Position, Calls: s.imports[action.Import].Calls + 1})
@@ -69,16 +79,21 @@ func (s *State) applyCall(first, second *events.Event) error {
 	if err != nil {
 		return err
 	}
-	if agent == nil || !agent.Called {
-		s.changeAgent(action.AgentID, func(a *Agent) { a.Called = true })
-	}
 	if s.FirstCall == 0 {
 		s.FirstCall = first.Seq
 	}
 	record.Time = s.Steady(record.Time)
-	s.memory.Observe(&record)
+	s.count(&record)
 	if action.RequestID != "" {
 		s.onRollback(s.requests.add(request{requestKeyOf(&action.Call), first.Seq, record.Time}))
 	}
-	return nil
+	return s.applyEscalation(action, decision, &record)
+}
+
+// count takes a record whose time is steady.
+func (s *State) count(r *events.Record) {
+	if agent := s.agents[r.AgentID]; agent == nil || !agent.Called {
+		s.changeAgent(r.AgentID, func(a *Agent) { a.Called = true })
+	}
+	s.memory.Observe(r)
 }

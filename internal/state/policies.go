@@ -20,9 +20,10 @@ type Policy struct {
 
 // Standing is what the ledger says of a policy besides its text.
 type Standing struct {
-	Paused  bool
-	Retired bool
-	History []PolicyVersion
+	Paused     bool
+	Retired    bool
+	RetiredSeq int64
+	History    []PolicyVersion
 }
 
 // A PolicyVersion is one ratification.
@@ -37,8 +38,21 @@ type PolicyVersion struct {
 // Latest returns the ratification of the version that p holds.
 func (p *Policy) Latest() PolicyVersion { return p.History[len(p.History)-1] }
 
-// Policy returns the policy with that id, retired or not, or nil.
-func (s *State) Policy(id string) *Policy { return s.policies[id] }
+// An id has a slot for its enforced version, and the next in order for its shadow.
+func slot(id string, shadow bool) string {
+	if shadow {
+		return id + "\x00"
+	}
+	return id
+}
+
+// Policy returns the enforced or the shadow version of the policy with that id, retired or not, or nil.
+func (s *State) Policy(id string, shadow bool) *Policy {
+	if p := s.policies[slot(id, shadow)]; p != nil && p.ID() == id {
+		return p
+	}
+	return nil
+}
 
 // Policies returns every policy, retired or not, by id.
 func (s *State) Policies() []*Policy { return slices.Collect(inOrder(s.policies)) }
@@ -47,8 +61,8 @@ func (s *State) Policies() []*Policy { return slices.Collect(inOrder(s.policies)
 func (s *State) Set() *evaluator.Set { return s.set }
 
 // RoomForPolicy refuses a new id past the limit.
-func (s *State) RoomForPolicy(id string) error {
-	if s.policies[id] == nil && len(s.policies) >= limit.PoliciesMaxCount {
+func (s *State) RoomForPolicy(id string, shadow bool) error {
+	if s.policies[slot(id, shadow)] == nil && len(s.policies) >= limit.PoliciesMaxCount {
 		return fault.AtCapacity.Errorf("the workspace has reached the limit of %d policies", limit.PoliciesMaxCount)
 	}
 	return nil
@@ -71,11 +85,11 @@ func (s *State) applyRatified(e *events.Event, b *events.PolicyRatified) error {
 		return errors.New("the policy's source does not have the stated id and hash")
 	}
 	p := &Policy{Policy: compiled}
-	if old := s.policies[b.PolicyID]; old != nil {
+	if old := s.Policy(b.PolicyID, p.Shadow()); old != nil {
 		p.Paused, p.History = old.Paused, slices.Clip(old.History)
 	}
 	p.History = append(p.History, PolicyVersion{b.Version, b.Hash, e.Time, b.Ratifier, e.Seq})
-	put(s, s.policies, b.PolicyID, p)
+	put(s, s.policies, slot(b.PolicyID, p.Shadow()), p)
 	s.enforce()
 	return nil
 }

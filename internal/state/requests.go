@@ -38,9 +38,12 @@ func (s *State) Request(c *events.Call, now events.Time) (seq int64, ok bool) {
 	if c.RequestID == "" {
 		return 0, false
 	}
-	r := &s.requests
+	return s.requests.find(c, s.Steady(now))
+}
+
+func (r *requests) find(c *events.Call, now events.Time) (seq int64, ok bool) {
 	number, ok := r.numbers[requestKeyOf(c)]
-	if i := int(number - r.forgotten); ok && r.remembers(i, s.Steady(now)) {
+	if i := int(number - r.forgotten); ok && r.remembers(i, now) {
 		return r.queue[i].seq, true
 	}
 	return 0, false

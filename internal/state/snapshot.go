@@ -19,16 +19,20 @@ const snapshotFormat = "writ snapshot 1\n"
 
 // A snapshot holds only slices in a fixed order, so equal states give equal bytes.
 type snapshot struct {
-	Head     vault.Head
-	Position position
-	Tools    []*Tool
-	Policies []savedPolicy
-	Agents   []*Agent
-	Keys     []*Key
-	Imports  []savedImport
-	Intake   []savedPartition
-	Requests []byte
-	Counters []byte
+	Head        vault.Head
+	Position    position
+	Tools       []*Tool
+	Policies    []savedPolicy
+	Agents      []*Agent
+	Keys        []*Key
+	Imports     []savedImport
+	Intake      []savedPartition
+	Sent        []savedEndpoint
+	Requests    []byte
+	Outcomes    []byte
+	Escalations []*Escalation
+	Closed      []string
+	Counters    []byte
 }
 
 type savedPolicy struct {
@@ -47,6 +51,11 @@ type savedPartition struct {
 	Partition
 }
 
+type savedEndpoint struct {
+	Endpoint string
+	Before   int64
+}
+
 // Snapshot returns the state, which must be committed and stand at head.
 func (s *State) Snapshot(head vault.Head) ([]byte, error) {
 	counters, err := s.memory.Save(s.Steady(s.Time))
@@ -63,6 +72,10 @@ func (s *State) Snapshot(head vault.Head) ([]byte, error) {
 	for _, number := range slices.Sorted(maps.Keys(s.intake)) {
 		saved.Intake = append(saved.Intake, savedPartition{number, s.intake[number]})
 	}
+	for _, endpoint := range slices.Sorted(maps.Keys(s.sent)) {
+		saved.Sent = append(saved.Sent, savedEndpoint{endpoint, s.sent[endpoint]})
+	}
+	saved.Outcomes, saved.Escalations, saved.Closed = s.outcomes.save(), slices.Collect(inOrder(s.escalations.byID)), s.escalations.closed
 	s.filled = false
 	data := bytes.NewBufferString(snapshotFormat)
 	err = gob.NewEncoder(data).Encode(&saved)
@@ -97,7 +110,7 @@ func Restore(data []byte) (*State, vault.Head, error) {
 		if err != nil {
 			return nil, vault.Head{}, err
 		}
-		s.policies[compiled.ID()] = &Policy{compiled, p.Standing}
+		s.policies[slot(compiled.ID(), compiled.Shadow())] = &Policy{compiled, p.Standing}
 	}
 	for _, a := range saved.Agents {
 		s.agents[a.ID] = a
@@ -112,7 +125,16 @@ func Restore(data []byte) (*State, vault.Head, error) {
 	for _, i := range saved.Imports {
 		s.imports[i.Hash] = i.Import
 	}
+	for _, e := range saved.Sent {
+		s.sent[e.Endpoint] = e.Before
+	}
+	for _, e := range saved.Escalations {
+		s.keepEscalation(e)
+	}
+	s.escalations.closed = saved.Closed
 	s.requests.restore(saved.Requests)
+	s.outcomes.restore(saved.Outcomes)
+	s.memory.Skew(s.Steady(0))
 	s.enforce()
 	if err := s.memory.Restore(saved.Counters); err != nil {
 		return nil, vault.Head{}, err

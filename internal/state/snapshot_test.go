@@ -23,7 +23,7 @@ func (w *world) act(r *rand.Rand) {
 	case n < 3:
 		scope, seconds := pick("agent", "session", "department", "workspace"), 30+60*r.IntN(3)
 		w.ratify(policy, countOf(scope, seconds, 1+r.IntN(8)), sumOf(scope, seconds, 5+r.IntN(20)))
-	case n == 3 && w.Policy(policy) != nil:
+	case n == 3 && w.Policy(policy, false) != nil:
 		w.add([]events.Body{&events.PolicyPaused{PolicyID: policy}, &events.PolicyResumed{PolicyID: policy}, &events.PolicyRetired{PolicyID: policy}}[r.IntN(3)])
 	case n == 4:
 		w.register(pick("pay", "PAY", "mail"))

@@ -1,5 +1,5 @@
-// Package state is the fold over a workspace's ledger: its tools, policies, agents, keys, counters
-// and request ids. Apply is the only way to change it, live and in recovery alike.
+// Package state is the fold over a workspace's ledger: its tools, policies, agents, keys, counters,
+// escalations and request ids. Apply is the only way to change it, live and in recovery alike.
 //
 // A State is for one goroutine at a time. The records that it hands out are never changed
 // afterwards, so they may be kept and shared.
@@ -21,13 +21,17 @@ type State struct {
 	position
 	journal []func() // undoes what has been applied since the last Commit
 
-	tools    map[string]*Tool // by folded name
-	policies map[string]*Policy
+	tools    map[string]*Tool   // by folded name
+	policies map[string]*Policy // by slot
 	agents   map[string]*Agent
 	keys     map[events.Hash]*Key
 	imports  map[string]Import
 	intake   map[int]Partition
+	sent     map[string]int64 // by a webhook's endpoint
 	requests requests
+	outcomes requests // by decision id
+
+	escalations escalations
 
 	// These follow from the above.
 	set       *evaluator.Set
@@ -46,7 +50,8 @@ type position struct {
 	Hash      events.Hash
 	Time      events.Time
 	Skews     skews
-	FirstCall int64 // the first action that Writ itself decided, or 0
+	FirstCall int64       // the first action that Writ itself decided, or 0
+	Swept     events.Time // steady: when expired escalations were last closed
 }
 
 // New returns the state of an empty ledger.
@@ -54,7 +59,8 @@ func New(workspace string) *State {
 	s := &State{
 		workspace: workspace, set: evaluator.NewSet(),
 		tools: map[string]*Tool{}, policies: map[string]*Policy{}, agents: map[string]*Agent{},
-		keys: map[events.Hash]*Key{}, imports: map[string]Import{}, intake: map[int]Partition{},
+		keys: map[events.Hash]*Key{}, imports: map[string]Import{}, intake: map[int]Partition{}, sent: map[string]int64{},
+		escalations: escalations{byID: map[string]*Escalation{}, open: map[events.Hash]string{}, byAgent: map[string]int{}},
 	}
 	s.memory = evaluator.NewMemory(s.set, s.onRollback)
 	return s
@@ -72,6 +78,9 @@ func (s *State) Apply(e *events.Event) error {
 	if _, isDecision := body.(*events.DecisionMade); isDecision != (s.action != nil) {
 		return fmt.Errorf("event %d: an action and its decision must be adjacent", e.Seq)
 	}
+	if err := s.sweep(s.Steady(e.Time)); err != nil {
+		return err
+	}
 	switch b := body.(type) {
 	case *events.ActionProposed:
 		s.action = e
@@ -79,6 +88,12 @@ func (s *State) Apply(e *events.Event) error {
 		action := s.action
 		s.action = nil
 		err = s.applyCall(action, e)
+	case *events.EscalationResolved:
+		err = s.applyResolved(e, b)
+	case *events.OutcomeRecorded:
+		s.applyOutcome(e, b)
+	case *events.WebhookSent:
+		put(s, s.sent, b.Endpoint, max(s.sent[b.Endpoint], b.Before))
 	case *events.ImportFinished:
 		err = s.advanceImport(b.Import, Import{Position: s.imports[b.Import].Position, Calls: b.Calls, Finished: true})
 	case *events.IntakeAnswered:
@@ -94,7 +109,7 @@ func (s *State) Apply(e *events.Event) error {
 	case *events.PolicyResumed:
 		err = s.switchPolicy(b.PolicyID, func(p *Policy) { p.Paused = false })
 	case *events.PolicyRetired:
-		err = s.switchPolicy(b.PolicyID, func(p *Policy) { p.Paused, p.Retired = false, true })
+		err = s.switchPolicy(slot(b.PolicyID, b.Shadow), func(p *Policy) { p.Paused, p.Retired, p.RetiredSeq = false, true, e.Seq })
 	case *events.AgentSet:
 		s.changeAgent(b.AgentID, func(a *Agent) { a.Departments, a.Registered = b.Departments, true })
 	case *events.KeyCreated:
@@ -103,6 +118,7 @@ func (s *State) Apply(e *events.Event) error {
 		err = s.applyRevoked(e, b)
 	case *events.ClockReset:
 		s.Skews = append(slices.Clip(s.Skews), skew{e.Seq, s.Steady(max(s.Time, e.Time)) - e.Time})
+		s.memory.Skew(s.Steady(0))
 	}
 	if err != nil {
 		return fmt.Errorf("event %d (%s): %w", e.Seq, e.Type, err)
@@ -148,6 +164,8 @@ func (s *State) Commit() error {
 	now := s.Steady(s.Time)
 	s.memory.Forget(now)
 	s.requests.forget(now)
+	s.outcomes.forget(now)
+	s.escalations.forget(now)
 	return nil
 }
 
@@ -163,6 +181,12 @@ func put[K comparable, V any](s *State, m map[K]V, key K, v V) {
 			delete(m, key)
 		}
 	})
+}
+
+func remove[K comparable, V any](s *State, m map[K]V, key K) {
+	old := m[key]
+	delete(m, key)
+	s.onRollback(func() { m[key] = old })
 }
 
 func inOrder[V any](m map[string]V) iter.Seq[V] {

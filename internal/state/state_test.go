@@ -58,7 +58,7 @@ func TestApplyRefusesWhatDoesNotHoldTogether(t *testing.T) {
 func TestOnlyResumeOrRetireLiftsAPause(t *testing.T) {
 	w := newWorld(t)
 	w.ratify("p")
-	first := w.Policy("p")
+	first := w.Policy("p", false)
 	w.add(&events.PolicyPaused{PolicyID: "p"})
 	w.expect(1, "block")
 	w.ratify("p")
@@ -193,8 +193,8 @@ func TestCapsRefuseOnlyWhatIsNew(t *testing.T) {
 	expect("a new agent", w.RoomForAgents("x"), true)
 
 	crowd(w.policies, limit.PoliciesMaxCount, new(Policy))
-	expect("a known policy", w.RoomForPolicy("0"), false)
-	expect("a new policy", w.RoomForPolicy("x"), true)
+	expect("a known policy", w.RoomForPolicy("0", false), false)
+	expect("a new policy", w.RoomForPolicy("x", false), true)
 
 	crowd(w.tools, limit.ToolsMaxCount, &Tool{Current: new(schemas.Tool), History: make([]ToolVersion, limit.ToolMaxVersions)})
 	expect("a new version", w.RoomForTool(tool("pay", 1)), false)

@@ -100,7 +100,7 @@ func (w *world) ratification(id string, limits ...string) *events.PolicyRatified
 	p, _, err := evaluator.Compile("", fmt.Appendf(nil, `{"id":%q,"rules":[%s]}`, id, strings.Join(rules, ",")), w.Registry())
 	ledgertest.Must(w.t, err)
 	version := 1
-	if old := w.Policy(id); old != nil {
+	if old := w.Policy(id, false); old != nil {
 		version = old.Latest().Version + 1
 	}
 	return &events.PolicyRatified{PolicyID: id, Version: version, Hash: p.Hash(), Source: p.Source(), Schemas: p.Schemas()}

@@ -80,7 +80,7 @@ func (r *BacktestRequest) drafts(o *outlook, result *Backtest) (policies []*eval
 	case r.MaxStricter != nil && *r.MaxStricter < 0 || r.MaxLooser != nil && *r.MaxLooser < 0:
 		return nil, fault.Malformed.Errorf("a maximum cannot be negative")
 	case r.PolicyID != "":
-		p := o.policy(r.PolicyID)
+		p := o.either(r.PolicyID)
 		if p == nil {
 			return nil, noSuchPolicy(r.PolicyID, o.policies)
 		}
@@ -101,7 +101,7 @@ func (r *BacktestRequest) drafts(o *outlook, result *Backtest) (policies []*eval
 }
 
 func (w *Workspace) replay(ctx context.Context, o *outlook, options backtest.Options) (*backtest.Report, error) {
-	options.Agents = o.agents
+	options.Agents, options.Registered = o.agents, o.registered
 	var calls iter.Seq2[*events.Record, error] = func(func(*events.Record, error) bool) {}
 	if o.size > 0 {
 		store, err := w.project(ctx, o.size, w.Progress)

@@ -10,6 +10,7 @@ import (
 	"github.com/writ-ledger/writ/events"
 	"github.com/writ-ledger/writ/internal/fault"
 	"github.com/writ-ledger/writ/internal/gate"
+	"github.com/writ-ledger/writ/internal/value"
 )
 
 // A Role says what a caller may do.
@@ -35,6 +36,13 @@ type Caller struct {
 
 // SystemUser is someone with access to the data folder, which is an admin's access.
 func SystemUser(name string) *Caller { return &Caller{By: "user:" + name, Name: name, Role: Admin} }
+
+func (c *Caller) mayActAs(agent string) error {
+	if c.AgentID != "" && agent != c.AgentID {
+		return fault.Forbidden.Errorf("this key may act only as the agent %s, not as %s", value.Quote(c.AgentID), value.Quote(agent))
+	}
+	return nil
+}
 
 // An API key is "writ_<workspace>_<secret>". The secret has no underscore.
 const keyPrefix = "writ_"

@@ -22,11 +22,12 @@ type Answer struct {
 	Reasoning  string              `json:"reasoning"`
 	Findings   []events.Finding    `json:"policies_triggered"`
 	Limits     []events.LimitState `json:"collective_limits"`
-	Replayed   bool                `json:"replayed,omitzero" jsonschema:"This is the first answer to a call that was sent again under its request_id"`
+	events.Annex
+	Replayed bool `json:"replayed,omitzero" jsonschema:"This is the first answer to a call that was sent again under its request_id"`
 }
 
 func answerOf(call *events.Call, sealed *events.Event, d *events.DecisionMade) Answer {
-	return Answer{d.Decision, sealed.ID, call.RequestID, sealed.Time, d.Reasoning, d.Findings, d.Limits, false}
+	return Answer{d.Decision, sealed.ID, call.RequestID, sealed.Time, d.Reasoning, d.Findings, d.Limits, d.Annex, false}
 }
 
 // An Outcome is an answer or, if Err is set, why there is none.
@@ -61,8 +62,8 @@ func (w *Workspace) Decide(ctx context.Context, c *Caller, calls ...*events.Call
 	}
 	turns, set := make([]turn, len(calls)), w.hint()
 	for i, call := range calls {
-		if c.AgentID != "" && call.AgentID != c.AgentID {
-			return nil, fault.Forbidden.Errorf("this key may act only as the agent %s, not as %s", value.Quote(c.AgentID), value.Quote(call.AgentID))
+		if err := c.mayActAs(call.AgentID); err != nil {
+			return nil, err
 		}
 		turns[i] = turn{call: call, input: set.Prepare(call)}
 	}
@@ -154,9 +155,18 @@ func (w *Workspace) decide(tx *gate.Tx, c *Caller, t *turn) error {
 	if t.stalled = !ok; t.stalled {
 		return nil
 	}
+	opens := d.Decision == events.Escalate && !d.Joined
+	if opens {
+		if err := tx.State.RoomForEscalation(t.call.AgentID, tx.Time); err != nil {
+			return err
+		}
+	}
 	tx.Claim()
-	if _, err := tx.Append(&events.ActionProposed{Call: *t.call, By: c.By, Record: t.place}); err != nil {
+	action, err := tx.Append(&events.ActionProposed{Call: *t.call, By: c.By, Record: t.place})
+	if err != nil {
 		return err
+	} else if opens {
+		d.EscalationID = action.ID
 	}
 	sealed, err := tx.Append(&d)
 	if err == nil {

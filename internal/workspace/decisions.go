@@ -22,6 +22,7 @@ type DecisionFilter struct {
 	ActionType string `json:"action,omitempty"`
 	Decision   string `json:"decision,omitempty" jsonschema:"allow, escalate or block"`
 	PolicyID   string `json:"policy,omitempty" jsonschema:"One of this policy's rules fired"`
+	Shadow     bool   `json:"shadow,omitzero" jsonschema:"A shadow version has a finding. With policy, the shadow of that one"`
 	Window
 	Limit  int    `json:"limit,omitzero" jsonschema:"How many, at most. The default is 50"`
 	Cursor string `json:"cursor,omitempty" jsonschema:"The next_cursor of the page before"`
@@ -37,18 +38,19 @@ type Decisions struct {
 
 // A Decision is a recorded call.
 type Decision struct {
-	DecisionID string             `json:"decision_id"`
-	Seq        int64              `json:"seq"`
-	Time       events.Time        `json:"time" jsonschema:"For an imported call, when it really happened"`
-	AgentID    string             `json:"agent_id"`
-	SessionID  string             `json:"session_id"`
-	RequestID  string             `json:"request_id,omitempty"`
-	ActionType string             `json:"action_type"`
-	Decision   events.Verdict     `json:"decision"`
-	WentAhead  bool               `json:"went_ahead"`
-	Imported   bool               `json:"imported"`
-	Findings   []events.Finding   `json:"policies_triggered"`
-	Arguments  stdjson.RawMessage `json:"arguments"`
+	DecisionID string           `json:"decision_id"`
+	Seq        int64            `json:"seq"`
+	Time       events.Time      `json:"time" jsonschema:"For an imported call, when it really happened"`
+	AgentID    string           `json:"agent_id"`
+	SessionID  string           `json:"session_id"`
+	RequestID  string           `json:"request_id,omitempty"`
+	ActionType string           `json:"action_type"`
+	Decision   events.Verdict   `json:"decision"`
+	WentAhead  bool             `json:"went_ahead"`
+	Imported   bool             `json:"imported"`
+	Findings   []events.Finding `json:"policies_triggered"`
+	events.Annex
+	Arguments stdjson.RawMessage `json:"arguments"`
 }
 
 const cursorFormat = "%d.%d"
@@ -56,7 +58,7 @@ const cursorFormat = "%d.%d"
 func cursorAt(t events.Time, seq int64) string { return fmt.Sprintf(cursorFormat, int64(t), seq) }
 
 func (f *DecisionFilter) read(now events.Time) (filter projector.Filter, err error) {
-	filter = projector.Filter{AgentID: f.AgentID, SessionID: f.SessionID, ActionType: f.ActionType, PolicyID: f.PolicyID, NewestFirst: true}
+	filter = projector.Filter{AgentID: f.AgentID, SessionID: f.SessionID, ActionType: f.ActionType, PolicyID: f.PolicyID, Shadow: f.Shadow, NewestFirst: true}
 	if f.Limit < 0 || f.Limit > limit.PageMaxDecisions {
 		return filter, fault.Malformed.Errorf("limit must be from 1 to %d", limit.PageMaxDecisions)
 	}
@@ -82,6 +84,10 @@ func (w *Workspace) Decisions(ctx context.Context, c *Caller, f DecisionFilter) 
 	if err != nil {
 		return nil, err
 	}
+	return w.page(ctx, c, filter, cmp.Or(f.Limit, pageDefaultDecisions), func(*events.Record) bool { return true })
+}
+
+func (w *Workspace) page(ctx context.Context, c *Caller, filter projector.Filter, size int, keep func(*events.Record) bool) (*Decisions, error) {
 	_, store, err := w.projected(ctx, c)
 	if err != nil {
 		return nil, err
@@ -91,7 +97,10 @@ func (w *Workspace) Decisions(ctx context.Context, c *Caller, f DecisionFilter) 
 		if err != nil {
 			return nil, err
 		}
-		if n := len(page.Decisions); n == cmp.Or(f.Limit, pageDefaultDecisions) || bytes > limit.PageMaxBytes {
+		if !keep(r) {
+			continue
+		}
+		if n := len(page.Decisions); n == size || bytes > limit.PageMaxBytes {
 			page.NextCursor = cursorAt(page.Decisions[n-1].Time, page.Decisions[n-1].Seq)
 			break
 		}
@@ -100,7 +109,7 @@ func (w *Workspace) Decisions(ctx context.Context, c *Caller, f DecisionFilter) 
 			return nil, err
 		}
 		bytes += len(arguments)
-		page.Decisions = append(page.Decisions, Decision{r.DecisionID, r.Seq, r.Time, r.AgentID, r.SessionID, r.RequestID, r.ActionType, r.Decision, r.WentAhead, r.Import != "", r.Findings, arguments})
+		page.Decisions = append(page.Decisions, Decision{r.DecisionID, r.Seq, r.Time, r.AgentID, r.SessionID, r.RequestID, r.ActionType, r.Decision, r.WentAhead, r.Import != "", r.Findings, r.Annex, arguments})
 	}
 	return page, nil
 }

@@ -93,7 +93,7 @@ func TestEverythingComesBackWithoutTheCache(t *testing.T) {
 			seen = append(seen, must(p.Query(p.ctx, owner, "SELECT * FROM "+view+" ORDER BY seq")))
 		}
 		return append(seen, p.listed(), must(p.Receipt(p.ctx, owner, last.DecisionID)), p.one(refund("a3", "r1", 3)),
-			must(p.Tools(p.ctx, owner)), must(p.Agents(p.ctx, owner)), must(p.Keys(p.ctx, owner)), must(p.Policy(p.ctx, owner, "desk")),
+			must(p.Tools(p.ctx, owner)), must(p.Agents(p.ctx, owner)), must(p.Keys(p.ctx, owner)), must(p.Policy(p.ctx, owner, "desk", Which{})),
 			must(p.Checkpoint(p.ctx, owner)), must(p.Backtest(p.ctx, owner, BacktestRequest{Draft: draftOf(paceOf(9))})))
 	}
 	// A call past the cap goes nowhere, so it reads the counters and adds to none but that of tries.

@@ -27,7 +27,8 @@ type outlook struct {
 	policies []*state.Policy
 	agents   map[string][]string // with their departments
 
-	unfinished int64 // calls of imports that do not count yet
+	registered map[string]bool // the agents that an admin has set
+	unfinished int64           // calls of imports that do not count yet
 }
 
 // outlook takes a nil workspace for one that the first write has yet to make. So the checks that
@@ -39,7 +40,7 @@ func (w *Workspace) outlook(ctx context.Context, c *Caller) (*outlook, error) {
 	var agents []*state.Agent
 	o, err := run(ctx, w, c, func(tx *gate.Tx) (*outlook, error) {
 		agents = tx.State.Agents()
-		return &outlook{tx.State.Size(), tx.Time, tx.State.Registry(), tx.State.Policies(), map[string][]string{}, tx.State.Unfinished()}, nil
+		return &outlook{tx.State.Size(), tx.Time, tx.State.Registry(), tx.State.Policies(), map[string][]string{}, map[string]bool{}, tx.State.Unfinished()}, nil
 	})
 	if errors.Is(err, ErrMissing) {
 		return &outlook{time: events.TimeOf(w.Clock())}, nil
@@ -47,16 +48,25 @@ func (w *Workspace) outlook(ctx context.Context, c *Caller) (*outlook, error) {
 		return nil, err
 	}
 	for _, a := range agents {
-		o.agents[a.ID] = a.Departments
+		o.agents[a.ID], o.registered[a.ID] = a.Departments, a.Registered
 	}
 	return o, nil
 }
 
-func (o *outlook) policy(id string) *state.Policy {
-	if i := slices.IndexFunc(o.policies, func(p *state.Policy) bool { return p.ID() == id }); i >= 0 {
+func (o *outlook) policy(id string, shadow bool) *state.Policy {
+	if i := slices.IndexFunc(o.policies, func(p *state.Policy) bool { return p.ID() == id && p.Shadow() == shadow }); i >= 0 {
 		return o.policies[i]
 	}
 	return nil
+}
+
+// either returns the enforced version of a policy, unless only its shadow is in force.
+func (o *outlook) either(id string) *state.Policy {
+	p, shadow := o.policy(id, false), o.policy(id, true)
+	if p == nil || p.Retired && shadow != nil && !shadow.Retired {
+		return shadow
+	}
+	return p
 }
 
 const strangersMaxCount = 10

@@ -28,6 +28,7 @@ type PolicySummary struct {
 	PolicyID    string `json:"policy_id"`
 	Description string `json:"description"`
 	Status      string `json:"status" jsonschema:"active; paused or inactive, which block every call that the policy governs; or retired"`
+	Shadow      bool   `json:"shadow" jsonschema:"It changes no verdict"`
 	state.PolicyVersion
 	Rules  []evaluator.RuleSummary `json:"rules"`
 	Breaks []string                `json:"breaks" jsonschema:"How the tools' current schemas no longer fit the rules"`
@@ -53,7 +54,7 @@ func breaks(p *state.Policy, current schemas.Registry) []string {
 }
 
 func (o *outlook) summarise(p *state.Policy) PolicySummary {
-	return PolicySummary{p.ID(), p.Description(), status(p), p.Latest(), p.Rules(), breaks(p, o.tools)}
+	return PolicySummary{p.ID(), p.Description(), status(p), p.Shadow(), p.Latest(), p.Rules(), breaks(p, o.tools)}
 }
 
 // Policies are the policies that have not been retired, by id.
@@ -86,13 +87,21 @@ type Policy struct {
 	History []state.PolicyVersion `json:"history"`
 }
 
+// A Which picks one of the two versions that a policy may have.
+type Which struct {
+	Shadow bool `json:"shadow,omitzero" jsonschema:"The shadow version"`
+}
+
 // Policy shows one, retired or not.
-func (w *Workspace) Policy(ctx context.Context, c *Caller, id string) (*Policy, error) {
+func (w *Workspace) Policy(ctx context.Context, c *Caller, id string, which Which) (*Policy, error) {
 	o, err := w.outlook(ctx, c)
 	if err != nil {
 		return nil, err
 	}
-	p := o.policy(id)
+	p := o.either(id)
+	if which.Shadow {
+		p = o.policy(id, true)
+	}
 	if p == nil {
 		return nil, noSuchPolicy(id, o.policies)
 	}
@@ -106,6 +115,11 @@ func (w *Workspace) Policy(ctx context.Context, c *Caller, id string) (*Policy, 
 func noSuchPolicy(id string, policies []*state.Policy) error {
 	var ids []string
 	for _, p := range policies {
+		if p.ID() == id && p.Shadow() {
+			return fault.NotFound.Errorf("the policy %s has only a shadow version, which stops nothing: retire it with --shadow", value.Quote(id))
+		} else if p.ID() == id {
+			return fault.NotFound.Errorf("the policy %s has no shadow version", value.Quote(id))
+		}
 		ids = append(ids, p.ID())
 	}
 	return fault.NotFound.Errorf("there is no policy %s%s", value.Quote(id), source.Suggest(id, ids))
@@ -120,23 +134,23 @@ type Switched struct {
 
 // Pause is the kill switch: from now on the policy blocks every call that it governs.
 func (w *Workspace) Pause(ctx context.Context, c *Caller, id string) (*Switched, error) {
-	return w.switchPolicy(ctx, c, id, &events.PolicyPaused{PolicyID: id, By: c.By}, Paused)
+	return w.switchPolicy(ctx, c, id, false, &events.PolicyPaused{PolicyID: id, By: c.By}, Paused)
 }
 
 // Resume lifts a pause.
 func (w *Workspace) Resume(ctx context.Context, c *Caller, id string) (*Switched, error) {
-	return w.switchPolicy(ctx, c, id, &events.PolicyResumed{PolicyID: id, By: c.By}, Active, Inactive)
+	return w.switchPolicy(ctx, c, id, false, &events.PolicyResumed{PolicyID: id, By: c.By}, Active, Inactive)
 }
 
 // Retire takes a policy out of force.
-func (w *Workspace) Retire(ctx context.Context, c *Caller, id string) (*Switched, error) {
-	return w.switchPolicy(ctx, c, id, &events.PolicyRetired{PolicyID: id, By: c.By}, Retired)
+func (w *Workspace) Retire(ctx context.Context, c *Caller, id string, which Which) (*Switched, error) {
+	return w.switchPolicy(ctx, c, id, which.Shadow, &events.PolicyRetired{PolicyID: id, Shadow: which.Shadow, By: c.By}, Retired)
 }
 
 // switchPolicy seals change unless the policy has one of the wanted standings already.
-func (w *Workspace) switchPolicy(ctx context.Context, c *Caller, id string, change events.Body, wanted ...string) (*Switched, error) {
+func (w *Workspace) switchPolicy(ctx context.Context, c *Caller, id string, shadow bool, change events.Body, wanted ...string) (*Switched, error) {
 	return run(ctx, w, c, func(tx *gate.Tx) (*Switched, error) {
-		p := tx.State.Policy(id)
+		p := tx.State.Policy(id, shadow)
 		switch {
 		case p == nil:
 			return nil, noSuchPolicy(id, tx.State.Policies())
@@ -146,6 +160,6 @@ func (w *Workspace) switchPolicy(ctx context.Context, c *Caller, id string, chan
 			return nil, fault.Conflict.Errorf("the policy %s is retired, and governs nothing until it is ratified again", value.Quote(id))
 		}
 		_, err := tx.Append(change)
-		return &Switched{id, status(tx.State.Policy(id)), true}, err
+		return &Switched{id, status(tx.State.Policy(id, shadow)), true}, err
 	})
 }

@@ -32,6 +32,7 @@ type Ratification struct {
 	PolicyID string              `json:"policy_id"`
 	Version  int                 `json:"version"`
 	Hash     string              `json:"hash"`
+	Shadow   bool                `json:"shadow" jsonschema:"It changes no verdict. Its versions are numbered apart, and its impact is as if it were enforced"`
 	Changed  bool                `json:"changed" jsonschema:"False if this very policy is in force already"`
 	Ratified bool                `json:"ratified" jsonschema:"A new version was sealed"`
 	Paused   bool                `json:"paused" jsonschema:"Ratifying does not lift a pause"`
@@ -91,9 +92,9 @@ func (w *Workspace) preview(ctx context.Context, c *Caller, d Draft, token strin
 	if policy.ID() == "/" { // the one id that the router cannot take from a path, however it is escaped
 		return nil, fault.Invalid.Errorf(`a policy with the id "/" could not be paused or retired: give it another`)
 	}
-	p := &preview{Ratification: Ratification{PolicyID: policy.ID(), Version: 1, Hash: policy.Hash(), Changed: true, Warnings: warnings}}
+	p := &preview{Ratification: Ratification{PolicyID: policy.ID(), Version: 1, Hash: policy.Hash(), Shadow: policy.Shadow(), Changed: true, Warnings: warnings}}
 	var active *evaluator.Policy
-	if old := o.policy(policy.ID()); old != nil {
+	if old := o.policy(policy.ID(), p.Shadow); old != nil {
 		if p.Version, p.Paused, p.wasRetired = old.Latest().Version+1, old.Paused, old.Retired; !old.Retired {
 			active = old.Policy
 		}
@@ -113,6 +114,9 @@ func (w *Workspace) preview(ctx context.Context, c *Caller, d Draft, token strin
 			return last, nil // sealing checks that it still holds
 		}
 		o.size = size
+	}
+	if enforced := o.policy(p.PolicyID, false); active == nil && enforced != nil && !enforced.Retired {
+		active = enforced.Policy // a first shadow is compared with what it runs beside
 	}
 	p.Diff = evaluator.Diff(active, policy)
 	if p.Impact, err = w.replay(ctx, o, backtest.Options{Drafts: []*evaluator.Policy{policy}, From: p.From}); err != nil {
@@ -167,13 +171,13 @@ func (w *Workspace) Ratify(ctx context.Context, c *Caller, d Draft, token string
 		if !p.holds(tx.State) {
 			return false, errChanged(p.PolicyID)
 		}
-		if err := tx.State.RoomForPolicy(p.PolicyID); err != nil {
+		if err := tx.State.RoomForPolicy(p.PolicyID, p.Shadow); err != nil {
 			return false, err
 		}
 		if _, err := tx.Append(&event); err != nil {
 			return false, err
 		}
-		return tx.State.Policy(p.PolicyID).Paused, nil
+		return tx.State.Policy(p.PolicyID, p.Shadow).Paused, nil
 	})
 	if err != nil {
 		return nil, err
@@ -188,7 +192,7 @@ func (w *Workspace) Ratify(ctx context.Context, c *Caller, d Draft, token string
 
 // holds reports whether the version to be replaced, and the schemas, are those of the preview.
 func (p *preview) holds(s *state.State) bool {
-	if old := s.Policy(p.PolicyID); old == nil && p.Version != 1 || old != nil && (old.Latest().Version != p.Version-1 || old.Retired != p.wasRetired) {
+	if old := s.Policy(p.PolicyID, p.Shadow); old == nil && p.Version != 1 || old != nil && (old.Latest().Version != p.Version-1 || old.Retired != p.wasRetired) {
 		return false
 	}
 	return !slices.ContainsFunc(p.event.Schemas, func(ref events.SchemaRef) bool { return s.Tool(ref.Name).Current.SchemaRef != ref })

@@ -22,7 +22,7 @@ func TestRatifyingTheSamePolicyIsANoOp(t *testing.T) {
 
 	p.register(owner, widerSchema)
 	same(t, "the version against a new schema", p.ratify(capOf(50)).Version, 2)
-	must(p.Retire(p.ctx, owner, "cap"))
+	must(p.Retire(p.ctx, owner, "cap", Which{}))
 	same(t, "the version after retirement", p.ratify(capOf(50)).Version, 3)
 }
 
@@ -44,7 +44,7 @@ func TestATokenSealsWhatThePreviewShowed(t *testing.T) {
 				p = s.start()
 			}
 			same(t, "ratified", must(p.Ratify(p.ctx, owner, draftOf(capOf(50)), preview.Preview)).Ratified, true)
-			sealed := must(p.Policy(p.ctx, owner, "cap"))
+			sealed := must(p.Policy(p.ctx, owner, "cap", Which{}))
 			var impact sealedImpact
 			if err := json.Unmarshal(sealed.Impact, &impact); err != nil {
 				t.Fatal(err)
@@ -59,7 +59,7 @@ func TestATokenSealsWhatThePreviewShowed(t *testing.T) {
 func TestAStalePreviewIsRefused(t *testing.T) {
 	for name, change := range map[string]func(*process){
 		"a new version": func(p *process) { p.ratify(capOf(60)) },
-		"a retirement":  func(p *process) { must(p.Retire(p.ctx, owner, "cap")) },
+		"a retirement":  func(p *process) { must(p.Retire(p.ctx, owner, "cap", Which{})) },
 		"a new schema":  func(p *process) { p.register(owner, widerSchema) },
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -97,7 +97,7 @@ func TestAPauseOutlivesRatification(t *testing.T) {
 	same(t, "resume", must(p.Resume(p.ctx, owner, "cap")), Switched{"cap", Active, true})
 	same(t, "once resumed", small(), events.Allow)
 
-	same(t, "retire", must(p.Retire(p.ctx, owner, "cap")), Switched{"cap", Retired, true})
+	same(t, "retire", must(p.Retire(p.ctx, owner, "cap", Which{})), Switched{"cap", Retired, true})
 	same(t, "once retired", p.one(refund("till", "", 999)).Decision, events.Allow)
 	same(t, "listed", []int{len(must(p.Policies(p.ctx, owner, false)).Policies), len(must(p.Policies(p.ctx, owner, true)).Policies)}, []int{0, 1})
 	refused(t, "pausing a retired policy", errOf(p.Pause(p.ctx, owner, "cap")), fault.Conflict)

@@ -66,6 +66,9 @@ type Workspace struct {
 	life context.Context // ends with Close
 	end  context.CancelFunc
 
+	patience     context.Context // ends with EndWaits
+	losePatience context.CancelFunc
+
 	// Hints let work begin outside the gate's loop, which checks each of them again.
 	set     atomic.Pointer[evaluator.Set]
 	callers sync.Map // of *Caller, by the hash of the key
@@ -85,6 +88,7 @@ type Workspace struct {
 func Open(config Config) *Workspace {
 	w := &Workspace{Config: config}
 	w.life, w.end = context.WithCancel(context.Background())
+	w.patience, w.losePatience = context.WithCancel(w.life)
 	w.Metrics = w.newMetrics()
 	w.gate = gate.Open(gate.Config{
 		Workspace: config.Name, Log: config.Log, Signer: config.Signer, Shelf: config.Shelf, Clock: config.Clock, Logger: config.Logger,

@@ -22,7 +22,7 @@ const (
 )
 
 var (
-	errNotReading = &projector.QueryError{Message: "a query may only read: use SELECT, on the views events, decisions, findings and receipts"}
+	errNotReading = &projector.QueryError{Message: "a query may only read: use SELECT, on the views events, decisions, findings, receipts and outcomes"}
 	errTooLarge   = &projector.QueryError{Message: fmt.Sprintf("the result passes the limit of %d MiB: select less, or add LIMIT", limit.QueryMaxBytes/limit.MiB)}
 )
 
@@ -33,7 +33,7 @@ func (s *store) Query(ctx context.Context, statement string) (*projector.Table, 
 		return nil, blame(err)
 	}
 	var filters []string
-	for _, view := range []string{"events", "decisions", "findings", "receipts"} {
+	for _, view := range []string{"events", "decisions", "findings", "receipts", "outcomes"} {
 		filters = append(filters, quote(s.options.Auth.Database+"."+view)+":"+quote("workspace = "+quote(s.workspace)))
 	}
 	settings := clickhouse.Settings{

@@ -63,7 +63,8 @@ func (s *store) selectCalls(ctx context.Context, f projector.Filter) (*selection
 	and(f.AgentID != "", "agent_id = %s", quote(f.AgentID))
 	and(f.SessionID != "", "session_id = %s", quote(f.SessionID))
 	and(f.ActionType != "", "action_key = %s", quote(value.Fold(f.ActionType)))
-	and(f.PolicyID != "", "has(policy_ids, %s)", quote(f.PolicyID))
+	and(f.Shadow, "notEmpty(shadow_ids)")
+	and(f.PolicyID != "", "has(%s, %s)", map[bool]string{false: "policy_ids", true: "shadow_ids"}[f.Shadow], quote(f.PolicyID))
 	if f.Decision != nil {
 		and(true, "verdict = %d", *f.Decision)
 	}
@@ -117,7 +118,7 @@ func (calls *selection) statement(y year) string {
 	if calls.newestFirst {
 		order = "workspace DESC, generation DESC, micros DESC, seq DESC"
 	}
-	return fmt.Sprintf(`SELECT seq, decision_id, micros, agent_id, session_id, request_id, action_type, verdict, went_ahead, import, findings, payload
+	return fmt.Sprintf(`SELECT seq, decision_id, micros, agent_id, session_id, request_id, action_type, verdict, went_ahead, import, findings, annex, payload
 		FROM call_rows WHERE %s AND micros BETWEEN %d AND %d ORDER BY %s`, calls.where, y.first, y.last, order)
 }
 
@@ -129,11 +130,11 @@ func (s *store) scanCalls(ctx context.Context, calls *selection, yield func(*eve
 	}
 	var row, r events.Record
 	var wentAhead uint8
-	var findings, payload string
+	var findings, annex, payload string
 	var buffer []byte
 	var unreadable error
 	targets := []any{&row.Seq, &row.DecisionID, (*int64)(&row.Time), &row.AgentID, &row.SessionID, &row.RequestID, &row.ActionType,
-		(*uint8)(&row.Decision), &wentAhead, &row.Import, &findings, &payload}
+		(*uint8)(&row.Decision), &wentAhead, &row.Import, &findings, &annex, &payload}
 	last, more := int64(math.MinInt64), true
 	for _, y := range years {
 		err := s.each(ctx, calls.statement(y), clickhouse.Settings{"max_block_size": y.blockRows}, targets, func() bool {
@@ -143,6 +144,9 @@ func (s *store) scanCalls(ctx context.Context, calls *selection, yield func(*eve
 			r, last, buffer = row, row.Seq, append(buffer[:0], payload...)
 			if r.WentAhead, r.Payload = wentAhead != 0, buffer; findings != "" {
 				unreadable = json.Unmarshal([]byte(findings), &r.Findings)
+			}
+			if annex != "" && unreadable == nil {
+				unreadable = json.Unmarshal([]byte(annex), &r.Annex)
 			}
 			more = unreadable == nil && yield(&r)
 			return more

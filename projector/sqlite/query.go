@@ -18,7 +18,7 @@ import (
 )
 
 var (
-	errNotReading = &projector.QueryError{Message: "a query may only read: use SELECT, on the views events, decisions, findings and receipts"}
+	errNotReading = &projector.QueryError{Message: "a query may only read: use SELECT, on the views events, decisions, findings, receipts and outcomes"}
 	errTooLarge   = &projector.QueryError{Message: fmt.Sprintf("the result passes the limit of %d MiB: select less, or add LIMIT", limit.QueryMaxBytes/limit.MiB)}
 )
 

@@ -31,16 +31,19 @@ func (s *store) scanCalls(ctx context.Context, f projector.Filter, yield func(*e
 	}
 	defer rows.Close()
 	var r events.Record
-	var time, decision, findings, payload sql.RawBytes
+	var time, decision, findings, annex, payload sql.RawBytes
 	var wentAhead int64
 	for rows.Next() {
 		r = events.Record{}
-		err := rows.Scan(&r.Seq, &r.DecisionID, &time, &r.AgentID, &r.SessionID, &r.RequestID, &r.ActionType, &decision, &wentAhead, &r.Import, &findings, &payload)
+		err := rows.Scan(&r.Seq, &r.DecisionID, &time, &r.AgentID, &r.SessionID, &r.RequestID, &r.ActionType, &decision, &wentAhead, &r.Import, &findings, &annex, &payload)
 		if err == nil {
 			err = cmp.Or(r.Time.UnmarshalText(time), r.Decision.UnmarshalText(decision))
 		}
 		if err == nil && len(findings) > 0 {
 			err = json.Unmarshal(findings, &r.Findings)
+		}
+		if err == nil && len(annex) > 0 {
+			err = json.Unmarshal(annex, &r.Annex)
 		}
 		if err != nil {
 			return err
@@ -55,7 +58,7 @@ func (s *store) scanCalls(ctx context.Context, f projector.Filter, yield func(*e
 func selectCalls(f projector.Filter) (statement string, args []any) {
 	// The plus keeps SQLite on the index that gives the order, so nothing is ever sorted.
 	size := cmp.Or(f.Size, math.MaxInt64)
-	statement = `SELECT seq, decision_id, time, agent_id, session_id, request_id, action_type, decision, went_ahead, import, findings, payload
+	statement = `SELECT seq, decision_id, time, agent_id, session_id, request_id, action_type, decision, went_ahead, import, findings, annex, payload
 		FROM call_rows WHERE +seq < ? AND (import = '' OR import IN (SELECT hash FROM finished_imports WHERE seq < ?))`
 	args = []any{size, size}
 	where := func(applies bool, condition string, values ...any) {
@@ -69,7 +72,8 @@ func selectCalls(f projector.Filter) (statement string, args []any) {
 	where(f.AgentID != "", "agent_id = ?", f.AgentID)
 	where(f.SessionID != "", "session_id = ?", f.SessionID)
 	where(f.ActionType != "", "action_key = ?", value.Fold(f.ActionType))
-	where(f.PolicyID != "", "findings IS NOT NULL AND EXISTS (SELECT 1 FROM json_each(findings) WHERE value ->> '$.policy_id' = ?)", f.PolicyID)
+	where(f.Shadow, "annex IS NOT NULL AND EXISTS (SELECT 1 FROM json_each(annex, '$.shadow_findings') WHERE ? IN ('', value ->> '$.policy_id'))", f.PolicyID)
+	where(f.PolicyID != "" && !f.Shadow, "findings IS NOT NULL AND EXISTS (SELECT 1 FROM json_each(findings) WHERE value ->> '$.policy_id' = ?)", f.PolicyID)
 	if f.Decision != nil {
 		where(true, "decision = ?", f.Decision.String())
 	}

@@ -22,6 +22,7 @@ CREATE TABLE call_rows (
 	went_ahead  INTEGER NOT NULL,
 	import      TEXT NOT NULL,
 	findings    TEXT,
+	annex       TEXT,
 	payload     TEXT NOT NULL
 );
 CREATE INDEX calls_by_id ON call_rows (decision_id);
@@ -46,7 +47,8 @@ SELECT workspace, seq, decision_id, time, agent_id, session_id, request_id, acti
 	CASE json_type(payload, '$.metadata.arguments')
 		WHEN 'object' THEN payload -> '$.metadata.arguments'
 		ELSE coalesce(payload -> '$.metadata', '{}')
-	END AS arguments
+	END AS arguments,
+	coalesce(annex ->> '$.escalation_id', '') AS escalation_id, coalesce(annex ->> '$.approval.escalation_id', '') AS approval_id
 FROM counted_calls;
 
 CREATE VIEW findings AS
@@ -54,7 +56,16 @@ SELECT c.workspace, c.seq, c.decision_id,
 	f.value ->> '$.policy_id' AS policy_id, f.value ->> '$.rule_id' AS rule_id,
 	f.value ->> '$.decision' AS decision, f.value ->> '$.reason' AS reason, 0 AS shadow
 FROM counted_calls c, json_each(c.findings) f
-WHERE c.findings IS NOT NULL;
+WHERE c.findings IS NOT NULL
+UNION ALL
+SELECT c.workspace, c.seq, c.decision_id, f.value ->> '$.policy_id', f.value ->> '$.rule_id', f.value ->> '$.decision', f.value ->> '$.reason', 1
+FROM counted_calls c, json_each(c.annex, '$.shadow_findings') f
+WHERE c.annex IS NOT NULL;
+
+CREATE VIEW outcomes AS
+SELECT workspace, seq, time, line ->> '$.data.decision_id' AS decision_id, line ->> '$.data.status' AS status,
+	line ->> '$.data.duration_ms' AS duration_ms, coalesce(line ->> '$.data.result_hash', '') AS result_hash
+FROM events WHERE type = 'outcome.recorded';
 
 CREATE VIEW receipts AS
 SELECT c.workspace, c.seq, c.decision_id,

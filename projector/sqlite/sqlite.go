@@ -100,13 +100,17 @@ func insertRows(ctx context.Context, tx *sql.Tx, rows *projector.Rows) error {
 	}
 	if err := insert(ctx, tx, "call_rows", len(rows.Calls), func(i int, values []any) []any {
 		r := &rows.Calls[i]
-		var findings any
+		var findings, annex any
+		if !r.Annex.Empty() {
+			encoded, _ := json.Marshal(&r.Annex) // it has just been read from JSON
+			annex = string(encoded)
+		}
 		if len(r.Findings) > 0 {
 			encoded, _ := json.Marshal(r.Findings) // they have just been read from JSON
 			findings = string(encoded)
 		}
 		return append(values, r.Seq, r.DecisionID, r.Time.String(), r.AgentID, r.SessionID, r.RequestID, r.ActionType, value.Fold(r.ActionType),
-			r.Decision.String(), r.WentAhead, r.Import, findings, string(r.Payload))
+			r.Decision.String(), r.WentAhead, r.Import, findings, annex, string(r.Payload))
 	}); err != nil {
 		return err
 	}

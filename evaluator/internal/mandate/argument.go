@@ -26,13 +26,18 @@ func (c *compiler) argumentRule(v *value.Value, r *rule.Rule, loose bool) {
 		}
 	case name != nil:
 		r.Actions = rule.Patterns{c.glob(name, c.Name(name, "tool"))}
-	case r.Only != nil:
-		r.Actions, r.Only = r.Only, nil
 	default:
-		r.Actions = rule.Patterns{rule.Glob("*")}
+		selectAny(r)
 	}
 	ignore := c.ignoresMissing(v, false)
 	r.When = c.condition(c.Need(v, "this rule", "conditions"), about, ignore)
+}
+
+// selectAny is for a rule that has only its action_types, if any, to go by.
+func selectAny(r *rule.Rule) {
+	if r.Actions, r.Only = r.Only, nil; r.Actions == nil {
+		r.Actions = rule.Patterns{rule.Glob("*")}
+	}
 }
 
 func (c *compiler) checkNarrowing(v *value.Value, r *rule.Rule, t *tool) {
@@ -108,11 +113,7 @@ func (c *compiler) comparison(v *value.Value, about subject, ignore bool) rule.C
 	if field == nil || len(c.Errors) > errors || c.Full() {
 		return nil
 	}
-	comparison, err := rule.Compare(field, op, values, ignore)
-	if err != nil {
-		c.Errorf(v.Get("value"), "bad_pattern", "the pattern is not RE2: %s", strings.TrimPrefix(err.Error(), "error parsing regexp: "))
-	}
-	return comparison
+	return c.compare(v.Get("value"), field, op, values, ignore)
 }
 
 func (c *compiler) operator(v *value.Value) (op rule.Operator, known bool) {
@@ -201,7 +202,7 @@ func (c *compiler) checkValue(t *tool, a *argument, op rule.Operator, v *value.V
 	case op.Fits()&value.List != 0:
 		a, equality = t.elementsOf(a), true
 	default:
-		a = &argument{a.name, a.kinds & op.Fits(), a.enum, a.choices}
+		a = &argument{a.name, a.kinds & op.Fits(), a.enum, a.choices, a.declared}
 	}
 	// A bound between two whole numbers makes sense for an integer; being equal to one does not.
 	if v.Is(a.kinds) || v.Is(value.Number) && a.kinds&value.Integer != 0 && (!equality || value.IsWhole(v.Text)) {

@@ -21,10 +21,11 @@ type tool struct {
 }
 
 type argument struct {
-	name    string
-	kinds   value.Kind
-	enum    []value.Value
-	choices map[string]bool // the enum, as rules compare it
+	name     string
+	kinds    value.Kind
+	enum     []value.Value
+	choices  map[string]bool // the enum, as rules compare it
+	declared string
 }
 
 // unlisted stands for the elements of a list whose schema does not describe them.
@@ -88,7 +89,30 @@ func newArgument(p schemas.Path) *argument {
 			a.enum, a.choices[choiceKey(&choice)] = append(a.enum, choice), true
 		}
 	}
+	a.declared = declaration(p, a.enum)
 	return a
+}
+
+// declaration says what the schema allows: "number, declared range 0..1000000".
+func declaration(p schemas.Path, enum []value.Value) string {
+	const shownMax = 8
+	text := strings.Join(p.Type, " or ")
+	bound := func(d *events.Decimal) string {
+		if d == nil {
+			return ""
+		}
+		return d.String()
+	}
+	if p.Minimum != nil || p.Maximum != nil {
+		text += ", declared range " + bound(p.Minimum) + ".." + bound(p.Maximum)
+	}
+	for i := 0; i < len(enum) && len(enum) <= shownMax; i++ {
+		if text += ", "; i == 0 {
+			text += "declared values "
+		}
+		text += enum[i].Show()
+	}
+	return text
 }
 
 func choiceKey(v *value.Value) string {
@@ -154,7 +178,7 @@ func (c *compiler) field(t *tool, object *value.Value) (*rule.Field, *argument) 
 	if a == nil {
 		return nil, nil
 	}
-	f := &rule.Field{Tool: t.Name, Path: path, Kinds: a.kinds, Elements: t.elementsOf(a).kinds}
+	f := &rule.Field{Tool: t.Name, Path: path, Kinds: a.kinds, Elements: t.elementsOf(a).kinds, Declared: a.declared}
 	currency, at := object.Get("currency"), object.Get("currency_field")
 	switch {
 	case currency != nil && a.kinds&value.Numeric == 0:

@@ -42,11 +42,13 @@ func Compile(file string, document *value.Value, registry schemas.Registry, rati
 		return nil
 	}
 	c.refuseUnsupported(document)
-	c.Keys(document, "a mandate", "id", "description", "agents", "departments", "status", "rules")
+	c.Keys(document, "a mandate", "id", "description", "agents", "departments", "status", "mode", "unknown_agent", "escalation", "rules")
 
 	p := &rule.Policy{ID: c.id(c.Need(document, "a mandate", "id")), Status: c.status(document)}
 	p.Description = c.prose(document, "description")
 	p.Agents, p.Departments = c.governed(document, "agents"), c.governed(document, "departments")
+	p.Shadow, p.Wary = c.choose(document, "mode", "enforce", "shadow") == "shadow", c.choose(document, "unknown_agent", "allow", "block") == "block"
+	p.ResolveWait, p.UseWait = c.terms(document)
 	p.Rules = c.rules(document)
 	for _, t := range c.tools {
 		p.Schemas = append(p.Schemas, t.SchemaRef)
@@ -92,7 +94,7 @@ func (c *compiler) prose(object *value.Value, key string) string {
 // unsupportedKeys belong to the mandate language, and this build cannot enforce them. Each maps to
 // the one value, as JSON, that asks for nothing and so can be honoured.
 var unsupportedKeys = map[string]string{
-	"mode": `"enforce"`, "unknown_agent": `"allow"`, "redact": `[]`, "packs": `[]`,
+	"redact": `[]`, "packs": `[]`,
 	"limits": "", "ceilings": "", "case": "", "tools": "", "unknown_tool": "", "escalate_fallback": "",
 }
 
@@ -152,7 +154,9 @@ func (c *compiler) governed(document *value.Value, key string) map[string]bool {
 func (c *compiler) rules(document *value.Value) []*rule.Rule {
 	list := document.Get("rules")
 	if list == nil || list.Is(value.List) && len(list.Items) == 0 {
-		c.Warnf(document, "no_rules", "the mandate has no rules: it stops nothing unless it is paused")
+		if document.Get("unknown_agent") == nil {
+			c.Warnf(document, "no_rules", "the mandate has no rules: it stops nothing unless it is paused")
+		}
 		document.Delete("rules")
 		return nil
 	}
@@ -170,6 +174,8 @@ func (c *compiler) rules(document *value.Value) []*rule.Rule {
 		switch line, taken := lines[r.ID]; {
 		case r.ID == rule.StatusID || r.ID == rule.PausedID:
 			c.Errorf(v.Get("id"), "duplicate_id", "the rule id %q belongs to the kill switch: choose another", r.ID)
+		case r.ID == rule.UnknownAgentID:
+			c.Errorf(v.Get("id"), "duplicate_id", "the rule id %q belongs to the setting of that name: choose another", r.ID)
 		case taken && r.ID != "":
 			c.Errorf(v.Get("id"), "duplicate_id", "the rule id %s is taken by the rule at line %d", value.Quote(r.ID), line)
 		}
@@ -178,14 +184,17 @@ func (c *compiler) rules(document *value.Value) []*rule.Rule {
 	return rules
 }
 
+// ruleKeys are those that a rule of any type may have.
+func ruleKeys() []string { return []string{"id", "type", "decision", "reason", "action_types"} }
+
 func (c *compiler) rule(v *value.Value, position int) *rule.Rule {
 	r := new(rule.Rule)
 	kind := c.Need(v, "a rule", "type")
-	if kind != nil && slices.Contains([]string{"content_pattern", "temporal", "semantic"}, value.Fold(kind.Text)) {
-		c.unsupported(kind, "rules of type "+value.Fold(kind.Text))
+	if kind != nil && value.Fold(kind.Text) == "semantic" {
+		c.unsupported(kind, "rules of type semantic")
 		return r
 	}
-	ruleType := c.Choice(kind, "argument", "metadata", "action_type", "sequence")
+	ruleType := c.Choice(kind, "argument", "metadata", "action_type", "sequence", "content_pattern", "temporal")
 	if v.Get("id") == nil && ruleType != "" {
 		v.Set("id", value.Value{Kind: value.String, Line: v.Line, Text: fmt.Sprintf("%s-%d", ruleType, position)})
 	}
@@ -196,7 +205,7 @@ func (c *compiler) rule(v *value.Value, position int) *rule.Rule {
 	}
 	r.Only = c.patterns(v.Get("action_types"))
 
-	common, what := []string{"id", "type", "decision", "reason", "action_types"}, "a rule of type "+ruleType
+	common, what := ruleKeys(), "a rule of type "+ruleType
 	switch ruleType {
 	case "argument", "metadata":
 		c.Keys(v, what, append(common, "tool", "conditions", "on_missing")...)
@@ -204,6 +213,12 @@ func (c *compiler) rule(v *value.Value, position int) *rule.Rule {
 	case "sequence":
 		c.Keys(v, what, append(common, "conditions", "on_missing")...)
 		c.sequenceRule(v, r)
+	case "content_pattern":
+		selectAny(r)
+		c.contentRule(v, r)
+	case "temporal":
+		selectAny(r)
+		c.temporalRule(v, r)
 	case "action_type":
 		c.Keys(v, what, common...)
 		c.Need(v, what, "action_types")

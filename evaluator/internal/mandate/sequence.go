@@ -1,6 +1,8 @@
 package mandate
 
 import (
+	"slices"
+
 	"github.com/writ-ledger/writ/evaluator/internal/rule"
 	"github.com/writ-ledger/writ/internal/limit"
 	"github.com/writ-ledger/writ/internal/value"
@@ -12,31 +14,17 @@ func (c *compiler) sequenceRule(v *value.Value, r *rule.Rule) {
 	if !c.Expect(conditions, value.Object, "conditions") {
 		return
 	}
-	if mode := conditions.Get("mode"); mode != nil && value.Fold(mode.Text) == "ordered" {
-		c.unsupported(mode, "ordered sequences")
-		return
-	}
-	calendar := conditions.Get("period") != nil
-	for _, key := range []string{"period", "timezone"} {
-		if member := conditions.Get(key); member != nil {
-			c.unsupported(member, key+": use window_seconds")
-			conditions.Delete(key)
-		}
-	}
-
 	l := &rule.Limit{Scope: rule.Scope(c.choose(conditions, "scope", "agent", "session", "department", "workspace"))}
 	t := rule.Tally{By: l.Scope, Attempts: c.choose(conditions, "count", "went_ahead", "attempts") == "attempts"}
-	if !calendar {
-		t.WindowSeconds = c.Whole(c.Need(conditions, "a limit", "window_seconds"), 1, limit.WindowMaxSeconds)
-	}
+	c.window(conditions, &t)
 	if department := conditions.Get("department_id"); department != nil {
 		if l.Department = c.Name(department, "department_id"); l.Scope != rule.Department {
 			c.Errorf(department, "bad_value", "department_id needs scope: department")
 		}
 	}
 
-	common := []string{"mode", "window_seconds", "scope", "department_id", "count"}
-	switch c.Choice(c.Need(conditions, "a limit", "mode"), "velocity", "sum") {
+	common := []string{"mode", "window_seconds", "period", "timezone", "scope", "department_id", "count"}
+	switch c.Choice(c.Need(conditions, "a limit", "mode"), "velocity", "sum", "ordered") {
 	case "velocity":
 		c.Keys(conditions, "a velocity limit", append(common, "match_action_types", "max_count")...)
 		if ignore {
@@ -48,6 +36,15 @@ func (c *compiler) sequenceRule(v *value.Value, r *rule.Rule) {
 			t.Actions, r.Only = r.Only, nil
 		}
 		l.Max = value.DecimalOf(c.Whole(c.Need(conditions, "a velocity limit", "max_count"), 0, limit.CounterMaxCalls))
+	case "ordered":
+		c.Keys(conditions, "an ordered sequence", append(common, "steps")...)
+		if ignore {
+			c.Errorf(v.Get("on_missing"), "unknown_key", "an ordered sequence reads no argument, so it takes no on_missing")
+		}
+		if steps := c.steps(c.Need(conditions, "an ordered sequence", "steps")); len(steps) > 0 {
+			t.Steps, r.Actions = steps[:len(steps)-1], steps[len(steps)-1]
+			t.Actions = slices.Concat(t.Steps...)
+		}
 	case "sum":
 		c.Keys(conditions, "a sum limit", append(common, "tool", "field", "max_sum", "currency", "currency_field", "on_missing")...)
 		t.IgnoreMissing, l.Max = c.ignoresMissing(conditions, ignore), c.maxSum(c.Need(conditions, "a sum limit", "max_sum"))
@@ -61,8 +58,26 @@ func (c *compiler) sequenceRule(v *value.Value, r *rule.Rule) {
 			}
 		}
 	}
-	l.Tally = rule.NewTally(t)
-	r.Actions, r.Limit = t.Actions, l
+	if l.Tally, r.Limit = rule.NewTally(t), l; t.Steps == nil {
+		r.Actions = t.Actions
+	}
+}
+
+// steps reads a list in which each entry is one action type, or a list of which any will do.
+func (c *compiler) steps(v *value.Value) (steps []rule.Patterns) {
+	if !c.Expect(v, value.List, "steps") {
+		return nil
+	}
+	if len(v.Items) < 2 || len(v.Items) > limit.SequenceMaxSteps {
+		c.Errorf(v, "bad_value", "an ordered sequence has from 2 to %d steps", limit.SequenceMaxSteps)
+		return nil
+	}
+	for i := range v.Items {
+		step := &v.Items[i]
+		step.Key = "a step"
+		steps = append(steps, c.patterns(step))
+	}
+	return steps
 }
 
 func (c *compiler) maxSum(v *value.Value) (bound value.Decimal) {

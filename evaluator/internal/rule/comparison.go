@@ -21,6 +21,8 @@ type Comparison struct {
 	set      set
 	pattern  *regexp.Regexp
 	sentence string
+	shown    string // the operands, in words
+	operand  []byte // and as JSON
 }
 
 // Compare returns a comparison. values are the operator's: none, one, a low and a high bound, or
@@ -41,6 +43,12 @@ func Compare(f *Field, op Operator, values []value.Value, ignoreMissing bool) (*
 	operand := list(shown)
 	if op.Arity() == Range {
 		operand = shown[0] + " to " + shown[1]
+	}
+	switch c.shown = operand; op.Arity() {
+	case OneValue, Length:
+		c.operand = values[0].Canonical()
+	case Range, Values:
+		c.operand = (&value.Value{Kind: value.List, Items: values}).Canonical()
 	}
 	c.sentence = strings.TrimSpace(f.Path.String() + " " + operators[op].phrase + " " + operand + " " + f.Currency)
 	if op != Matches {

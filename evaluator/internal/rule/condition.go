@@ -14,6 +14,7 @@ type Condition interface {
 
 	// account adds what made the condition match. It runs only when the rule has fired.
 	account(*Reader, *account)
+	remedies(*Reader) [][]Need
 	describe(nested bool) string
 	fields(yield func(*Field))
 }
@@ -100,14 +101,15 @@ func (r *Rule) Why(reader *Reader) string {
 func (r *Rule) Because(facts, violation string) string {
 	switch {
 	case r.Reason == "":
-		return shorten(facts)
+		return Shorten(facts)
 	case violation == "":
 		return r.Reason
 	}
-	return strings.TrimSuffix(r.Reason, ".") + " (" + shorten(violation) + ")"
+	return strings.TrimSuffix(r.Reason, ".") + " (" + Shorten(violation) + ")"
 }
 
-func shorten(text string) string {
+// Shorten cuts a text to the size of a reason.
+func Shorten(text string) string {
 	if len(text) <= limit.ReasonMaxBytes {
 		return text
 	}

@@ -14,6 +14,8 @@ type Field struct {
 	Path     value.Path
 	Kinds    value.Kind // what the schema allows; 0 for a metadata rule, which has none
 	Elements value.Kind // what it allows in a list
+	Declared string     // its type and range, for advice
+	OfCall   bool       // the path begins at the call, not at its arguments
 
 	// An amount must come with Currency, as written, at CurrencyPath.
 	Currency     string

@@ -19,7 +19,8 @@ const (
 	Workspace  Scope = "workspace"
 )
 
-// A Limit fires when a total, the current call included, passes Max.
+// A Limit fires when a total, the current call included, passes Max; or, if its tally has
+// steps, when those have been taken in order.
 type Limit struct {
 	Tally      *Tally
 	Scope      Scope
@@ -34,8 +35,11 @@ type Tally struct {
 	Actions       Patterns
 	By            Scope // Agent, Session or Workspace; departments are sums over agents
 	WindowSeconds int64
-	Attempts      bool   // count the calls that were stopped, too
-	Amount        *Field // nil for a count of calls
+	Period        *Period    // unless it is nil, the window begins with it, and WindowSeconds is a bound
+	Steps         []Patterns // those of an ordered sequence before its last
+	Shadow        string     // the policy by whose shadow verdicts it counts
+	Attempts      bool       // count the calls that were stopped, too
+	Amount        *Field     // nil for a count of calls
 	IgnoreMissing bool
 }
 
@@ -50,6 +54,15 @@ func NewTally(t Tally) *Tally {
 	}
 	slices.Sort(patterns)
 	t.Key = fmt.Sprintf("%s %d %t %s", t.By, t.WindowSeconds, t.Attempts, strings.Join(slices.Compact(patterns), ""))
+	if t.Period != nil {
+		t.Key += " " + t.Period.Unit + " " + t.Period.Zone.String()
+	}
+	for _, step := range t.Steps {
+		t.Key += " then"
+		for _, p := range step {
+			t.Key += fmt.Sprintf("%q", p.parts)
+		}
+	}
 	if t.Amount != nil {
 		t.Key += fmt.Sprintf(" %s %t", t.Amount.Signature(), t.IgnoreMissing)
 	}
@@ -95,5 +108,16 @@ func (l *Limit) Describe() string {
 	if l.Department != "" {
 		group = "the department " + l.Department
 	}
-	return fmt.Sprintf("%s in %d seconds for %s", quantity, t.WindowSeconds, group)
+	span := fmt.Sprintf("in %d seconds", t.WindowSeconds)
+	if t.Period != nil {
+		span = fmt.Sprintf("in a calendar %s (%s)", t.Period.Unit, t.Period.Zone)
+	}
+	if t.Steps != nil {
+		steps := make([]string, len(t.Steps))
+		for i, step := range t.Steps {
+			steps[i] = step.String()
+		}
+		quantity = "after " + strings.Join(steps, ", then ") + ","
+	}
+	return quantity + " " + span + " for " + group
 }

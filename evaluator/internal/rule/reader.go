@@ -9,7 +9,7 @@ import (
 
 // A Reader reads the arguments of one call, each field once.
 type Reader struct {
-	arguments, metadata *value.Value
+	call, arguments, metadata *value.Value
 
 	readings []reading
 	overflow map[*Field]int // positions in readings, once there are too many to search
@@ -44,7 +44,7 @@ const (
 // NewReader returns a reader for a call's payload. The caller releases it.
 func NewReader(call *value.Value) *Reader {
 	r, _ := readers.Get().(*Reader)
-	r.arguments, r.metadata = value.Arguments(call), call.Get("metadata")
+	r.call, r.arguments, r.metadata = call, value.Arguments(call), call.Get("metadata")
 	return r
 }
 
@@ -76,8 +76,9 @@ func (r *Reader) read(f *Field) *reading {
 
 	r.readings = append(r.readings, reading{field: f, first: len(r.leaves)})
 	g := &r.readings[len(r.readings)-1]
-	r.walk(g, r.arguments, 0, None)
-	if f.Kinds == 0 && !g.present && r.metadata != nil && r.metadata != r.arguments {
+	if f.OfCall {
+		r.walk(g, r.call, 0, None)
+	} else if r.walk(g, r.arguments, 0, None); f.Kinds == 0 && !g.present && r.metadata != nil && r.metadata != r.arguments {
 		fallback := reading{field: f, first: g.first}
 		if r.walk(&fallback, r.metadata, 0, None); fallback.present {
 			*g = fallback

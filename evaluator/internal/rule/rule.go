@@ -4,25 +4,30 @@ package rule
 
 import (
 	"slices"
+	"time"
 
 	"github.com/writ-ledger/writ/events"
 )
 
 // Ids of the findings that a policy makes without any rule.
 const (
-	StatusID = "status"
-	PausedID = "paused"
+	StatusID       = "status"
+	PausedID       = "paused"
+	UnknownAgentID = "unknown_agent"
 )
 
 // A Policy is a compiled policy.
 type Policy struct {
-	ID          string
-	Description string
-	Agents      map[string]bool // with Departments, who is governed; both empty means everyone
-	Departments map[string]bool
-	Status      string // empty when active
-	Rules       []*Rule
-	Schemas     []events.SchemaRef
+	ID                   string
+	Description          string
+	Agents               map[string]bool // with Departments, who is governed; both empty means everyone
+	Departments          map[string]bool
+	Status               string // empty when active
+	Shadow               bool
+	Wary                 bool          // it blocks every agent that no admin has set, governed or not
+	ResolveWait, UseWait time.Duration // of its escalations
+	Rules                []*Rule
+	Schemas              []events.SchemaRef
 }
 
 // Governs reports whether the policy judges the calls of an agent in these departments.
@@ -40,9 +45,10 @@ type Rule struct {
 	Actions Patterns
 	Only    Patterns // narrows Actions, unless it is empty
 
-	// The body is at most one of these. With neither, the rule fires on every call that it selects.
-	When  Condition
-	Limit *Limit
+	// The body is at most one of these. With none, the rule fires on every call that it selects.
+	When   Condition
+	Limit  *Limit
+	During *Schedule
 }
 
 // Describe says in a sentence what the rule does.
@@ -54,6 +60,10 @@ func (r *Rule) Describe() string {
 	switch {
 	case r.When != nil:
 		return text + " when " + r.When.describe(false)
+	case r.During != nil:
+		return text + " " + r.During.String()
+	case r.Limit != nil && r.Limit.Tally.Steps != nil:
+		return text + " " + r.Limit.Describe()
 	case r.Limit != nil:
 		return text + " past " + r.Limit.Describe()
 	}

@@ -8,13 +8,17 @@ package window
 
 import (
 	"math"
+	"sort"
 	"strings"
 
 	"github.com/writ-ledger/writ/internal/value"
 )
 
 // A Key names a group. A counter for a whole workspace has only the zero Key.
-type Key struct{ Agent, Session string }
+type Key struct {
+	Agent, Session string
+	Step           int // of an ordered sequence
+}
 
 // A Total is what a group did within the window.
 type Total struct {
@@ -25,6 +29,8 @@ type Total struct {
 // A Shape is what never changes about a counter. Times are in any one unit.
 type Shape struct {
 	Width     int64
+	Edge      func(now int64) int64 // unless it is nil, the window is (Edge(now), now], which lies within Width
+	Steps     int                   // of an ordered sequence, whose groups know the places of their calls
 	Sums      bool
 	MaxCalls  int
 	MaxGroups int
@@ -38,7 +44,8 @@ type Counter struct {
 	times   []int64
 	owners  []uint32
 	amounts []value.Decimal
-	cursor  int // the calls before it have left the window
+	cursor  int   // the calls before it have left the window
+	base    int64 // how many have left the queue
 
 	groups []group
 	index  map[Key]uint32
@@ -58,8 +65,9 @@ type Counter struct {
 type group struct {
 	key    Key
 	total  Total
-	held   int    // its calls in the queue, in the window or not
-	cohort *Total // its share of byCohort
+	held   int     // its calls in the queue, in the window or not
+	cohort *Total  // its share of byCohort
+	places []int64 // of its calls, counted from the first that was ever in the queue
 }
 
 const never = math.MinInt64
@@ -69,9 +77,25 @@ func New(shape Shape) *Counter {
 	return &Counter{shape: shape, index: map[Key]uint32{}, lostCall: never, lostGroup: never}
 }
 
-// seek makes the window (now − width, now].
+// edge returns the latest time that is not in the window.
+func (c *Counter) edge(now int64) int64 {
+	if c.shape.Edge != nil {
+		return c.shape.Edge(now)
+	}
+	return now - c.shape.Width
+}
+
+// kept returns the first call that a window ending at now, or later, could hold.
+func (c *Counter) kept(now int64) int {
+	if c.seek(now); c.shape.Edge == nil {
+		return c.cursor
+	}
+	return sort.Search(c.cursor, func(i int) bool { return c.times[i] > now-c.shape.Width })
+}
+
+// seek makes the window end at now.
 func (c *Counter) seek(now int64) {
-	edge := now - c.shape.Width
+	edge := c.edge(now)
 	for ; c.cursor < len(c.times) && c.times[c.cursor] <= edge; c.cursor++ {
 		c.count(c.cursor, -1)
 	}
@@ -101,7 +125,7 @@ func (c *Counter) count(i int, sign int64) {
 func (c *Counter) noRoomForCall() bool { return len(c.times)-c.cursor >= c.shape.MaxCalls }
 
 func (c *Counter) noRoomForGroup(now int64) bool {
-	return c.active >= c.shape.MaxGroups || c.lostGroup > now-c.shape.Width
+	return c.active >= c.shape.MaxGroups || c.lostGroup > c.edge(now)
 }
 
 // Total returns what one group did in the window that ends at now. full says that the counter has
@@ -111,7 +135,7 @@ func (c *Counter) Total(key Key, now int64) (total Total, full bool) {
 	if i, ok := c.index[key]; ok {
 		total = c.groups[i].total
 	}
-	return total, c.noRoomForCall() || c.lostCall > now-c.shape.Width || total.Count == 0 && c.noRoomForGroup(now)
+	return total, c.noRoomForCall() || c.lostCall > c.edge(now) || total.Count == 0 && c.noRoomForGroup(now)
 }
 
 // TotalOf is Total for the members of a circle, in a counter whose groups are agents.
@@ -130,7 +154,7 @@ func (c *Counter) TotalOf(circle *Circle, now int64) (total Total, full bool) {
 			total = Total{total.Count + part.Count, total.Sum.Add(part.Sum)}
 		}
 	}
-	return total, c.noRoomForCall() || max(c.lostCall, c.lostGroup) > now-c.shape.Width
+	return total, c.noRoomForCall() || max(c.lostCall, c.lostGroup) > c.edge(now)
 }
 
 // enrol points g at the total of its agent's cohort, if it has one.
@@ -175,13 +199,15 @@ func (c *Counter) push(key Key, now int64, amount value.Decimal) {
 			i, c.groups = uint32(len(c.groups)), append(c.groups, group{})
 		}
 		// The key's strings may be parts of a whole call, which must not be kept alive.
-		key = Key{strings.Clone(key.Agent), strings.Clone(key.Session)}
+		key = Key{strings.Clone(key.Agent), strings.Clone(key.Session), key.Step}
 		c.groups[i].key, c.index[key] = key, i
 		if c.roster != nil {
 			c.enrol(&c.groups[i])
 		}
 	}
-	c.groups[i].held++
+	if c.groups[i].held++; c.shape.Steps > 0 {
+		c.groups[i].places = append(c.groups[i].places, c.base+int64(len(c.times)))
+	}
 	c.times, c.owners = append(c.times, now), append(c.owners, i)
 	if c.shape.Sums {
 		c.amounts = append(c.amounts, amount)
@@ -200,18 +226,24 @@ func (c *Counter) Undo(mark Mark) {
 		c.count(last, -1)
 	}
 	c.cursor = min(c.cursor, last)
+	if g := &c.groups[c.owners[last]]; c.shape.Steps > 0 {
+		g.places = g.places[:len(g.places)-1]
+	}
 	c.release(c.owners[last])
 	c.keep(0, last)
 }
 
 // Trim frees the calls that no window ending at now or later holds. No earlier Add can be undone after it.
 func (c *Counter) Trim(now int64) {
-	c.seek(now)
-	for _, owner := range c.owners[:c.cursor] {
+	gone := c.kept(now)
+	for _, owner := range c.owners[:gone] {
+		if g := &c.groups[owner]; c.shape.Steps > 0 {
+			g.places = g.places[1:]
+		}
 		c.release(owner)
 	}
-	c.keep(c.cursor, len(c.times))
-	if c.cursor = 0; len(c.times) == 0 && len(c.groups) > 0 {
+	c.keep(gone, len(c.times))
+	if c.cursor, c.base = c.cursor-gone, c.base+int64(gone); len(c.times) == 0 && len(c.groups) > 0 {
 		lostCall, lostGroup := c.lostCall, c.lostGroup
 		*c = *New(c.shape) // give back what a burst took
 		c.lostCall, c.lostGroup = lostCall, lostGroup
@@ -243,5 +275,6 @@ func (c *Counter) Prepend(older *Counter) {
 		older.push(c.groups[c.owners[i]].key, now, amount)
 	}
 	older.lostCall, older.lostGroup = max(older.lostCall, c.lostCall), max(older.lostGroup, c.lostGroup)
+	older.shape = c.shape
 	*c = *older
 }

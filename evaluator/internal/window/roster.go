@@ -82,6 +82,8 @@ type Circle struct {
 	cohorts []*cohort
 }
 
+func (c *Circle) has(agent string) bool { return slices.Contains(c.cohorts, c.roster.agents[agent]) }
+
 type circleKey struct {
 	cohort     *cohort
 	department string

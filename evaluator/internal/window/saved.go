@@ -16,14 +16,14 @@ type Saved struct {
 	LostCall, LostGroup int64
 }
 
-// Save returns the calls in the window that ends at now.
+// Save returns the calls that Trim would keep.
 func (c *Counter) Save(now int64) Saved {
-	c.seek(now)
-	count := len(c.times) - c.cursor
+	first := c.kept(now)
+	count := len(c.times) - first
 	s := Saved{Gaps: make([]int64, 0, count), Owners: make([]uint32, 0, count), LostCall: c.lostCall, LostGroup: c.lostGroup}
 	positions := make([]uint32, len(c.groups)) // plus one, so that zero means not yet listed
 	var previous int64
-	for i := c.cursor; i < len(c.times); i++ {
+	for i := first; i < len(c.times); i++ {
 		owner := c.owners[i]
 		if positions[owner] == 0 {
 			s.Keys = append(s.Keys, c.groups[owner].key)

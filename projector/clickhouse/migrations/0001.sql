@@ -46,8 +46,10 @@ CREATE TABLE IF NOT EXISTS call_rows (
 	import        LowCardinality(String),
 	findings      String,
 	policy_ids    Array(LowCardinality(String)),
+	annex         String,
+	shadow_ids    Array(LowCardinality(String)),
 	payload       String,
-	bytes         Int64 CODEC(T64, LZ4), -- of the payload and the findings
+	bytes         Int64 CODEC(T64, LZ4), -- of the payload, the findings and the annex
 	readable      UInt8,                 -- the payload can be parsed
 	arguments     String CODEC(ZSTD(1)), -- ClickHouse's JSON functions would rewrite the numbers
 	action_line   String CODEC(ZSTD(1)),
@@ -88,13 +90,22 @@ WHERE seq < marked_size;
 
 CREATE VIEW IF NOT EXISTS decisions AS
 SELECT workspace, seq, decision_id, time, agent_id, session_id, request_id, action_type,
-	['block', 'escalate', 'allow'][verdict + 1] AS decision, went_ahead, CAST(notEmpty(import) AS UInt8) AS imported, arguments
+	['block', 'escalate', 'allow'][verdict + 1] AS decision, went_ahead, CAST(notEmpty(import) AS UInt8) AS imported, arguments,
+	JSONExtractString(annex, 'escalation_id') AS escalation_id, JSONExtractString(annex, 'approval', 'escalation_id') AS approval_id
 FROM counted_calls;
 
 CREATE VIEW IF NOT EXISTS findings AS
-SELECT workspace, seq, decision_id, f.1 AS policy_id, f.2 AS rule_id, f.3 AS decision, f.4 AS reason, 0 AS shadow
+SELECT workspace, seq, decision_id, f.1 AS policy_id, f.2 AS rule_id, f.3 AS decision, f.4 AS reason, CAST(place > length(policy_ids) AS UInt8) AS shadow
 FROM counted_calls
-ARRAY JOIN JSONExtract(findings, 'Array(Tuple(policy_id String, rule_id String, decision String, reason String))') AS f;
+ARRAY JOIN arrayConcat(
+	JSONExtract(findings, 'Array(Tuple(policy_id String, rule_id String, decision String, reason String))'),
+	JSONExtract(annex, 'shadow_findings', 'Array(Tuple(policy_id String, rule_id String, decision String, reason String))')
+) AS f, range(1, length(policy_ids) + length(shadow_ids) + 1) AS place;
+
+CREATE VIEW IF NOT EXISTS outcomes AS
+SELECT workspace, seq, time, JSONExtractString(line, 'data', 'decision_id') AS decision_id, JSONExtractString(line, 'data', 'status') AS status,
+	JSONExtract(line, 'data', 'duration_ms', 'Nullable(Int64)') AS duration_ms, JSONExtractString(line, 'data', 'result_hash') AS result_hash
+FROM events WHERE type = 'outcome.recorded';
 
 -- In a decision's line, the authorisation's four members stand together. A quote inside a text is
 -- escaped, and no limit's state holds a list, so neither end can be mistaken.

@@ -16,7 +16,7 @@ func (s *suite) empty() {
 	if head, err := s.store.Watermark(s.Context()); err != nil || head.Size != 0 {
 		s.Errorf("the watermark is %+v: %v", head, err)
 	}
-	for _, view := range []string{"events", "decisions", "findings", "receipts"} {
+	for _, view := range []string{"events", "decisions", "findings", "receipts", "outcomes"} {
 		s.expect("SELECT workspace, seq FROM " + view)
 	}
 	s.expectCalls(projector.Filter{}, "")

@@ -1,0 +1,53 @@
+package evaluator
+
+import (
+	"slices"
+
+	"github.com/writ-ledger/writ/evaluator/internal/rule"
+	"github.com/writ-ledger/writ/events"
+)
+
+// Shadow reports whether the policy only says what it would do.
+func (p *Policy) Shadow() bool { return p.compiled.Shadow }
+
+// Enforced returns the policy as if it were no shadow, for a backtest.
+func (p *Policy) Enforced() *Policy {
+	enforced, compiled := *p, *p.compiled
+	enforced.compiled, compiled.Shadow = &compiled, false
+	return &enforced
+}
+
+// apart gives a shadow's limit a counter of its own, which follows that version's verdicts.
+func (p *Policy) apart(r *rule.Rule) *rule.Rule {
+	own, l, t := *r, *r.Limit, *r.Limit.Tally
+	own.Limit, l.Tally, t.Key, t.Shadow = &l, &t, p.hash+" "+t.Key, p.ID()
+	return &own
+}
+
+// ShadowVerdict returns the verdict that a recorded call would have had with the shadow version of
+// a policy in place of the enforced one. An approval is taken to cover that version too.
+func ShadowVerdict(r *events.Record, policyID string) events.Verdict {
+	verdict := events.Allow
+	for _, f := range r.Findings {
+		if f.PolicyID != policyID || f.RuleID == rule.PausedID {
+			verdict = min(verdict, f.Decision)
+		}
+	}
+	for _, f := range r.Shadow {
+		if f.PolicyID == policyID && (f.Decision == events.Block || r.Approval == nil) {
+			verdict = min(verdict, f.Decision)
+		}
+	}
+	return verdict
+}
+
+// countsInShadow counts a call once, though it was sent again for an escalation that the shadow
+// version would not have made.
+func countsInShadow(r *events.Record, policyID string) bool {
+	if r.Joined || ShadowVerdict(r, policyID) != events.Allow {
+		return false
+	}
+	return r.Approval == nil ||
+		slices.ContainsFunc(r.Approval.Waived, func(f events.Finding) bool { return f.PolicyID != policyID }) ||
+		slices.ContainsFunc(r.Shadow, func(f events.Finding) bool { return f.PolicyID == policyID && f.Decision == events.Escalate })
+}

@@ -1,0 +1,61 @@
+package events
+
+// An Annex is the part of a decision that most calls lack.
+type Annex struct {
+	// An escalation has the id of the action that opened it. The same call joins it while it is pending.
+	EscalationID string `json:"escalation_id,omitempty"`
+	Joined       bool   `json:"joined,omitzero"`
+
+	Approval *Approval `json:"approval,omitzero"`
+	Shadow   []Finding `json:"shadow_findings,omitempty"` // they change no verdict
+}
+
+// Empty reports whether a holds nothing.
+func (a *Annex) Empty() bool {
+	return a.EscalationID == "" && !a.Joined && a.Approval == nil && len(a.Shadow) == 0
+}
+
+// An Approval is a person's leave for a call. The call uses it up unless it is blocked.
+type Approval struct {
+	EscalationID string    `json:"escalation_id"`
+	By           string    `json:"by"`
+	Waived       []Finding `json:"waived"`
+}
+
+// EscalationResolved is a person's answer to a pending escalation.
+type EscalationResolved struct {
+	EscalationID string `json:"escalation_id"`
+	Resolution   string `json:"resolution"` // approved or rejected
+	Reason       string `json:"reason"`
+	Resolver     string `json:"resolver"`
+	By           string `json:"by"`
+}
+
+// WebhookSent says that all that is to be announced before event Before has been sent to an address,
+// or given up.
+type WebhookSent struct {
+	Endpoint string `json:"endpoint"` // identifies the address, and does not give it away
+	Before   int64  `json:"before"`
+}
+
+// OutcomeRecorded is what the tool did with a call that went ahead, in its caller's word. The salt of
+// ResultHash, if there is one, is in the payload.
+type OutcomeRecorded struct {
+	PayloadHash Hash   `json:"payload_hash,omitzero"`
+	DecisionID  string `json:"decision_id"`
+	Status      string `json:"status"`
+	DurationMS  *int64 `json:"duration_ms,omitzero"`
+	ResultHash  string `json:"result_hash,omitempty"`
+	By          string `json:"by"`
+
+	Payload []byte `json:"-"`
+}
+
+// EventType implements Body.
+func (*EscalationResolved) EventType() string { return "escalation.resolved" }
+
+// EventType implements Body.
+func (*WebhookSent) EventType() string { return "webhook.sent" }
+
+// EventType implements Body.
+func (*OutcomeRecorded) EventType() string { return "outcome.recorded" }

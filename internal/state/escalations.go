@@ -1,0 +1,200 @@
+package state
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/writ-ledger/writ/evaluator"
+	"github.com/writ-ledger/writ/events"
+	"github.com/writ-ledger/writ/internal/fault"
+	"github.com/writ-ledger/writ/internal/limit"
+)
+
+// The statuses of an escalation. It is open while it is pending or approved.
+const (
+	Pending  = "pending"
+	Approved = "approved"
+	Rejected = "rejected"
+	Used     = "used"
+	Expired  = "expired"
+)
+
+// An Escalation is a call that waits for a person, or has done so. The call itself stays in the ledger.
+type Escalation struct {
+	ID      string
+	Seq     int64 // of the action that opened it
+	AgentID string
+	Call    events.Hash // its fingerprint
+	Callers []string    // all who have sent it
+	Terms   evaluator.Terms
+
+	Status     string      // as of the last event: see StatusAt
+	Deadline   events.Time // steady: when it expires or, once it is closed, when it closed
+	Resolution events.EscalationResolved
+	ResolvedAt events.Time
+	UsedBy     string // a decision
+}
+
+// Open reports whether an escalation of that status can still let its call go ahead.
+func Open(status string) bool { return status == Pending || status == Approved }
+
+// StatusAt returns the status at a steady time. Expiry takes no event.
+func (e *Escalation) StatusAt(now events.Time) string {
+	if Open(e.Status) && now >= e.Deadline {
+		return Expired
+	}
+	return e.Status
+}
+
+type escalations struct {
+	byID    map[string]*Escalation
+	open    map[events.Hash]string // by call; some may have expired since the last sweep
+	byAgent map[string]int         // how many of those
+	closed  []string               // in the order in which they closed
+}
+
+// Escalation returns the one with that id, unless it closed long ago.
+func (s *State) Escalation(id string) *Escalation { return s.escalations.byID[id] }
+
+// Escalations returns all that are remembered, in no order.
+func (s *State) Escalations() []*Escalation { return slices.Collect(maps.Values(s.escalations.byID)) }
+
+// escalationOf returns the open escalation of the same call at the event time now, or nil.
+func (s *State) escalationOf(call *events.Call, now events.Time) *Escalation {
+	if s.escalations.byAgent[call.AgentID] == 0 {
+		return nil
+	}
+	fingerprint, err := call.Fingerprint()
+	if e := s.Escalation(s.escalations.open[fingerprint]); err == nil && e != nil && Open(e.StatusAt(s.Steady(now))) {
+		return e
+	}
+	return nil
+}
+
+// RoomForEscalation refuses a new one past the limits.
+func (s *State) RoomForEscalation(agent string, now events.Time) error {
+	x := &s.escalations
+	if len(x.open) < limit.EscalationsMaxCount && x.byAgent[agent] < limit.AgentMaxEscalations {
+		return nil
+	}
+	all, own := 0, 0
+	for _, id := range x.open {
+		if e := x.byID[id]; Open(e.StatusAt(s.Steady(now))) {
+			if all++; e.AgentID == agent {
+				own++
+			}
+		}
+	}
+	if all < limit.EscalationsMaxCount && own < limit.AgentMaxEscalations {
+		return nil
+	}
+	return fault.AtCapacity.Errorf("this call needs a person's approval, and no more can wait: the limit is %d open escalations, and %d for one agent", limit.EscalationsMaxCount, limit.AgentMaxEscalations)
+}
+
+func (s *State) changeEscalation(id, status string, now events.Time, change func(*Escalation)) error {
+	old := s.Escalation(id)
+	if old == nil || old.StatusAt(now) != status {
+		return fmt.Errorf("the escalation %s is not %s", id, status)
+	}
+	e := *old
+	change(&e)
+	x := &s.escalations
+	if put(s, x.byID, e.ID, &e); Open(e.Status) {
+		return nil
+	}
+	if e.Terms.Waivers = nil; e.Status != Expired {
+		e.Deadline = now
+	}
+	remove(s, x.open, e.Call)
+	if put(s, x.byAgent, e.AgentID, x.byAgent[e.AgentID]-1); x.byAgent[e.AgentID] == 0 {
+		remove(s, x.byAgent, e.AgentID)
+	}
+	x.closed = append(x.closed, e.ID)
+	s.onRollback(func() { x.closed = x.closed[:len(x.closed)-1] })
+	return nil
+}
+
+func (s *State) expire(id string, now events.Time) error {
+	return s.changeEscalation(id, Expired, now, func(e *Escalation) { e.Status = Expired })
+}
+
+const sweepInterval = 10 * time.Second
+
+// sweep closes the escalations that have expired. It goes by the events' times, so every fold does the same.
+func (s *State) sweep(now events.Time) (err error) {
+	if len(s.escalations.open) == 0 || now < s.Swept.Add(sweepInterval) {
+		return nil
+	}
+	s.Swept = now
+	var due []string
+	for _, id := range s.escalations.open {
+		if s.Escalation(id).StatusAt(now) == Expired {
+			due = append(due, id)
+		}
+	}
+	slices.Sort(due)
+	for _, id := range due {
+		err = cmp.Or(err, s.expire(id, now))
+	}
+	return err
+}
+
+// applyEscalation uses up a call's approval, and opens or joins its escalation.
+func (s *State) applyEscalation(action *events.ActionProposed, d *events.DecisionMade, r *events.Record) error {
+	if d.Approval != nil && d.Decision != events.Block {
+		if err := s.changeEscalation(d.Approval.EscalationID, Approved, r.Time, func(e *Escalation) { e.Status, e.UsedBy = Used, r.DecisionID }); err != nil {
+			return err
+		}
+	}
+	switch {
+	case d.EscalationID == "":
+		return nil
+	case d.Joined:
+		return s.changeEscalation(d.EscalationID, Pending, r.Time, func(e *Escalation) {
+			if !slices.Contains(e.Callers, action.By) {
+				e.Callers = append(slices.Clip(e.Callers), action.By)
+			}
+		})
+	}
+	fingerprint, err := action.Fingerprint()
+	x := &s.escalations
+	if old, found := x.open[fingerprint]; found && err == nil {
+		err = s.expire(old, r.Time)
+	}
+	if err != nil {
+		return err
+	}
+	e := &Escalation{ID: d.EscalationID, Seq: r.Seq - 1, AgentID: strings.Clone(action.AgentID), Call: fingerprint, Callers: []string{action.By}, Terms: s.set.Terms(d), Status: Pending}
+	e.Deadline = r.Time.Add(e.Terms.Resolve)
+	s.keepEscalation(e)
+	return nil
+}
+
+func (s *State) keepEscalation(e *Escalation) {
+	x := &s.escalations
+	if put(s, x.byID, e.ID, e); Open(e.Status) {
+		put(s, x.open, e.Call, e.ID)
+		put(s, x.byAgent, e.AgentID, x.byAgent[e.AgentID]+1)
+	}
+}
+
+func (s *State) applyResolved(sealed *events.Event, b *events.EscalationResolved) error {
+	if b.Resolution != Approved && b.Resolution != Rejected {
+		return fmt.Errorf("the resolution %q is %w", b.Resolution, events.ErrUnknown)
+	}
+	now := s.Steady(sealed.Time)
+	return s.changeEscalation(b.EscalationID, Pending, now, func(e *Escalation) {
+		e.Status, e.Resolution, e.ResolvedAt, e.Deadline = b.Resolution, *b, sealed.Time, now.Add(e.Terms.Use)
+	})
+}
+
+func (x *escalations) forget(now events.Time) {
+	for len(x.closed) > limit.ClosedMaxCount || len(x.closed) > 0 && x.byID[x.closed[0]].Deadline <= now.Add(-limit.ClosedMaxAge) {
+		delete(x.byID, x.closed[0])
+		x.closed = x.closed[1:]
+	}
+}

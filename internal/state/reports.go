@@ -1,0 +1,18 @@
+package state
+
+import "github.com/writ-ledger/writ/events"
+
+func outcomeOf(decisionID string) *events.Call { return &events.Call{RequestID: decisionID} }
+
+// HasOutcome reports whether a decision's outcome is remembered at the event time now.
+func (s *State) HasOutcome(decisionID string, now events.Time) bool {
+	_, ok := s.outcomes.find(outcomeOf(decisionID), s.Steady(now))
+	return ok
+}
+
+func (s *State) applyOutcome(e *events.Event, b *events.OutcomeRecorded) {
+	s.onRollback(s.outcomes.add(request{requestKeyOf(outcomeOf(b.DecisionID)), e.Seq, s.Steady(e.Time)}))
+}
+
+// Sent returns the event from which a webhook's endpoint has yet to be told, or 0 for a new one.
+func (s *State) Sent(endpoint string) int64 { return s.sent[endpoint] }

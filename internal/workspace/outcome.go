@@ -1,0 +1,108 @@
+package workspace
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/writ-ledger/writ/events"
+	"github.com/writ-ledger/writ/internal/fault"
+	"github.com/writ-ledger/writ/internal/gate"
+	"github.com/writ-ledger/writ/internal/limit"
+	"github.com/writ-ledger/writ/internal/value"
+)
+
+// A Report is what the tool did with a call that went ahead.
+type Report struct {
+	Status     string `json:"status" jsonschema:"ok, error, cancelled, or unknown if the tool gave no answer"`
+	DurationMS *int64 `json:"duration_ms,omitzero"`
+	ResultHash string `json:"result_hash,omitempty" jsonschema:"The hex SHA-256 of a random salt and then the result"`
+	ResultSalt string `json:"result_salt,omitempty" jsonschema:"That salt, in hex. It is kept in the event's payload, not in its line"`
+}
+
+var (
+	hexHash = regexp.MustCompile(`^((sha256:)?[0-9a-f]{64})?$`)
+	hexSalt = regexp.MustCompile(`^([0-9a-f]{2}){0,64}$`)
+)
+
+func (r *Report) check() error {
+	switch r.Status, r.ResultHash, r.ResultSalt = value.Fold(r.Status), value.Fold(r.ResultHash), value.Fold(r.ResultSalt); {
+	case !slices.Contains([]string{"ok", "error", "cancelled", "unknown"}, r.Status):
+		return fault.Malformed.Errorf("status is ok, error, cancelled or unknown")
+	case r.DurationMS != nil && *r.DurationMS < 0:
+		return fault.Malformed.Errorf("duration_ms cannot be negative")
+	case !hexHash.MatchString(r.ResultHash):
+		return fault.Malformed.Errorf("result_hash is a SHA-256 hash in 64 hex digits; never send the result itself")
+	case !hexSalt.MatchString(r.ResultSalt) || r.ResultSalt != "" && r.ResultHash == "":
+		return fault.Malformed.Errorf("result_salt is up to 64 bytes in hex, and goes with a result_hash")
+	}
+	return nil
+}
+
+// Reported says what became of a report.
+type Reported struct {
+	DecisionID string `json:"decision_id"`
+	Recorded   bool   `json:"recorded" jsonschema:"False if the decision has an outcome already, which stands"`
+}
+
+// Report seals a call's outcome, once. It needs no projection.
+func (w *Workspace) Report(ctx context.Context, c *Caller, id string, r Report) (*Reported, error) {
+	if err := r.check(); err != nil {
+		return nil, err
+	}
+	id = strings.ToUpper(strings.TrimSpace(id))
+	action, record, err := w.decision(ctx, c, id)
+	switch {
+	case err != nil:
+		return nil, err
+	case c.Role == Agent && c.By != action.By && c.AgentID != action.AgentID:
+		return nil, fault.Forbidden.Errorf("only the key that made a call, or one for its agent, reports its outcome")
+	case !record.WentAhead || record.Import != "":
+		return nil, fault.Conflict.Errorf("Writ did not let this call go ahead, so it has no outcome")
+	}
+	event := events.OutcomeRecorded{DecisionID: id, Status: r.Status, DurationMS: r.DurationMS, ResultHash: strings.TrimPrefix(r.ResultHash, "sha256:"), By: c.By}
+	if r.ResultSalt != "" {
+		event.Payload = []byte(`{"result_salt":"` + r.ResultSalt + `"}`)
+	}
+	return run(ctx, w, c, func(tx *gate.Tx) (*Reported, error) {
+		if record.Time <= tx.Time.Add(-limit.OutcomeMaxAge) {
+			return nil, fault.Conflict.Errorf("an outcome is taken within %.0f hours of its decision", limit.OutcomeMaxAge.Hours())
+		}
+		if tx.State.HasOutcome(id, tx.Time) {
+			return &Reported{id, false}, nil
+		}
+		_, err := tx.Append(&event)
+		return &Reported{id, true}, err
+	})
+}
+
+// decision reads a call from the ledger, at the place that its id gives.
+func (w *Workspace) decision(ctx context.Context, c *Caller, id string) (*events.ActionProposed, *events.Record, error) {
+	missing := fault.NotFound.Errorf("there is no decision %s", value.Quote(id))
+	seq, ok := events.SeqOf(id)
+	if ok && seq >= w.gate.Head().Size {
+		head, err := w.head(ctx, c)
+		if err != nil {
+			return nil, nil, err
+		}
+		ok = seq < head.Size
+	}
+	if !ok {
+		return nil, nil, missing
+	}
+	sealed := lookup{Workspace: w}
+	found, err := sealed.at(ctx, seq, 1)
+	if err != nil {
+		return nil, nil, err
+	} else if found[0].ID != id || found[0].Type != (*events.DecisionMade)(nil).EventType() {
+		return nil, nil, missing
+	}
+	pair, err := sealed.at(ctx, seq-1, 2)
+	if err != nil {
+		return nil, nil, err
+	}
+	action, _, err := events.Pair(&pair[0], &pair[1])
+	record, _ := events.RecordOf(&pair[0], &pair[1]) // it fails only as Pair does
+	return action, &record, err
+}
