@@ -45,8 +45,9 @@ type serverProcess struct {
 	end func(os.Signal) int
 }
 
-func startServer(data string) (*serverProcess, error) {
+func startServer(data string, env ...string) (*serverProcess, error) {
 	cmd := writCommand(data, "serve", "--listen", "127.0.0.1:0")
+	cmd.Env = append(cmd.Env, env...)
 	log, err := cmd.StderrPipe()
 	if err == nil {
 		err = cmd.Start()

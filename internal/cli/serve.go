@@ -21,6 +21,7 @@ const ballastBytes = 32 * limit.MiB
 func (a *app) serveCommand() *cobra.Command {
 	var address, advertise, level string
 	var noProjector bool
+	var hooks webhooks
 	cmd := command("serve", "Serve the API for each --workspace, or for all in the data folder", func([]string) error {
 		var least slog.Level
 		if least.UnmarshalText([]byte(level)) != nil {
@@ -35,6 +36,10 @@ func (a *app) serveCommand() *cobra.Command {
 			logger = slog.New(slog.NewTextHandler(a.err, options))
 		}
 		config := node.Config{Only: a.workspaces, Logger: logger, Announce: func(message string) { logger.Info(message) }, ProjectionMaxWait: limit.ProjectionMaxWait, ProjectedElsewhere: noProjector}
+		var err error
+		if config.Webhooks, err = hooks.endpoints(a.Getenv("WRIT_WEBHOOK_SECRET")); err != nil {
+			return usageError{err}
+		}
 		listener, err := net.Listen("tcp", address)
 		if err != nil {
 			return fmt.Errorf("%w: name another address with --listen", err)
@@ -56,6 +61,7 @@ func (a *app) serveCommand() *cobra.Command {
 	cmd.Flags().StringVar(&address, "listen", "127.0.0.1:7433", "the `address` to listen on (WRIT_LISTEN)")
 	cmd.Flags().StringVar(&advertise, "advertise", "", "the `URL` at which the other nodes on Kafka reach this one (WRIT_ADVERTISE; default from --listen)")
 	cmd.Flags().BoolVar(&noProjector, "no-projector", false, "leave writing ClickHouse to other nodes, or to writ project (WRIT_NO_PROJECTOR)")
+	hooks.addFlags(cmd)
 	cmd.Flags().StringVar(&level, "log-level", "info", "debug, which logs every request, info, warn or error (WRIT_LOG_LEVEL)")
 	return cmd
 }

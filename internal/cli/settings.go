@@ -53,7 +53,7 @@ func (a *app) settle(cmd *cobra.Command) error {
 	if flags.Changed("data") && flags.Changed("server") {
 		return usagef("give --data or --server, not both")
 	}
-	names := append([]string{"workspace", "api-key", "signing-key", "listen", "advertise", "no-projector", "log-level"}, stackFlags...)
+	names := append([]string{"workspace", "api-key", "signing-key", "listen", "advertise", "no-projector", "webhook", "escalation-webhook", "block-webhook", "log-level"}, stackFlags...)
 	if !flags.Changed("data") { // which says outright that no server is meant
 		names = append(names, "data", "server")
 	}

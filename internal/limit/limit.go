@@ -92,6 +92,13 @@ const (
 	SequenceMaxSteps      = 16
 )
 
+// Webhooks.
+const (
+	WebhookMaxWait  = 15 * time.Second // for one answer
+	WebhookMaxPause = 5 * time.Minute  // between tries
+	WebhookMaxAge   = 24 * time.Hour   // of a notice that is still sent
+)
+
 // Kafka, and the other nodes on it.
 const (
 	BrokerMaxWait  = 5 * time.Second // for one request

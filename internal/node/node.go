@@ -17,6 +17,7 @@ import (
 	"github.com/writ-ledger/writ/internal/fault"
 	"github.com/writ-ledger/writ/internal/folder"
 	"github.com/writ-ledger/writ/internal/intake"
+	"github.com/writ-ledger/writ/internal/webhook"
 	"github.com/writ-ledger/writ/internal/workspace"
 	"github.com/writ-ledger/writ/projector"
 )
@@ -33,6 +34,8 @@ type Config struct {
 
 	// Address is the URL at which the other nodes on Kafka reach this one.
 	Address string
+
+	Webhooks []*webhook.Endpoint // that a server tells
 
 	// Announce tells the user of something that was created.
 	Announce func(message string)
@@ -62,6 +65,8 @@ type tenant struct {
 	intake  atomic.Pointer[intake.Intake]
 	relieve atomic.Pointer[string] // the writer from which this node is to take it over
 	silent  atomic.Pointer[string] // the writer that has let a call time out
+
+	failingFeeds atomic.Int32
 }
 
 // New touches no file.
@@ -222,6 +227,9 @@ func (n *Node) Ready(ctx context.Context) (degraded []string, err error) {
 		}
 		if ready = true; !t.Projecting() {
 			degraded = append(degraded, "projection")
+		}
+		if t.failingFeeds.Load() > 0 {
+			degraded = append(degraded, "webhook")
 		}
 		if in := t.intake.Load(); n.backends().Kafka && (in == nil || in.Err() != nil) {
 			degraded = append(degraded, "intake")

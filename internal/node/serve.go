@@ -108,6 +108,9 @@ func (n *Node) startWorkspace(ctx context.Context, name string) error {
 	if err := w.Ready(ctx); err != nil {
 		return err
 	}
+	if err := n.beginFeeds(ctx, w); err != nil {
+		return err
+	}
 	keys, err := w.Keys(ctx, workspace.SystemUser("serve"))
 	if err != nil {
 		return err

@@ -21,6 +21,7 @@ func (n *Node) tend(ctx context.Context) {
 			}
 			begun[t] = true
 			starting.Go(func() { n.insist(ctx, t, "the projector", t.Follow) })
+			n.runFeeds(ctx, t, &starting)
 			if n.backends().Kafka {
 				starting.Go(func() {
 					n.insist(ctx, t, "the intake", func(ctx context.Context) error { return n.startIntake(ctx, t) })

@@ -19,7 +19,26 @@ func (w *world) act(r *rand.Rand) {
 	pick := func(words ...string) string { return words[r.IntN(len(words))] }
 	agent, policy, name := pick("a", "b", "c", "d"), pick("p", "q"), fmt.Sprint(r.IntN(6))
 	w.pass(time.Duration(r.IntN(8)) * time.Second)
-	switch n := r.IntN(40); {
+	switch n := r.IntN(48); {
+	case n == 40 || n == 41:
+		mode, scope := pick("enforce", "shadow"), pick("agent", "department", "workspace")
+		w.add(w.ratificationOf(fmt.Sprintf(`{id: %s, mode: %s, escalation: {resolve_within_seconds: 90, use_within_seconds: 40}, rules: [
+			{type: metadata, decision: escalate, conditions: {field: amount, operator: ">", value: 3}},
+			{type: sequence, decision: block, conditions: {mode: velocity, match_action_types: pay, max_count: 30, period: day, scope: %s}},
+			{type: sequence, decision: escalate, conditions: {mode: ordered, steps: [pay, pay, pay, pay], window_seconds: 50, scope: %[3]s}}]}`, policy, mode, scope)))
+	case n > 41 && n < 46:
+		for e := range inOrder(w.escalations.byID) {
+			if e.StatusAt(w.Steady(w.now)) == Pending {
+				w.add(&events.EscalationResolved{EscalationID: e.ID, Resolution: pick(Approved, Approved, Rejected)})
+				w.try(payment(e.AgentID, "", 4))
+				break
+			}
+		}
+	case n == 46:
+		w.add(&events.OutcomeRecorded{DecisionID: name}, &events.WebhookSent{Endpoint: policy, Before: w.Size()})
+	case n == 47:
+		first, second := payment(agent, "", 4), payment("new", "", 1)
+		w.Plan([]Step{{Call: first, Input: w.set.Prepare(first)}, {Call: second, Input: w.set.Prepare(second)}}, w.now)
 	case n < 3:
 		scope, seconds := pick("agent", "session", "department", "workspace"), 30+60*r.IntN(3)
 		w.ratify(policy, countOf(scope, seconds, 1+r.IntN(8)), sumOf(scope, seconds, 5+r.IntN(20)))
@@ -43,7 +62,7 @@ func (w *world) act(r *rand.Rand) {
 	case n == 11 && !w.Import(name).Finished:
 		w.add(&events.ImportFinished{Import: name, Calls: w.Import(name).Calls})
 	default:
-		call := payment(agent, pick("", name), float64(r.IntN(50))/10)
+		call := payment(agent, pick("", name), min(float64(r.IntN(60))/10, 4))
 		if _, known := w.Request(call, w.now); !known {
 			w.try(call)
 		}
@@ -54,7 +73,7 @@ func (w *world) act(r *rand.Rand) {
 func (w *world) behaviour(s *State) string {
 	answers := []any{s.toolBytes, s.Agents(), s.Keys()}
 	for _, agent := range []string{"a", "b", "c", "d", "new"} {
-		call := payment(agent, "1", 2)
+		call := payment(agent, "1", 4)
 		d, ok := decide(s, call, w.now)
 		seq, _ := s.Request(call, w.now)
 		answers = append(answers, d, ok, seq)

@@ -97,13 +97,18 @@ func (w *world) ratification(id string, limits ...string) *events.PolicyRatified
 	for _, conditions := range limits {
 		rules = append(rules, `{"type":"sequence","decision":"block","conditions":`+conditions+`}`)
 	}
-	p, _, err := evaluator.Compile("", fmt.Appendf(nil, `{"id":%q,"rules":[%s]}`, id, strings.Join(rules, ",")), w.Registry())
+	return w.ratificationOf(fmt.Sprintf(`{"id":%q,"rules":[%s]}`, id, strings.Join(rules, ",")))
+}
+
+func (w *world) ratificationOf(text string) *events.PolicyRatified {
+	w.t.Helper()
+	p, _, err := evaluator.Compile("", []byte(text), w.Registry())
 	ledgertest.Must(w.t, err)
 	version := 1
-	if old := w.Policy(id, false); old != nil {
+	if old := w.Policy(p.ID(), p.Shadow()); old != nil {
 		version = old.Latest().Version + 1
 	}
-	return &events.PolicyRatified{PolicyID: id, Version: version, Hash: p.Hash(), Source: p.Source(), Schemas: p.Schemas()}
+	return &events.PolicyRatified{PolicyID: p.ID(), Version: version, Hash: p.Hash(), Source: p.Source(), Schemas: p.Schemas()}
 }
 
 func (w *world) ratify(id string, limits ...string) { w.add(w.ratification(id, limits...)) }
@@ -122,7 +127,11 @@ func (w *world) try(call *events.Call) (events.DecisionMade, bool) {
 	w.t.Helper()
 	d, ok := decide(w.State, call, w.now)
 	if ok {
-		w.add(&events.ActionProposed{Call: *call}, &d)
+		action := must(w.draft.Add(w.now, &events.ActionProposed{Call: *call}))
+		if ledgertest.Must(w.t, w.Apply(action)); d.Decision == events.Escalate && !d.Joined {
+			d.EscalationID = action.ID
+		}
+		w.add(&d)
 	}
 	return d, ok
 }

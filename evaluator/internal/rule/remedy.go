@@ -60,7 +60,7 @@ func (c *Comparison) remedies(r *Reader) [][]Need {
 	opposite := opposites[c.operator]
 	need := c.field.Need(opposite.name, c.operand, strings.TrimSpace(opposite.phrase+" "+c.shown), flaw)
 	need.met = !matched
-	return [][]Need{c.field.WithCurrency(need, flaw == None)}
+	return [][]Need{c.field.WithCurrency(need, flaw == None && !r.read(c.field).missing)} // a missing amount's was not checked
 }
 
 // Need says that the field must be as phrase has it. flaw is what is wrong with it now.

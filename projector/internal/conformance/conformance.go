@@ -28,6 +28,7 @@ func Run(t *testing.T, dialect string, create func(*testing.T) Open) {
 		"every event can be proved":            (*suite).proofs,
 		"the public views":                     (*suite).views,
 		"an authorisation is as it was sealed": (*suite).authorisation,
+		"escalations, shadows and outcomes":    (*suite).annex,
 		"an unfinished import is not shown":    (*suite).imports,
 		"records come back whole":              (*suite).records,
 		"filters":                              (*suite).filters,
