@@ -157,6 +157,8 @@ func TestAdviceInWords(t *testing.T) {
 		typed + `{rules: [{field: count, operator: ">=", value: 2}, {field: currency, operator: not_in, value: [SAR]}]}`: `count less than 2 (integer); ` +
 			`or currency one of "SAR" (string, declared values "SAR", "AED", "USD")`,
 		typed + `{operator: OR, rules: [{field: count, operator: ">", value: 2}, {field: count, operator: "<", value: 1}, {field: name, operator: exists}]}`: "count at most 2 (integer) and count at least 1 (integer)",
+		typed + `{operator: OR, rules: [{field: payee.fee, operator: not_exists}, {field: payee.fee, operator: ">", value: 1, currency: SAR, currency_field: currency, on_missing: ignore}]}`: `payee.fee given (number) ` +
+			`and payee.fee at most 1 (number) and currency equal to "SAR"`,
 		"type: action_type, action_types: pay, decision: escalate": "a person's approval",
 		"type: action_type, action_types: pay, decision: block":    "a change of the policy: no change to the call clears this rule",
 		"type: temporal, blocked_days: Mon, decision: escalate":    "waiting until 2026-01-06T00:00:00.000000Z; or a person's approval",

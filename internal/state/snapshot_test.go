@@ -125,6 +125,19 @@ func TestLiveRefoldedAndRestoredStatesAreEqual(t *testing.T) {
 	}
 }
 
+func TestARestoredStateReadsTheCalendarAcrossAClockReset(t *testing.T) {
+	w := newWorld(t)
+	w.add(w.ratificationOf(fmt.Sprintf("{id: p, rules: [{type: temporal, decision: block, blocked_hours: %d}]}", w.now.UTC().Hour()-3)))
+	w.pass(-3 * time.Hour)
+	w.add(&events.ClockReset{})
+	w.commit()
+	restored, _, err := Restore(must(w.Snapshot(w.head)))
+	ledgertest.Must(t, err)
+	if d, _ := decide(restored, payment("a", "", 1), w.now); d.Decision != events.Block {
+		t.Errorf("in the blocked hour: %s", d.Reasoning)
+	}
+}
+
 func TestRestoreRefusesWhatItCannotRead(t *testing.T) {
 	w := newWorld(t)
 	data := must(w.Snapshot(w.head))
