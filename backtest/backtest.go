@@ -5,6 +5,7 @@ package backtest
 
 import (
 	"iter"
+	"slices"
 
 	"github.com/writ-ledger/writ/evaluator"
 	"github.com/writ-ledger/writ/events"
@@ -115,7 +116,7 @@ func (r *replay) decide(recorded *events.Record, input *evaluator.Input) (made b
 	if made = !r.resends.has(recorded); made {
 		d = r.set.Decide(input, r.at, r.memory)
 	}
-	if recorded.Approval != nil && d.Decision == events.Escalate {
+	if d.Decision == events.Escalate && !slices.ContainsFunc(d.Findings, func(f events.Finding) bool { return f.Decision == events.Escalate && !recorded.Waives(f) }) {
 		d.Decision, r.tally.sawApproval = events.Allow, true
 	}
 	before, after := recorded.Decision, min(d.Decision, others)

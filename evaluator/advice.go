@@ -37,8 +37,9 @@ type Requirement struct {
 }
 
 // Advise takes what Decide has just been given and returned, before m observes the call. It reads
-// m at once. finish does the rest of the work, on any goroutine, for each finding that stops the call.
-func (s *Set) Advise(in *Input, at Context, m *Memory, d *events.DecisionMade) (finish func() []Advice) {
+// m at once, and searches at most effort of its calls: a wait that lies beyond them is given as a whole
+// window. finish does the rest of the work, on any goroutine, for each finding that stops the call.
+func (s *Set) Advise(in *Input, at Context, m *Memory, d *events.DecisionMade, effort int) (finish func() []Advice) {
 	type name struct{ policy, rule string }
 	hits := map[name]*hit{}
 	for i := range in.hits {
@@ -56,7 +57,7 @@ func (s *Set) Advise(in *Input, at Context, m *Memory, d *events.DecisionMade) (
 				options[i] = []Option{optionOf(nil, end)}
 			}
 		case h.Limit != nil && m.ready(h.Limit.Tally):
-			options[i] = h.relief(in.call, &at, m)
+			options[i] = h.relief(in.call, &at, m, effort/len(stops))
 		}
 	}
 	return func() (advice []Advice) {
@@ -114,7 +115,7 @@ func adviceOf(f events.Finding, options []Option) Advice {
 }
 
 // relief returns the ways under a limit that has fired.
-func (h *hit) relief(call *events.Call, at *Context, m *Memory) (options []Option) {
+func (h *hit) relief(call *events.Call, at *Context, m *Memory, effort int) (options []Option) {
 	l, c, now := h.Limit, m.counters[h.Limit.Tally.Key], int64(at.Time)
 	who := h.who(call, at, c)
 	after := func(counted int64) events.Time { // when a call of that time has left the window
@@ -145,7 +146,7 @@ func (h *hit) relief(call *events.Call, at *Context, m *Memory) (options []Optio
 	case fits && full:
 		options = append(options, optionOf(nil, after(now)))
 	case fits:
-		options = append(options, optionOf(nil, after(c.Relief(who, now, func(left window.Total) bool { return room.Add(measure(left)).Cmp(size) >= 0 }))))
+		options = append(options, optionOf(nil, after(c.Relief(who, now, effort, func(left window.Total) bool { return room.Add(measure(left)).Cmp(size) >= 0 }))))
 	case l.Tally.Amount != nil && options == nil:
 		options = append(options, optionOf(h.amountUpTo(l.Max), after(now)))
 	}

@@ -18,7 +18,7 @@ import (
 func (d *desk) advise(call *events.Call) []evaluator.Advice {
 	input := d.set.Prepare(call)
 	decision := d.set.Decide(&input, d.at, d.memory)
-	return d.set.Advise(&input, d.at, d.memory, &decision)()
+	return d.set.Advise(&input, d.at, d.memory, &decision, 1000)()
 }
 
 // meets reads a requirement as the manual does, by the model's comparisons.

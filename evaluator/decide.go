@@ -28,6 +28,7 @@ type Context struct {
 	Registered bool        // an admin has set the call's agent
 	Paused     []string    // ids of policies
 	Approval   *Approval   // of this very call, if it has one
+	Spared     []string    // as Set.Spared gave them when this very call was escalated
 }
 
 // Decide judges a call. Every policy that governs the agent has its say, and the strictest finding
@@ -38,7 +39,7 @@ func (s *Set) Decide(in *Input, at Context, m *Memory) events.DecisionMade {
 		*in = s.Prepare(in.call)
 	}
 	d := events.DecisionMade{Decision: events.Allow, Semantics: Semantics}
-	d.PolicySet = s.hash
+	d.PolicySet, d.Spared = s.hash, at.Spared
 	if len(in.hits)+len(s.inactive)+len(s.wary)+len(at.Paused) > 0 {
 		s.judge(in, &at, m, &d)
 	}
@@ -67,10 +68,10 @@ func (s *Set) judge(in *Input, at *Context, m *Memory, d *events.DecisionMade) {
 	departments := at.Roster.Departments(agent)
 	find := func(p *rule.Policy, id string, verdict events.Verdict, reason string) {
 		f := events.Finding{PolicyID: p.ID, RuleID: id, Decision: verdict, Reason: reason}
-		if p.Shadow {
-			d.Shadow = append(d.Shadow, f)
-		} else {
+		if !p.Shadow {
 			d.Findings = append(d.Findings, f)
+		} else if !slices.Contains(at.Spared, p.ID) {
+			d.Shadow = append(d.Shadow, f)
 		}
 	}
 	var stopped []*rule.Policy // their rules are not read

@@ -5,6 +5,7 @@ import (
 	"encoding/gob"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/writ-ledger/writ/evaluator/internal/rule"
@@ -115,12 +116,12 @@ func (c *counter) key(call *events.Call) window.Key {
 // takes counts the calls from before a shadow version as they really went.
 func (c *counter) takes(r *events.Record) bool {
 	switch {
-	case c.filling && r.Seq >= c.gap:
+	case c.filling && r.Seq >= c.gap, !c.filling && slices.Contains(r.Spared, c.tally.Shadow):
 		return false
 	case c.tally.Attempts:
 		return true
 	case c.tally.Shadow != "" && !c.filling:
-		return countsInShadow(r, c.tally.Shadow)
+		return ShadowVerdict(r, c.tally.Shadow) == events.Allow
 	}
 	return r.WentAhead
 }

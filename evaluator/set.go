@@ -16,7 +16,8 @@ type Set struct {
 	policies []*Policy // by id, the enforced version before the shadow
 	inactive []*Policy
 	wary     []*Policy // of agents that no admin has set
-	entries  []entry   // by policy, then in the policy's own order
+	shadows  []*Policy
+	entries  []entry // by policy, then in the policy's own order
 	index    rule.Index
 	hash     string
 }
@@ -42,6 +43,9 @@ func NewSet(policies ...*Policy) *Set {
 		listing.Items = append(listing.Items, p.identity())
 		if !p.Active() {
 			s.inactive = append(s.inactive, p)
+		}
+		if p.Shadow() {
+			s.shadows = append(s.shadows, p)
 		}
 		if p.compiled.Wary {
 			s.wary = append(s.wary, p)

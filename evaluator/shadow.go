@@ -34,20 +34,19 @@ func ShadowVerdict(r *events.Record, policyID string) events.Verdict {
 		}
 	}
 	for _, f := range r.Shadow {
-		if f.PolicyID == policyID && (f.Decision == events.Block || r.Approval == nil) {
+		if f.PolicyID == policyID && !r.Waives(f) {
 			verdict = min(verdict, f.Decision)
 		}
 	}
 	return verdict
 }
 
-// countsInShadow counts a call once, though it was sent again for an escalation that the shadow
-// version would not have made.
-func countsInShadow(r *events.Record, policyID string) bool {
-	if r.Joined || ShadowVerdict(r, policyID) != events.Allow {
-		return false
+// Spared returns the shadow versions in s that have let a recorded call through, now or before.
+func (s *Set) Spared(r *events.Record) (ids []string) {
+	for _, p := range s.shadows {
+		if slices.Contains(r.Spared, p.ID()) || ShadowVerdict(r, p.ID()) == events.Allow {
+			ids = append(ids, p.ID())
+		}
 	}
-	return r.Approval == nil ||
-		slices.ContainsFunc(r.Approval.Waived, func(f events.Finding) bool { return f.PolicyID != policyID }) ||
-		slices.ContainsFunc(r.Shadow, func(f events.Finding) bool { return f.PolicyID == policyID && f.Decision == events.Escalate })
+	return ids
 }

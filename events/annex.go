@@ -1,5 +1,7 @@
 package events
 
+import "slices"
+
 // An Annex is the part of a decision that most calls lack.
 type Annex struct {
 	// An escalation has the id of the action that opened it. The same call joins it while it is pending.
@@ -8,11 +10,15 @@ type Annex struct {
 
 	Approval *Approval `json:"approval,omitzero"`
 	Shadow   []Finding `json:"shadow_findings,omitempty"` // they change no verdict
+
+	// The shadow versions of these policies let the call through when it was first sent, so they
+	// neither judge nor count it again.
+	Spared []string `json:"shadow_spared,omitempty"`
 }
 
 // Empty reports whether a holds nothing.
 func (a *Annex) Empty() bool {
-	return a.EscalationID == "" && !a.Joined && a.Approval == nil && len(a.Shadow) == 0
+	return a.EscalationID == "" && !a.Joined && a.Approval == nil && len(a.Shadow)+len(a.Spared) == 0
 }
 
 // An Approval is a person's leave for a call. The call uses it up unless it is blocked.
@@ -20,6 +26,13 @@ type Approval struct {
 	EscalationID string    `json:"escalation_id"`
 	By           string    `json:"by"`
 	Waived       []Finding `json:"waived"`
+}
+
+// Waives reports whether a recorded call's approval covers a finding of a policy that was not in
+// force. If the call went ahead it covers any escalation, and otherwise those of the rules it waived.
+func (r *Record) Waives(f Finding) bool {
+	return r.Approval != nil && f.Decision == Escalate &&
+		(r.WentAhead || slices.ContainsFunc(r.Approval.Waived, func(w Finding) bool { return w.PolicyID == f.PolicyID && w.RuleID == f.RuleID }))
 }
 
 // EscalationResolved is a person's answer to a pending escalation.

@@ -22,7 +22,8 @@ type Call struct {
 	// Payload is the whole call as one JSON object, with its numbers as they were written.
 	Payload []byte `json:"-"`
 
-	tree *value.Value // Payload parsed, once something has needed it
+	tree        *value.Value // Payload parsed, once something has needed it
+	fingerprint *Hash        // likewise
 }
 
 var (
@@ -145,11 +146,15 @@ func (c *Call) Arguments() ([]byte, error) {
 // Fingerprint is equal for two calls that are the same: whose fields, other than request_id,
 // have equal canonical forms.
 func (c *Call) Fingerprint() (Hash, error) {
+	if c.fingerprint != nil {
+		return *c.fingerprint, nil
+	}
 	tree, err := c.Tree()
 	if err != nil {
 		return Hash{}, err
 	}
 	rest := value.Value{Kind: value.Object, Items: slices.Clone(tree.Items)}
 	rest.Delete("request_id")
-	return rest.Fingerprint(), nil
+	c.fingerprint = new(Hash(rest.Fingerprint()))
+	return *c.fingerprint, nil
 }

@@ -84,6 +84,10 @@ func (a *app) showStatus(s *workspace.EscalationStatus) {
 	case state.Rejected:
 		a.out.say("%s is %s by %s: %s", s.EscalationID, red(s.Status), s.Resolver, s.Reason)
 	case state.Used:
+		if s.Resolver == "" {
+			a.out.say("%s needs no approval now: the same call has gone ahead, as the decision %s.", s.EscalationID, s.UsedBy)
+			break
+		}
 		a.out.say("%s was approved by %s, and the decision %s has used that.", s.EscalationID, s.Resolver, s.UsedBy)
 	default:
 		a.out.say("%s has %s.", s.EscalationID, red(s.Status))

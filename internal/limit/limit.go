@@ -87,6 +87,7 @@ const (
 	PageMaxEscalations    = 1000
 	StatusMaxWait         = 60 * time.Second
 	PlanMaxSteps          = 1000
+	PlanMaxSearches       = 200_000  // counted calls that its advice looks at, while other calls wait
 	AdviceMaxBytes        = 16 * KiB // of the options for one finding
 	OutcomeMaxAge         = RequestIDMaxAge
 	SequenceMaxSteps      = 16

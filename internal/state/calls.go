@@ -13,7 +13,10 @@ func (s *State) Decide(call *events.Call, in *evaluator.Input, now events.Time) 
 	if !s.memory.Ready(s.set, in) {
 		return d, false
 	}
-	at, escalation := s.context(call, now), s.escalationOf(call, now)
+	at, escalation := s.context(call, now), s.escalationOf(call, s.Steady(now))
+	if escalation != nil {
+		at.Spared = escalation.Spared
+	}
 	if escalation != nil && escalation.Status == Approved {
 		at.Approval = &evaluator.Approval{EscalationID: escalation.ID, By: escalation.Resolution.By, Waivers: escalation.Terms.Waivers}
 	}

@@ -31,6 +31,7 @@ type Escalation struct {
 	Call    events.Hash // its fingerprint
 	Callers []string    // all who have sent it
 	Terms   evaluator.Terms
+	Spared  []string // shadow versions that have let it through
 
 	Status     string      // as of the last event: see StatusAt
 	Deadline   events.Time // steady: when it expires or, once it is closed, when it closed
@@ -55,6 +56,8 @@ type escalations struct {
 	open    map[events.Hash]string // by call; some may have expired since the last sweep
 	byAgent map[string]int         // how many of those
 	closed  []string               // in the order in which they closed
+
+	fullUntil map[string]events.Time // by agent, or "" for all: spares a flood of refusals the count
 }
 
 // Escalation returns the one with that id, unless it closed long ago.
@@ -63,13 +66,13 @@ func (s *State) Escalation(id string) *Escalation { return s.escalations.byID[id
 // Escalations returns all that are remembered, in no order.
 func (s *State) Escalations() []*Escalation { return slices.Collect(maps.Values(s.escalations.byID)) }
 
-// escalationOf returns the open escalation of the same call at the event time now, or nil.
+// escalationOf returns the open escalation of the same call at the steady time now, or nil.
 func (s *State) escalationOf(call *events.Call, now events.Time) *Escalation {
 	if s.escalations.byAgent[call.AgentID] == 0 {
 		return nil
 	}
 	fingerprint, err := call.Fingerprint()
-	if e := s.Escalation(s.escalations.open[fingerprint]); err == nil && e != nil && Open(e.StatusAt(s.Steady(now))) {
+	if e := s.Escalation(s.escalations.open[fingerprint]); err == nil && e != nil && Open(e.StatusAt(now)) {
 		return e
 	}
 	return nil
@@ -80,6 +83,9 @@ func (s *State) RoomForEscalation(agent string, now events.Time) error {
 	x := &s.escalations
 	if len(x.open) < limit.EscalationsMaxCount && x.byAgent[agent] < limit.AgentMaxEscalations {
 		return nil
+	}
+	if now < max(x.fullUntil[""], x.fullUntil[agent]) {
+		return errNoRoom
 	}
 	all, own := 0, 0
 	for _, id := range x.open {
@@ -92,8 +98,14 @@ func (s *State) RoomForEscalation(agent string, now events.Time) error {
 	if all < limit.EscalationsMaxCount && own < limit.AgentMaxEscalations {
 		return nil
 	}
-	return fault.AtCapacity.Errorf("this call needs a person's approval, and no more can wait: the limit is %d open escalations, and %d for one agent", limit.EscalationsMaxCount, limit.AgentMaxEscalations)
+	if all >= limit.EscalationsMaxCount {
+		agent = ""
+	}
+	x.fullUntil[strings.Clone(agent)] = now.Add(time.Second)
+	return errNoRoom
 }
+
+var errNoRoom = fault.AtCapacity.Errorf("this call needs a person's approval, and no more can wait: the limit is %d open escalations, and %d for one agent", limit.EscalationsMaxCount, limit.AgentMaxEscalations)
 
 func (s *State) changeEscalation(id, status string, now events.Time, change func(*Escalation)) error {
 	old := s.Escalation(id)
@@ -143,19 +155,32 @@ func (s *State) sweep(now events.Time) (err error) {
 	return err
 }
 
+// useUp closes the escalation whose approval a call has had. It also closes a pending one whose call
+// has gone ahead unaided, which an approval would otherwise let run a second time.
+func (s *State) useUp(r *events.Record) error {
+	use := func(e *Escalation) { e.Status, e.UsedBy = Used, r.DecisionID }
+	if r.Approval != nil && r.Decision != events.Block {
+		return s.changeEscalation(r.Approval.EscalationID, Approved, r.Time, use)
+	}
+	if r.WentAhead {
+		if e := s.escalationOf(&r.Call, r.Time); e != nil {
+			return s.changeEscalation(e.ID, e.Status, r.Time, use)
+		}
+	}
+	return nil
+}
+
 // applyEscalation uses up a call's approval, and opens or joins its escalation.
 func (s *State) applyEscalation(action *events.ActionProposed, d *events.DecisionMade, r *events.Record) error {
-	if d.Approval != nil && d.Decision != events.Block {
-		if err := s.changeEscalation(d.Approval.EscalationID, Approved, r.Time, func(e *Escalation) { e.Status, e.UsedBy = Used, r.DecisionID }); err != nil {
-			return err
-		}
+	if err := s.useUp(r); err != nil {
+		return err
 	}
 	switch {
 	case d.EscalationID == "":
 		return nil
 	case d.Joined:
 		return s.changeEscalation(d.EscalationID, Pending, r.Time, func(e *Escalation) {
-			if !slices.Contains(e.Callers, action.By) {
+			if e.Spared = s.set.Spared(r); !slices.Contains(e.Callers, action.By) {
 				e.Callers = append(slices.Clip(e.Callers), action.By)
 			}
 		})
@@ -168,7 +193,7 @@ func (s *State) applyEscalation(action *events.ActionProposed, d *events.Decisio
 	if err != nil {
 		return err
 	}
-	e := &Escalation{ID: d.EscalationID, Seq: r.Seq - 1, AgentID: strings.Clone(action.AgentID), Call: fingerprint, Callers: []string{action.By}, Terms: s.set.Terms(d), Status: Pending}
+	e := &Escalation{ID: d.EscalationID, Seq: r.Seq - 1, AgentID: strings.Clone(action.AgentID), Call: fingerprint, Callers: []string{action.By}, Terms: s.set.Terms(d), Spared: s.set.Spared(r), Status: Pending}
 	e.Deadline = r.Time.Add(e.Terms.Resolve)
 	s.keepEscalation(e)
 	return nil
@@ -193,6 +218,7 @@ func (s *State) applyResolved(sealed *events.Event, b *events.EscalationResolved
 }
 
 func (x *escalations) forget(now events.Time) {
+	clear(x.fullUntil)
 	for len(x.closed) > limit.ClosedMaxCount || len(x.closed) > 0 && x.byID[x.closed[0]].Deadline <= now.Add(-limit.ClosedMaxAge) {
 		delete(x.byID, x.closed[0])
 		x.closed = x.closed[1:]

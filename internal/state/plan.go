@@ -3,6 +3,7 @@ package state
 import (
 	"github.com/writ-ledger/writ/evaluator"
 	"github.com/writ-ledger/writ/events"
+	"github.com/writ-ledger/writ/internal/limit"
 )
 
 // A Step is a call of a plan. Plan fills in all but the first two fields.
@@ -24,11 +25,10 @@ func (s *State) Plan(steps []Step, now events.Time) (ok bool) {
 			return false
 		}
 		d := &step.Decision
-		step.Advice = s.set.Advise(&step.Input, s.context(step.Call, now), s.memory, d)
-		s.count(&events.Record{Call: *step.Call, Seq: s.Size(), Time: s.Steady(now), Decision: d.Decision, WentAhead: d.WentAhead, Findings: d.Findings, Annex: d.Annex})
-		if d.Approval != nil && d.Decision != events.Block {
-			_ = s.changeEscalation(d.Approval.EscalationID, Approved, s.Steady(now), func(e *Escalation) { e.Status = Used }) // Decide has just found it so
-		}
+		step.Advice = s.set.Advise(&step.Input, s.context(step.Call, now), s.memory, d, limit.PlanMaxSearches/len(steps))
+		r := &events.Record{Call: *step.Call, Seq: s.Size(), Time: s.Steady(now), Decision: d.Decision, WentAhead: d.WentAhead, Findings: d.Findings, Annex: d.Annex}
+		s.count(r)
+		_ = s.useUp(r) // Decide has just found its approval unused
 	}
 	return true
 }

@@ -155,6 +155,9 @@ func (w *Workspace) decide(tx *gate.Tx, c *Caller, t *turn) error {
 	if t.stalled = !ok; t.stalled {
 		return nil
 	}
+	if d.Approval != nil && c.key != nil && d.Approval.By == c.By {
+		return fault.Forbidden.Errorf("this key approved the call, so it cannot also make it: let the agent send it again")
+	}
 	opens := d.Decision == events.Escalate && !d.Joined
 	if opens {
 		if err := tx.State.RoomForEscalation(t.call.AgentID, tx.Time); err != nil {

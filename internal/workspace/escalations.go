@@ -25,7 +25,7 @@ type EscalationStatus struct {
 	Resolver     string      `json:"resolver,omitempty"`
 	Reason       string      `json:"reason,omitempty" jsonschema:"The resolver's"`
 	ResolvedAt   events.Time `json:"resolved_at,omitzero"`
-	UsedBy       string      `json:"used_by,omitempty" jsonschema:"The decision that used its approval"`
+	UsedBy       string      `json:"used_by,omitempty" jsonschema:"The decision that used its approval, or in which the call went ahead without one"`
 }
 
 // A moment is one time on both clocks.

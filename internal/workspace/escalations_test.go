@@ -163,3 +163,34 @@ func TestOneAgentCannotUseUpTheRoomForEscalations(t *testing.T) {
 	s.pass(time.Hour)
 	same(t, "once they have expired", p.one(refund("till", "", 5000)).Decision, "escalate")
 }
+
+func TestAnEscalationClosesWhenItsCallGoesAheadUnaided(t *testing.T) {
+	s := newSite(t)
+	p := s.start()
+	p.ratify(strings.Replace(paceOf(1), "block", "escalate", 1))
+	id := p.all(refund("till", "", 1), refund("till", "", 900))[1].EscalationID
+	s.pass(10 * time.Minute)
+	same(t, "the resend, and the status", []any{p.one(refund("till", "", 900)).Decision, p.status(id)}, []string{"allow", "used"})
+	refused(t, "its approval", errOf(p.Resolve(p.ctx, owner, id, approval)), fault.Conflict)
+}
+
+func TestAKeyCannotMakeTheCallThatItApproved(t *testing.T) {
+	p := newSite(t).start()
+	p.ratify(askOf(50))
+	admin := p.holder(Admin, "")
+	must(p.Resolve(p.ctx, admin, p.one(refund("till", "", 60)).EscalationID, approval))
+	refused(t, "its own resend", errOf(p.Decide(p.ctx, admin, refund("till", "", 60))), fault.Forbidden)
+	same(t, "the agent's", p.one(refund("till", "", 60)).Decision, "allow")
+}
+
+func TestThePolicyInForceBacktestsUnchangedThroughTwoEscalationsOfOneCall(t *testing.T) {
+	p := newSite(t).start()
+	p.ratify(`{id: p, rules: [{type: metadata, decision: escalate, conditions: {field: amount, operator: ">", value: 50}},
+  {type: sequence, decision: escalate, conditions: {mode: velocity, match_action_types: refund, max_count: 1, window_seconds: 60}}]}`)
+	p.approve(refund("till", "", 60))
+	p.one(refund("till", "", 1))
+	p.approve(refund("till", "", 60))
+	p.one(refund("till", "", 60))
+	report := must(p.Backtest(p.ctx, owner, BacktestRequest{PolicyID: "p"}))
+	same(t, "the changes", []int64{report.Stricter, report.Looser, report.After.Allow}, []int{0, 0, 2})
+}

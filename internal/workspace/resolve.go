@@ -42,6 +42,8 @@ func (w *Workspace) Resolve(ctx context.Context, c *Caller, id string, r Resolut
 			return &now, nil
 		case now.Resolver != "":
 			return nil, fault.Conflict.Errorf("the escalation was %s by %s already", e.Resolution.Resolution, value.Quote(now.Resolver))
+		case now.Status == state.Used:
+			return nil, fault.Conflict.Errorf("the call has gone ahead meanwhile, as decision %s, since no rule stopped it any more", now.UsedBy)
 		case now.Status != state.Pending:
 			return nil, fault.Conflict.Errorf("the escalation has expired: if the agent sends the call again, that opens a new one")
 		case r.Resolution == state.Approved && c.key != nil && slices.Contains(e.Callers, c.By):

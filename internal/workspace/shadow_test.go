@@ -76,6 +76,17 @@ func TestAnApprovedCallCountsOnceInAShadowAndInABacktest(t *testing.T) {
 	}
 }
 
+func TestAShadowDoesNotHoldACallAgainstItsOwnResends(t *testing.T) {
+	p := newSite(t).start()
+	p.ratify(askOf(50))
+	p.ratify(`{id: cap, mode: shadow, rules: [{type: sequence, decision: escalate, conditions: {mode: sum, tool: refund, field: amount, max_sum: 100, period: day}}]}`)
+	p.one(refund("till", "", 60))
+	p.approve(refund("till", "", 60))
+	p.all(refund("till", "", 60), refund("till", "", 40), refund("till", "", 1))
+	report := must(p.ShadowReport(p.ctx, owner, "cap", Window{}))
+	same(t, "stricter, looser and fired", []int64{report.Stricter, report.Looser, report.Rules[0].Fired}, []int{1, 2, 1})
+}
+
 func TestAnUnknownAgentIsBlockedWhoeverIsGoverned(t *testing.T) {
 	p := newSite(t).start()
 	must(p.SetAgent(p.ctx, owner, AgentRequest{AgentID: "kiosk"}))

@@ -46,7 +46,7 @@ func Load(name string) (*time.Location, error) {
 		hint := source.Suggest(name, names)
 		if city := find(func(n string) bool { return strings.HasSuffix(value.Fold(n), "/"+strings.ReplaceAll(wanted, " ", "_")) }); city != "" {
 			hint = "; did you mean " + value.Quote(city) + "?"
-		} else if hint == "" {
+		} else if hint == "" || !strings.Contains(name, "/") { // what is near PST or UTC+2 is another time
 			hint = `: name one such as "Europe/Berlin" or "UTC"`
 		}
 		return nil, fmt.Errorf("%s is no time zone%s", value.Quote(name), hint)

@@ -37,6 +37,9 @@ func (c *compiler) contentRule(v *value.Value, r *rule.Rule) {
 
 // compare reports a bad pattern at a node.
 func (c *compiler) compare(at *value.Value, f *rule.Field, op rule.Operator, values []value.Value, ignoreMissing bool) rule.Condition {
+	if op == rule.Matches && strings.Contains(values[0].Text, "\b") {
+		c.Errorf(at, "bad_pattern", `in double quotes, \b is a backspace and no word boundary: put the pattern in single quotes, or write \\b`)
+	}
 	comparison, err := rule.Compare(f, op, values, ignoreMissing)
 	if err != nil {
 		c.Errorf(at, "bad_pattern", "the pattern is not RE2: %s", strings.TrimPrefix(err.Error(), "error parsing regexp: "))

@@ -41,6 +41,9 @@ func (c *compiler) sequenceRule(v *value.Value, r *rule.Rule) {
 		if ignore {
 			c.Errorf(v.Get("on_missing"), "unknown_key", "an ordered sequence reads no argument, so it takes no on_missing")
 		}
+		if r.Only != nil {
+			c.Errorf(v.Get("action_types"), "unknown_key", "an ordered sequence fires on its last step, so it takes no action_types")
+		}
 		if steps := c.steps(c.Need(conditions, "an ordered sequence", "steps")); len(steps) > 0 {
 			t.Steps, r.Actions = steps[:len(steps)-1], steps[len(steps)-1]
 			t.Actions = slices.Concat(t.Steps...)

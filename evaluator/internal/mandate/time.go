@@ -2,6 +2,7 @@ package mandate
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -18,7 +19,7 @@ func (c *compiler) temporalRule(v *value.Value, r *rule.Rule) {
 	}
 	errors := len(c.Errors)
 	s := &rule.Schedule{Zone: c.zone(conditions)}
-	s.Hours = c.numbers(conditions, "blocked_hours", func(hour *value.Value) int64 { return c.Whole(hour, 0, 23) })
+	s.Hours = c.numbers(conditions, "blocked_hours", c.hour)
 	s.Days = c.numbers(conditions, "blocked_days", c.day)
 	if len(s.Hours)+len(s.Days) == 0 && len(c.Errors) == errors {
 		c.Errorf(conditions, "empty_list", "a rule of type temporal needs blocked_hours or blocked_days")
@@ -47,6 +48,14 @@ func (c *compiler) numbers(object *value.Value, key string, read func(*value.Val
 		object.Delete(key)
 	}
 	return numbers
+}
+
+// hour also reads 08 and 08:00, which YAML gives as text.
+func (c *compiler) hour(v *value.Value) int64 {
+	if n, err := strconv.ParseInt(strings.TrimSuffix(v.Text, ":00"), 10, 64); err == nil && v.Is(value.String) {
+		v.Kind, v.Text = value.Number, strconv.FormatInt(n, 10)
+	}
+	return c.Whole(v, 0, 23)
 }
 
 func (c *compiler) day(v *value.Value) int64 {

@@ -60,6 +60,10 @@ type Counter struct {
 	roster   *Roster
 	version  int
 	byCohort map[*cohort]*Total
+
+	// An ordered sequence keeps places by cohort instead, good for the roster version linked.
+	links  map[link][]int64
+	linked int
 }
 
 type group struct {
@@ -201,18 +205,18 @@ func (c *Counter) push(key Key, now int64, amount value.Decimal) {
 		// The key's strings may be parts of a whole call, which must not be kept alive.
 		key = Key{strings.Clone(key.Agent), strings.Clone(key.Session), key.Step}
 		c.groups[i].key, c.index[key] = key, i
-		if c.roster != nil {
+		if c.byCohort != nil {
 			c.enrol(&c.groups[i])
 		}
 	}
-	if c.groups[i].held++; c.shape.Steps > 0 {
-		c.groups[i].places = append(c.groups[i].places, c.base+int64(len(c.times)))
-	}
+	c.groups[i].held++
 	c.times, c.owners = append(c.times, now), append(c.owners, i)
 	if c.shape.Sums {
 		c.amounts = append(c.amounts, amount)
 	}
-	c.count(len(c.times)-1, 1)
+	last := len(c.times) - 1
+	c.count(last, 1)
+	c.track(last, func(places []int64) []int64 { return append(places, c.base+int64(last)) })
 }
 
 // Undo takes back the latest Add that has not been undone.
@@ -226,9 +230,7 @@ func (c *Counter) Undo(mark Mark) {
 		c.count(last, -1)
 	}
 	c.cursor = min(c.cursor, last)
-	if g := &c.groups[c.owners[last]]; c.shape.Steps > 0 {
-		g.places = g.places[:len(g.places)-1]
-	}
+	c.track(last, func(places []int64) []int64 { return places[:len(places)-1] })
 	c.release(c.owners[last])
 	c.keep(0, last)
 }
@@ -236,10 +238,8 @@ func (c *Counter) Undo(mark Mark) {
 // Trim frees the calls that no window ending at now or later holds. No earlier Add can be undone after it.
 func (c *Counter) Trim(now int64) {
 	gone := c.kept(now)
-	for _, owner := range c.owners[:gone] {
-		if g := &c.groups[owner]; c.shape.Steps > 0 {
-			g.places = g.places[1:]
-		}
+	for i, owner := range c.owners[:gone] {
+		c.track(i, func(places []int64) []int64 { return places[1:] })
 		c.release(owner)
 	}
 	c.keep(gone, len(c.times))

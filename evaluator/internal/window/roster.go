@@ -45,10 +45,13 @@ func (r *Roster) Set(agent string, departments []string) {
 	if r.agents == nil {
 		r.agents, r.cohorts = map[string]*cohort{}, map[string]*cohort{}
 	}
+	departments = slices.Compact(slices.Sorted(slices.Values(departments)))
+	if r.Has(agent) && slices.Equal(r.Departments(agent), departments) {
+		return // a change makes the counters total their cohorts anew
+	}
 	r.Remove(agent)
 	var joined *cohort
 	if len(departments) > 0 {
-		departments = slices.Compact(slices.Sorted(slices.Values(departments)))
 		key := fmt.Sprintf("%q", departments)
 		if joined = r.cohorts[key]; joined == nil {
 			joined = &cohort{key: key, departments: departments}
