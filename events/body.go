@@ -71,6 +71,7 @@ type PolicyRatified struct {
 	Impact   stdjson.RawMessage `json:"impact"`
 	Ratifier string             `json:"ratifier"`
 	By       string             `json:"by"`
+	Note     string             `json:"note,omitempty"` // the ratifier's own words, such as a commit's id
 }
 
 // A PolicySwitch names the policy whose standing changes, and who changed it.

@@ -47,8 +47,12 @@ func samples() []sample {
 		{&KeyCreated{"k", "ci", "agent", "a", Hash{0xab}, "key:k"}, `{"key_id":"k","name":"ci","role":"agent","agent_id":"a","hash":"ab` + strings.Repeat("0", 62) + `","by":"key:k"}`},
 		{&KeyRevoked{"k", "key:k"}, `{"key_id":"k","by":"key:k"}`},
 		{
-			&PolicyRatified{"p", 1, "sha256:cd", []byte(`{"id":"p"}`), []SchemaRef{ref}, []byte("{\n}"), nil, "ann", "key:k"},
+			&PolicyRatified{"p", 1, "sha256:cd", []byte(`{"id":"p"}`), []SchemaRef{ref}, []byte("{\n}"), nil, "ann", "key:k", ""},
 			`{"policy_id":"p","version":1,"hash":"sha256:cd","source":{"id":"p"},"schemas":[` + refText + `],"diff":{},"impact":null,"ratifier":"ann","by":"key:k"}`,
+		},
+		{
+			&PolicyRatified{"p", 2, "sha256:cd", []byte(`{"id":"p"}`), nil, nil, nil, "ann", "key:k", "commit 4f2a"},
+			`{"policy_id":"p","version":2,"hash":"sha256:cd","source":{"id":"p"},"schemas":[],"diff":null,"impact":null,"ratifier":"ann","by":"key:k","note":"commit 4f2a"}`,
 		},
 		{&PolicyPaused{"p", false, "key:k"}, `{"policy_id":"p","by":"key:k"}`},
 		{&PolicyResumed{"p", false, "key:k"}, `{"policy_id":"p","by":"key:k"}`},
