@@ -45,14 +45,19 @@ func (w *Workspace) SetAgent(ctx context.Context, c *Caller, r AgentRequest) (*S
 		if old := tx.State.Agent(r.AgentID); old != nil && old.Registered && slices.Equal(old.Departments, r.Departments) {
 			return &SetAgent{*old, false}, nil
 		}
-		if err := tx.State.RoomForAgents(r.AgentID); err != nil {
-			return nil, err
-		}
-		if _, err := tx.Append(&events.AgentSet{AgentID: r.AgentID, Departments: r.Departments, By: c.By}); err != nil {
+		if err := setAgent(tx, c, r.AgentID, r.Departments); err != nil {
 			return nil, err
 		}
 		return &SetAgent{*tx.State.Agent(r.AgentID), true}, nil
 	})
+}
+
+func setAgent(tx *gate.Tx, c *Caller, id string, departments []string) error {
+	if err := tx.State.RoomForAgents(id); err != nil {
+		return err
+	}
+	_, err := tx.Append(&events.AgentSet{AgentID: id, Departments: departments, By: c.By})
+	return err
 }
 
 // Agents are those that an admin has set, that have made a call or that an import names, by id.

@@ -9,6 +9,7 @@ import (
 	"github.com/writ-ledger/writ/backtest"
 	"github.com/writ-ledger/writ/evaluator"
 	"github.com/writ-ledger/writ/events"
+	"github.com/writ-ledger/writ/internal/bundle"
 	"github.com/writ-ledger/writ/internal/fault"
 	"github.com/writ-ledger/writ/internal/limit"
 	"github.com/writ-ledger/writ/internal/source"
@@ -16,11 +17,15 @@ import (
 	"github.com/writ-ledger/writ/projector"
 )
 
-// A BacktestRequest names the drafts to try: one in place, several in drafts, or a ratified policy.
+// A BacktestRequest names the drafts to try: one in place, several in drafts, a ratified policy, or
+// all that applying a folder would change.
 type BacktestRequest struct {
 	Draft
-	Drafts   []Draft `json:"drafts,omitempty"`
-	PolicyID string  `json:"policy_id,omitempty" jsonschema:"A ratified policy, to be replayed as a draft"`
+	Drafts   []Draft        `json:"drafts,omitempty"`
+	PolicyID string         `json:"policy_id,omitempty" jsonschema:"A ratified policy, to be replayed as a draft"`
+	Tools    *Document      `json:"tools,omitzero" jsonschema:"A file of tools that the drafts are checked against, as if it had been registered"`
+	Folder   *bundle.Folder `json:"folder,omitzero" jsonschema:"In place of drafts: all that applying this folder would change"`
+	Prune    bool           `json:"prune,omitzero" jsonschema:"With folder: as if it were applied with prune"`
 	Window
 	Alone       bool   `json:"alone,omitzero" jsonschema:"Drop the recorded findings of other policies"`
 	MaxStricter *int64 `json:"max_stricter,omitzero"`
@@ -75,8 +80,12 @@ func (r *BacktestRequest) drafts(o *outlook, result *Backtest) (policies []*eval
 	switch {
 	case len(given) > limit.BacktestMaxDrafts:
 		return nil, fault.TooLarge.Errorf("a backtest has a limit of %d drafts", limit.BacktestMaxDrafts)
-	case (len(given) == 0) == (r.PolicyID == ""):
-		return nil, fault.Malformed.Errorf("give either drafts to replay or the id of a ratified policy")
+	case r.Folder == nil && (len(given) == 0) == (r.PolicyID == "") || r.Folder != nil && (len(given) > 0 || r.PolicyID != ""):
+		return nil, fault.Malformed.Errorf("give one of these: drafts to replay, a folder, or the id of a ratified policy")
+	case r.Tools != nil && len(given) == 0:
+		return nil, fault.Malformed.Errorf("tools goes with drafts: a folder has its own, and a ratified policy stays bound to its own")
+	case r.Prune && r.Folder == nil:
+		return nil, fault.Malformed.Errorf("prune goes with a folder")
 	case r.MaxStricter != nil && *r.MaxStricter < 0 || r.MaxLooser != nil && *r.MaxLooser < 0:
 		return nil, fault.Malformed.Errorf("a maximum cannot be negative")
 	case r.PolicyID != "":
@@ -86,6 +95,22 @@ func (r *BacktestRequest) drafts(o *outlook, result *Backtest) (policies []*eval
 		}
 		result.Policies = []string{p.ID()}
 		return []*evaluator.Policy{p.Policy}, nil
+	case r.Folder != nil:
+		p, err := o.plan(r.Folder, r.Prune)
+		if err != nil {
+			return nil, err
+		}
+		for _, draft := range p.drafts {
+			result.Policies = append(result.Policies, draft.ID())
+		}
+		result.Warnings = p.Warnings
+		return p.drafts, nil
+	case r.Tools != nil:
+		tools, err := r.Tools.tools()
+		if err != nil {
+			return nil, err
+		}
+		o.assume(tools)
 	}
 	for _, draft := range given {
 		policy, warnings, err := draft.compile(o.tools)
@@ -101,6 +126,9 @@ func (r *BacktestRequest) drafts(o *outlook, result *Backtest) (policies []*eval
 }
 
 func (w *Workspace) replay(ctx context.Context, o *outlook, options backtest.Options) (*backtest.Report, error) {
+	if len(options.Drafts) == 0 {
+		return &backtest.Report{Notes: []string{"No enforced policy would change, so nothing was replayed."}}, nil
+	}
 	options.Agents, options.Registered = o.agents, o.registered
 	var calls iter.Seq2[*events.Record, error] = func(func(*events.Record, error) bool) {}
 	if o.size > 0 {

@@ -31,11 +31,15 @@ type outlook struct {
 	unfinished int64           // calls of imports that do not count yet
 }
 
+func blankOutlook(now time.Time) *outlook {
+	return &outlook{time: events.TimeOf(now), tools: schemas.Registry{}, agents: map[string][]string{}, registered: map[string]bool{}}
+}
+
 // outlook takes a nil workspace for one that the first write has yet to make. So the checks that
 // come before a write can be run without making it.
 func (w *Workspace) outlook(ctx context.Context, c *Caller) (*outlook, error) {
 	if w == nil {
-		return &outlook{time: events.TimeOf(time.Now())}, nil
+		return blankOutlook(time.Now()), nil
 	}
 	var agents []*state.Agent
 	o, err := run(ctx, w, c, func(tx *gate.Tx) (*outlook, error) {
@@ -43,7 +47,7 @@ func (w *Workspace) outlook(ctx context.Context, c *Caller) (*outlook, error) {
 		return &outlook{tx.State.Size(), tx.Time, tx.State.Registry(), tx.State.Policies(), map[string][]string{}, map[string]bool{}, tx.State.Unfinished()}, nil
 	})
 	if errors.Is(err, ErrMissing) {
-		return &outlook{time: events.TimeOf(w.Clock())}, nil
+		return blankOutlook(w.Clock()), nil
 	} else if err != nil {
 		return nil, err
 	}
@@ -51,6 +55,16 @@ func (w *Workspace) outlook(ctx context.Context, c *Caller) (*outlook, error) {
 		o.agents[a.ID], o.registered[a.ID] = a.Departments, a.Registered
 	}
 	return o, nil
+}
+
+// assume takes these tools for registered.
+func (o *outlook) assume(tools []*schemas.Tool) (outcomes []RegisteredTool) {
+	for _, tool := range tools {
+		next := succeed(o.tools.Get(tool.Name), tool)
+		o.tools.Put(&schemas.Tool{SchemaRef: next.SchemaRef, Schema: tool.Schema})
+		outcomes = append(outcomes, next)
+	}
+	return outcomes
 }
 
 func (o *outlook) policy(id string, shadow bool) *state.Policy {
@@ -69,26 +83,39 @@ func (o *outlook) either(id string) *state.Policy {
 	return p
 }
 
+// An audience is what a policy's normal form says of whom it governs and counts.
+type audience struct {
+	Agents       []string `json:"agents"`
+	Departments  []string `json:"departments"`
+	UnknownAgent string   `json:"unknown_agent"`
+	Rules        []struct {
+		Conditions struct {
+			Scope      string `json:"scope"`
+			Department string `json:"department_id"`
+		} `json:"conditions"`
+	} `json:"rules"`
+
+	everyDepartment bool // a limit counts by whichever the agent is in
+}
+
+func audienceOf(p *evaluator.Policy) (named audience) {
+	_ = json.Unmarshal(p.Source(), &named) // the compiler wrote it
+	for _, r := range named.Rules {
+		if d := r.Conditions.Department; d != "" {
+			named.Departments = append(named.Departments, d)
+		} else if r.Conditions.Scope == "department" {
+			named.everyDepartment = true
+		}
+	}
+	return named
+}
+
 const strangersMaxCount = 10
 
 // strangers warns of each agent and department that a draft names and the workspace does not know.
 // That is no error, since agents may come later, but a slip there leaves everyone ungoverned.
 func (o *outlook) strangers(draft *evaluator.Policy) (notes []string) {
-	var named struct {
-		Agents      []string `json:"agents"`
-		Departments []string `json:"departments"`
-		Rules       []struct {
-			Conditions struct {
-				Department string `json:"department_id"`
-			} `json:"conditions"`
-		} `json:"rules"`
-	}
-	_ = json.Unmarshal(draft.Source(), &named) // the compiler wrote it
-	for _, r := range named.Rules {
-		if d := r.Conditions.Department; d != "" {
-			named.Departments = append(named.Departments, d)
-		}
-	}
+	named := audienceOf(draft)
 	staffed := map[string]bool{}
 	for _, departments := range o.agents {
 		for _, d := range departments {

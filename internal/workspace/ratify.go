@@ -12,6 +12,7 @@ import (
 	"github.com/writ-ledger/writ/backtest"
 	"github.com/writ-ledger/writ/evaluator"
 	"github.com/writ-ledger/writ/events"
+	"github.com/writ-ledger/writ/internal/bundle"
 	"github.com/writ-ledger/writ/internal/fault"
 	"github.com/writ-ledger/writ/internal/gate"
 	"github.com/writ-ledger/writ/internal/limit"
@@ -48,6 +49,7 @@ const impactWindow = 30 * 24 * time.Hour
 // A preview is a ratification that is ready to be sealed.
 type preview struct {
 	Ratification
+	policy     *evaluator.Policy
 	event      events.PolicyRatified
 	wasRetired bool
 }
@@ -89,40 +91,22 @@ func (w *Workspace) preview(ctx context.Context, c *Caller, d Draft, token strin
 	if err != nil {
 		return nil, err
 	}
-	if policy.ID() == "/" { // the one id that the router cannot take from a path, however it is escaped
-		return nil, fault.Invalid.Errorf(`a policy with the id "/" could not be paused or retired: give it another`)
+	if policy.ID() == bundle.UnroutableID {
+		return nil, fault.Invalid.Errorf("%w", bundle.ErrUnroutable)
 	}
-	p := &preview{Ratification: Ratification{PolicyID: policy.ID(), Version: 1, Hash: policy.Hash(), Shadow: policy.Shadow(), Changed: true, Warnings: warnings}}
-	var active *evaluator.Policy
-	if old := o.policy(policy.ID(), p.Shadow); old != nil {
-		if p.Version, p.Paused, p.wasRetired = old.Latest().Version+1, old.Paused, old.Retired; !old.Retired {
-			active = old.Policy
-		}
-	}
-	if active != nil && active.Hash() == policy.Hash() && slices.Equal(active.Schemas(), policy.Schemas()) {
-		p.Version, p.Changed = p.Version-1, false
+	p := o.compare(policy)
+	if p.Warnings = warnings; !p.Changed {
 		return p, nil
 	}
-
-	p.From = max(o.time.Add(-impactWindow), 0)
+	if p.From, err = o.rewind(token); err != nil {
+		return nil, err
+	}
 	if token != "" {
-		var size int64
-		if _, err := fmt.Sscanf(token, "%d.%d.", &size, (*int64)(&p.From)); err != nil || size < 0 || size > o.size || p.From < 0 {
-			return nil, fault.Malformed.Errorf("preview is not one that a dry run in this workspace gave")
-		}
 		if last := w.lastPreview.Load(); last != nil && last.Preview == token && last.Hash == p.Hash {
 			return last, nil // sealing checks that it still holds
 		}
-		o.size = size
 	}
-	if enforced := o.policy(p.PolicyID, false); active == nil && enforced != nil && !enforced.Retired {
-		active = enforced.Policy // a first shadow is compared with what it runs beside
-	}
-	p.Diff = evaluator.Diff(active, policy)
-	if p.Impact, err = w.replay(ctx, o, backtest.Options{Drafts: []*evaluator.Policy{policy}, From: p.From}); err != nil {
-		return nil, err
-	}
-	if err := p.prepareEvent(policy, o.size); err != nil {
+	if err := w.assess(ctx, o, p); err != nil {
 		return nil, err
 	}
 	if token != "" && token != p.Preview {
@@ -131,15 +115,61 @@ func (w *Workspace) preview(ctx context.Context, c *Caller, d Draft, token strin
 	return p, nil
 }
 
+// compare says whether a policy would be a new version, and which.
+func (o *outlook) compare(policy *evaluator.Policy) *preview {
+	p := &preview{policy: policy, Ratification: Ratification{PolicyID: policy.ID(), Version: 1, Hash: policy.Hash(), Shadow: policy.Shadow(), Changed: true}}
+	var active *evaluator.Policy
+	if old := o.policy(policy.ID(), p.Shadow); old != nil {
+		if p.Version, p.Paused, p.wasRetired = old.Latest().Version+1, old.Paused, old.Retired; !old.Retired {
+			active = old.Policy
+		}
+	}
+	if active != nil && active.Hash() == policy.Hash() && slices.Equal(active.Schemas(), policy.Schemas()) {
+		p.Version, p.Changed = p.Version-1, false
+		return p
+	}
+	if enforced := o.policy(p.PolicyID, false); active == nil && enforced != nil && !enforced.Retired {
+		active = enforced.Policy // a first shadow is compared with what it runs beside
+	}
+	p.Diff = evaluator.Diff(active, policy)
+	return p
+}
+
+// rewind returns where the replay for an impact begins. Given a token, it also cuts the outlook's
+// history back to what that preview saw.
+func (o *outlook) rewind(token string) (from events.Time, err error) {
+	if token == "" {
+		return max(o.time.Add(-impactWindow), 0), nil
+	}
+	var size int64
+	if _, err := fmt.Sscanf(token, "%d.%d.", &size, (*int64)(&from)); err != nil || size < 0 || size > o.size || from < 0 {
+		return 0, fault.Malformed.Errorf("preview is not one that a dry run in this workspace gave")
+	}
+	o.size = size
+	return from, nil
+}
+
+// tokenOf is what rewind reads, with a digest of what was shown.
+func tokenOf(size int64, from events.Time, shown any) (string, error) {
+	whole, err := json.Marshal(shown)
+	digest := sha256.Sum256(whole)
+	return fmt.Sprintf("%d.%d.%x", size, int64(from), digest[:16]), err
+}
+
 func errChanged(id string) error {
 	return fault.Conflict.Errorf("the policy %s, or what it rests on, changed after the preview: look at it again before you ratify", value.Quote(id))
 }
 
-func (p *preview) prepareEvent(policy *evaluator.Policy, size int64) error {
-	r := p.Impact
+// assess replays history under a new version, and prepares its event.
+func (w *Workspace) assess(ctx context.Context, o *outlook, p *preview) error {
+	r, err := w.replay(ctx, o, backtest.Options{Drafts: []*evaluator.Policy{p.policy}, From: p.From})
+	if err != nil {
+		return err
+	}
+	p.Impact = r
 	agents := slices.DeleteFunc(slices.Clone(r.Impact), func(row backtest.Impact) bool { return row.Decisions == 0 })
 	kept := min(len(agents), limit.SealedImpactMaxAgents)
-	impact, err := json.Marshal(sealedImpact{p.From, size, r.Replayed, r.Stricter, r.Looser, r.NotReplayable, r.Before, r.After, r.Rules, agents[:kept], len(agents) - kept})
+	impact, err := json.Marshal(sealedImpact{p.From, o.size, r.Replayed, r.Stricter, r.Looser, r.NotReplayable, r.Before, r.After, r.Rules, agents[:kept], len(agents) - kept})
 	if err != nil {
 		return err
 	}
@@ -147,10 +177,8 @@ func (p *preview) prepareEvent(policy *evaluator.Policy, size int64) error {
 	if err != nil {
 		return err
 	}
-	p.event = events.PolicyRatified{PolicyID: p.PolicyID, Version: p.Version, Hash: p.Hash, Source: policy.Source(), Schemas: policy.Schemas(), Diff: diff, Impact: impact}
-	whole, err := json.Marshal(&p.event)
-	digest := sha256.Sum256(whole)
-	p.Preview = fmt.Sprintf("%d.%d.%x", size, int64(p.From), digest[:16])
+	p.event = events.PolicyRatified{PolicyID: p.PolicyID, Version: p.Version, Hash: p.Hash, Source: p.policy.Source(), Schemas: p.policy.Schemas(), Diff: diff, Impact: impact}
+	p.Preview, err = tokenOf(o.size, p.From, &p.event)
 	return err
 }
 
@@ -165,16 +193,11 @@ func (w *Workspace) Ratify(ctx context.Context, c *Caller, d Draft, token string
 	if !p.Changed {
 		return &result, nil
 	}
-	event := p.event
-	event.Ratifier, event.By = c.Name, c.By
 	result.Paused, err = run(ctx, w, c, func(tx *gate.Tx) (paused bool, err error) {
 		if !p.holds(tx.State) {
 			return false, errChanged(p.PolicyID)
 		}
-		if err := tx.State.RoomForPolicy(p.PolicyID, p.Shadow); err != nil {
-			return false, err
-		}
-		if _, err := tx.Append(&event); err != nil {
+		if err := p.seal(tx, c, ""); err != nil {
 			return false, err
 		}
 		return tx.State.Policy(p.PolicyID, p.Shadow).Paused, nil
@@ -182,12 +205,26 @@ func (w *Workspace) Ratify(ctx context.Context, c *Caller, d Draft, token string
 	if err != nil {
 		return nil, err
 	}
-	// The policy is in force whatever comes of this: the first call that needs a counter fills it.
+	w.fillEarly(ctx)
+	result.Ratified, result.Preview = true, ""
+	return &result, nil
+}
+
+func (p *preview) seal(tx *gate.Tx, c *Caller, note string) error {
+	if err := tx.State.RoomForPolicy(p.PolicyID, p.Shadow); err != nil {
+		return err
+	}
+	event := p.event
+	event.Ratifier, event.By, event.Note = c.Name, c.By, note
+	_, err := tx.Append(&event)
+	return err
+}
+
+// fillEarly cannot fail a ratification: the first call that needs a counter fills it.
+func (w *Workspace) fillEarly(ctx context.Context) {
 	if err := w.fill(ctx, 0); err != nil && ctx.Err() == nil {
 		w.Logger.Warn("could not count the calls from before a new limit", "workspace", w.Name, "error", err)
 	}
-	result.Ratified, result.Preview = true, ""
-	return &result, nil
 }
 
 // holds reports whether the version to be replaced, and the schemas, are those of the preview.

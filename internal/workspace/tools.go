@@ -64,18 +64,30 @@ func (w *Workspace) Register(ctx context.Context, c *Caller, tools []*schemas.To
 }
 
 func register(tx *gate.Tx, c *Caller, tool *schemas.Tool) (RegisteredTool, error) {
-	ref := events.SchemaRef{Name: tool.Name, Version: 1, Hash: tool.Hash}
+	var current *schemas.Tool
 	if old := tx.State.Tool(tool.Name); old != nil {
-		if old.Current.Hash == tool.Hash {
-			return RegisteredTool{old.Current.SchemaRef, false}, nil
-		}
-		ref.Name, ref.Version = old.Current.Name, old.Current.Version+1
+		current = old.Current
+	}
+	next := succeed(current, tool)
+	if !next.Changed {
+		return next, nil
 	}
 	if err := tx.State.RoomForTool(tool); err != nil {
 		return RegisteredTool{}, err
 	}
-	_, err := tx.Append(&events.ToolRegistered{SchemaRef: ref, Schema: tool.Schema, By: c.By})
-	return RegisteredTool{ref, true}, err
+	_, err := tx.Append(&events.ToolRegistered{SchemaRef: next.SchemaRef, Schema: tool.Schema, By: c.By})
+	return next, err
+}
+
+// succeed says which version a schema is once it is registered. current may be nil.
+func succeed(current, tool *schemas.Tool) RegisteredTool {
+	switch {
+	case current == nil:
+		return RegisteredTool{events.SchemaRef{Name: tool.Name, Version: 1, Hash: tool.Hash}, true}
+	case current.Hash == tool.Hash:
+		return RegisteredTool{current.SchemaRef, false}
+	}
+	return RegisteredTool{events.SchemaRef{Name: current.Name, Version: current.Version + 1, Hash: tool.Hash}, true}
 }
 
 // Tools are the current versions, by name.

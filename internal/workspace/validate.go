@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	stdjson "encoding/json"
+	"time"
 
 	"github.com/writ-ledger/writ/evaluator"
+	"github.com/writ-ledger/writ/internal/bundle"
 	"github.com/writ-ledger/writ/internal/fault"
 	"github.com/writ-ledger/writ/internal/source"
 	"github.com/writ-ledger/writ/schemas"
@@ -15,6 +17,12 @@ import (
 type Document struct {
 	Source string `json:"source,omitempty" jsonschema:"The file's text, in YAML or JSON"`
 	Name   string `json:"name,omitempty" jsonschema:"The file's name, for diagnostics. It also names a mandate that is a bare rule or a list of rules"`
+}
+
+func (d *Document) tools() ([]*schemas.Tool, error) {
+	name, text := cmp.Or(d.Name, "tools"), []byte(d.Source)
+	tools, _, err := schemas.Read(name, text, bundle.ToolName(name, source.Parse(name, text, new(source.Report))))
+	return tools, err
 }
 
 // A Draft is a policy that is not ratified.
@@ -66,10 +74,8 @@ func (w *Workspace) Validate(ctx context.Context, c *Caller, r ValidateRequest) 
 		o, err = w.outlook(ctx, c)
 	} else {
 		var given []*schemas.Tool
-		given, _, err = schemas.Read(cmp.Or(r.Tools.Name, "tools"), []byte(r.Tools.Source), "")
-		for _, tool := range given {
-			o.tools.Put(tool)
-		}
+		given, err = r.Tools.tools()
+		o.assume(given)
 	}
 	if err != nil {
 		return nil, err
@@ -81,6 +87,40 @@ func (w *Workspace) Validate(ctx context.Context, c *Caller, r ValidateRequest) 
 	v := &Validation{PolicyID: policy.ID(), Hash: policy.Hash(), Rules: policy.Rules(), Warnings: warnings}
 	if o.size > 0 {
 		v.Notes = o.strangers(policy)
+	}
+	return v, nil
+}
+
+// A FolderValidation is what is said of a folder in which nothing is wrong.
+type FolderValidation struct {
+	Tools    int                 `json:"tools"`
+	Agents   int                 `json:"agents"`
+	Policies []Validation        `json:"policies"`
+	Errors   []source.Diagnostic `json:"errors"`
+	Warnings []source.Diagnostic `json:"warnings"`
+	Notes    []string            `json:"notes"`
+}
+
+// ValidateFolder checks a folder as if for a workspace that has nothing but tools, which may be nil.
+func ValidateFolder(folder *bundle.Folder, tools *Document) (*FolderValidation, error) {
+	o := blankOutlook(time.Time{})
+	if tools != nil {
+		given, err := tools.tools()
+		if err != nil {
+			return nil, err
+		}
+		o.assume(given)
+	}
+	p, err := o.plan(folder, false)
+	if err != nil {
+		return nil, err
+	}
+	v := &FolderValidation{Tools: len(p.Tools), Agents: len(p.Agents), Warnings: p.Warnings}
+	for _, next := range p.previews {
+		v.Policies = append(v.Policies, Validation{PolicyID: next.PolicyID, Hash: next.Hash, Rules: next.policy.Rules()})
+		if len(p.Agents) > 0 {
+			v.Notes = append(v.Notes, o.strangers(next.policy)...)
+		}
 	}
 	return v, nil
 }
