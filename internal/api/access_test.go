@@ -14,6 +14,8 @@ import (
 var rights = map[string]string{
 	"POST /v1/enforce/intercept":           "admin agent",
 	"POST /v1/enforce/intercept/batch":     "admin agent",
+	"POST /access/v1/evaluation":           "admin agent",
+	"POST /access/v1/evaluations":          "admin agent",
 	"POST /v1/enforce/tools":               "admin agent",
 	"POST /api/sentinel/enforcement/tools": "admin agent",
 	"GET /v1/enforce/tools":                "admin agent auditor",
@@ -42,7 +44,9 @@ var rights = map[string]string{
 	"POST /v1/enforce/validate":            "admin auditor",
 	"POST /v1/enforce/test":                "admin auditor",
 	"POST /v1/enforce/backtest":            "admin auditor",
+	"POST /v1/enforce/apply/preview":       "admin auditor",
 
+	"POST /v1/enforce/apply":                "admin",
 	"POST /v1/enforce/agents":               "admin",
 	"POST /v1/enforce/import":               "admin",
 	"POST /v1/enforce/policies":             "admin",
@@ -102,6 +106,8 @@ func TestAKeyThatWasInUseLearnsOnlyThatItIsRevoked(t *testing.T) {
 		{"POST intercept", `{"agent":"kiosk","tool":"refund"}`},
 		{"POST intercept/batch", batchOf(smallCall, smallCall)},
 		{"POST intercept/batch", batchOf()},
+		{evaluate, refundOf("till", "5")},
+		{evaluateMany, `{"evaluations":[{}]}`},
 	} {
 		key := r.key(workspace.Agent, "till")
 		r.ask(key.Secret, "POST intercept", smallCall).expect(200, "")

@@ -52,6 +52,10 @@ func openAPI(version string) ([]byte, error) {
 			"responses": responses(object{"application/json": object{"schema": object{"type": "object"}}}, failure),
 		}}
 	}
+	paths[discoveryPath] = object{"get": object{
+		"operationId": "authzenConfiguration", "summary": "Where the AuthZEN routes are", "security": []any{},
+		"responses": responses(object{"application/json": object{"schema": object{"type": "object"}}}, failure),
+	}}
 	if d.err != nil {
 		return nil, d.err
 	}
@@ -80,9 +84,13 @@ func (d *describer) operation(r *route, failure *jsonschema.Schema) object {
 			parameters = append(parameters, object{"name": name, "in": "query", "schema": query.Properties[name]})
 		}
 	}
+	replies := responses(d.content(r.reply, r.replyTypes, !r.authzen), failure)
+	if r.authzen {
+		replies["default"] = object{"description": "400, 401, 403 or 500, with a message.", "content": object{"text/plain": object{}}}
+	}
 	operation := object{
 		"operationId": r.id, "summary": r.summary, "description": "Needs the role " + r.roleNames() + ".",
-		"parameters": parameters, "responses": responses(d.content(r.reply, r.replyTypes, true), failure),
+		"parameters": parameters, "responses": replies,
 	}
 	if body := d.content(r.body, r.bodyTypes, false); len(body) > 0 {
 		operation["requestBody"] = object{"required": true, "content": body}

@@ -120,6 +120,14 @@ func TestEveryRouteKeepsToTheServedDocument(t *testing.T) {
 	allowed, _ := c.try(200, "POST intercept", "", `{"agent_id":"a","action_type":"ping"}`).at("decision_id").(string)
 	c.try(200, "POST decisions/{id}/outcome", allowed, `{"status":"ok","duration_ms":3}`)
 	c.try(200, "POST test", "", fmt.Sprintf(`{"source":%q}`, `{policies: [{id: p, rules: []}], steps: [{agent: a, tool: t, expect: block}, {agent: a, tool: t, expect: allow}]}`))
+	c.try(200, evaluate, "", refundOf("till", "5"))
+	c.try(200, evaluateMany, "", refundOf("till", "5"))
+	c.try(200, evaluateMany, "", `{"options":{"evaluations_semantic":"execute_all"},"evaluations":[{},`+refundOf("till", "5")+`]}`)
+	const folder = `{"folder":{"name":"p","files":{"tools/pay.yaml":"type: object","departments.yaml":"departments: {back: [till]}","ask.yaml":"{id: ask, rules: []}"}}`
+	c.try(200, "POST apply/preview", "", folder+`,"prune":true}`)
+	c.try(200, "POST backtest", "", folder+`,"prune":true}`)
+	c.try(200, "POST apply", "", folder+`,"note":"4f2a"}`)
+	c.try(422, "POST apply", "", `{"folder":{"files":{"a.yaml":"{id: a, colour: red}"}}}`)
 	c.try(200, "GET tools/{name}", "refund", "")
 	c.try(200, "POST /api/sentinel/enforcement/tools", "", `{"tools":[{"name":"refund","inputSchema":{"type":"object","properties":{"x":{"$ref":"#/gone"}}}}]}`)
 	for _, d := range c.try(200, "GET decisions", "", "").at("decisions").([]any) {
@@ -131,6 +139,7 @@ func TestEveryRouteKeepsToTheServedDocument(t *testing.T) {
 	for _, route := range []string{
 		"GET tools", "GET agents", "GET keys", "GET policies", "GET policies/{id}", "POST policies/{id}/pause", "POST policies/{id}/resume",
 		"POST policies/{id}/retire", "GET verify", "GET vault/key", "GET vault/checkpoint", "POST clock/reset", "POST intake/reset", "GET /healthz", "GET /readyz",
+		"GET /.well-known/authzen-configuration",
 	} {
 		c.try(200, route, "desk", "")
 	}

@@ -90,13 +90,15 @@ func statusOf(err error) int {
 	return http.StatusServiceUnavailable
 }
 
+const challenge = `Bearer realm="writ"`
+
 func writeError(w http.ResponseWriter, err error) {
 	status := statusOf(err)
 	switch status {
 	case http.StatusServiceUnavailable:
 		w.Header().Set("Retry-After", "1")
 	case http.StatusUnauthorized:
-		w.Header().Set("WWW-Authenticate", `Bearer realm="writ"`)
+		w.Header().Set("WWW-Authenticate", challenge)
 	}
 	writeJSON(w, status, encodeFailure(err))
 }

@@ -80,6 +80,9 @@ func (r *rig) request(key, route string, body io.Reader) *http.Request {
 		path = api.Prefix + path
 	}
 	request := must(http.NewRequestWithContext(context.Background(), method, r.server.URL+path, body))
+	if strings.HasPrefix(path, "/access/") {
+		request.Header.Set("Content-Type", "application/json; charset=utf-8")
+	}
 	if key != "" {
 		request.Header.Set("X-API-Key", key)
 	}
@@ -129,7 +132,11 @@ func (r *reply) at(path ...any) any {
 func (r *reply) expect(status int, code string) *reply {
 	r.t.Helper()
 	got, _ := r.at("error", "code").(string)
-	if r.status != status || got != code || r.at("ok") != (code == "") {
+	enveloped := got == code && r.at("ok") == (code == "")
+	if strings.Contains(r.to, " /access/") { // AuthZEN has no envelope, and its errors are text
+		enveloped = r.at("ok") == nil && (r.tree == nil) == (code != "")
+	}
+	if r.status != status || !enveloped {
 		r.t.Errorf("%s: got %d %.300s; want %d %s", r.to, r.status, r.text, status, code)
 	}
 	return r

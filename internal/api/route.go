@@ -16,6 +16,7 @@ type route struct {
 	roles        []workspace.Role // besides admin
 	hot          bool             // its handler checks the key again in the gate's loop, so one turn there does for both
 	quiet        bool             // it is too frequent for the log
+	authzen      bool             // its replies and errors have that API's form, not Writ's
 	handle       func(*exchange) error
 
 	// These describe it in the OpenAPI document.

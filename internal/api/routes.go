@@ -36,6 +36,14 @@ func routes() []route {
 			method: http.MethodPost, path: Prefix + "intercept/batch", id: "interceptBatch", summary: "Decide up to 1,000 calls, in their order", roles: agents, hot: true, handle: interceptBatch,
 			body: reflect.TypeFor[Batch](), reply: reflect.TypeFor[Answers](),
 		},
+		{
+			method: http.MethodPost, path: evaluationPath, id: "accessEvaluation", summary: "Decide one call, in AuthZEN's form", roles: agents, hot: true, authzen: true, handle: evaluation,
+			body: reflect.TypeFor[accessRequest](), reply: reflect.TypeFor[accessDecision](),
+		},
+		{
+			method: http.MethodPost, path: evaluationsPath, id: "accessEvaluations", summary: "Decide up to 1,000 calls, in AuthZEN's form", roles: agents, hot: true, authzen: true, handle: evaluations,
+			body: reflect.TypeFor[accessRequests](), reply: reflect.TypeFor[accessDecisions](),
+		},
 		post("preflight", "preflight", "Show how a plan would go, and write nothing", agentsAndAuditors, preflight).quietly(),
 		post("reportOutcome", "decisions/{id}/outcome", "Seal what the tool did with a call that went ahead", agents, report).quietly(),
 
@@ -56,6 +64,8 @@ func routes() []route {
 		post("test", "test", "Run a scenario; a failed step is still a 200", auditors, test),
 		post("backtest", "backtest", "Replay history under drafts", auditors, using((*ws).Backtest)),
 		post("ratify", "policies", "Ratify a draft, or preview that", adminsAlone, ratify),
+		post("previewApply", "apply/preview", "Show what applying a folder would change, and write nothing", auditors, previewApply),
+		post("apply", "apply", "Apply a folder's tools, departments and policies, all or nothing", adminsAlone, apply),
 		get("listPolicies", "policies", "List the policies in force", auditors, listPolicies),
 		get("showPolicy", "policies/{id}", "Show a policy with its sealed difference and impact", auditors, about((*ws).Policy)),
 		get("shadowReport", "policies/{id}/shadow", "Report what the shadow version would have changed", auditors, about((*ws).ShadowReport)),

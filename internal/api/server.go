@@ -18,7 +18,7 @@ import (
 	"github.com/writ-ledger/writ/internal/workspace"
 )
 
-// Prefix begins the path of every route that needs a key.
+// Prefix begins the path of each of Writ's own routes that needs a key.
 const Prefix = "/v1/enforce/"
 
 // A Host holds workspaces.
@@ -60,7 +60,8 @@ func New(host Host, logger *slog.Logger, version string) http.Handler {
 	})
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { writeJSON(w, http.StatusOK, []byte(`{"ok":true}`)) })
 	mux.HandleFunc("GET /readyz", s.ready)
-	for _, pattern := range []string{"/openapi.json", "/healthz", "/readyz"} {
+	mux.HandleFunc("GET "+discoveryPath, discover)
+	for _, pattern := range []string{"/openapi.json", "/healthz", "/readyz", discoveryPath} {
 		mux.HandleFunc(pattern, refuseMethod(http.MethodGet))
 	}
 	return exactPaths(mux)
@@ -134,7 +135,15 @@ func (s *server) withhold(err error) error {
 
 func (s *server) serve(r *route, w http.ResponseWriter, request *http.Request) {
 	x := &exchange{Request: request, server: s, w: w, ctx: request.Context(), caller: s.user}
-	started := time.Now()
+	started, statusOf, writeError := time.Now(), statusOf, writeError
+	if r.authzen {
+		statusOf, writeError = accessStatusOf, writeAccessError
+		// It is only given back. A gateway may use one id for many calls, or take it from the agent, and as a
+		// request_id it would replay an allow that counts once, or an escalation that has since been approved.
+		if id := request.Header.Get(requestIDHeader); id != "" {
+			w.Header().Set(requestIDHeader, id)
+		}
+	}
 	err := x.authenticate(r)
 	if err == nil && r.query == nil && request.URL.RawQuery != "" {
 		err = x.decodeQuery(new(none)) // a dry_run in the query must not be passed over
@@ -163,7 +172,7 @@ func (s *server) serve(r *route, w http.ResponseWriter, request *http.Request) {
 	if err != nil {
 		attrs = append(attrs, "code", string(fault.Of(err)))
 	}
-	if status == http.StatusServiceUnavailable { // any other message may quote what the caller sent
+	if status >= http.StatusInternalServerError { // any other message may quote what the caller sent
 		attrs = append(attrs, "error", err.Error())
 	}
 	s.logger.Log(x.ctx, level, "request", attrs...)
