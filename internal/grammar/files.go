@@ -1,0 +1,35 @@
+package grammar
+
+import "github.com/writ-ledger/writ/internal/limit"
+
+func scenarioFile() object {
+	word, mapping := typed("string", "number", "null"), typed("object", "null")
+	step := closed(object{
+		"name":         about("Shown when the step fails", name),
+		"at":           about("Seconds from start, never less than in the step before", object{"type": "number", "minimum": 0, "maximum": int64(limit.ScenarioMaxSeconds)}),
+		"expect":       about("The verdict", verdict),
+		"fired":        about("The ids of exactly the rules that fire", names),
+		"shadow_fired": about("The same, of shadow versions", names),
+
+		"agent": word, "agent_id": word, "tool": word, "action_type": word, "session": word, "session_id": word,
+		"action_content": word, "arguments": mapping, "metadata": mapping,
+	})
+	policy := object{"if": text, "else": ref("file")}
+	agent := with(closed(object{"departments": names}), mapping)
+	return with(closed(object{
+		"description": about("Text for people", object{}),
+		"start":       about("The clock's start, by default 2026-01-05T00:00:00Z", text),
+		"tools":       about("Paths of tool files, tool definitions, or a mapping from each tool's name to its schema", typed("string", "array", "object", "null")),
+		"agents":      about("The agents that an admin has set", with(mapping, object{"additionalProperties": agent})),
+		"policies":    about("Paths from the scenario's folder, or mandates written in place", object{"if": typed("array"), "then": list(policy), "else": either(typed("null"), policy)}),
+		"steps":       about("The calls, in order", list(step)),
+	}, "policies", "steps"), object{"definitions": mandateDefinitions()})
+}
+
+func departmentsFile() object {
+	agents := with(list(name), typed("array", "null"))
+	return closed(object{
+		"departments": about("Each department, with exactly its agents", with(typed("object", "null"), object{"additionalProperties": agents})),
+		"agents":      about("Agents to be set though they are in no department, for unknown_agent: block", agents),
+	})
+}
