@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -8,23 +9,33 @@ import (
 
 	"github.com/writ-ledger/writ/backtest"
 	"github.com/writ-ledger/writ/internal/client"
+	"github.com/writ-ledger/writ/internal/source"
 	"github.com/writ-ledger/writ/internal/workspace"
 )
 
 func (a *app) backtestCommand() *cobra.Command {
 	var request workspace.BacktestRequest
 	var maxStricter, maxLooser int64
+	var tools string
+	var asMarkdown bool
 	var cmd *cobra.Command
-	cmd = command("backtest [FILE...]", "Replay history to show what a draft would have changed", func(names []string) error {
+	cmd = command("backtest [FILE...]", "Replay history to show what drafts, or a folder, would have changed", func(names []string) (err error) {
 		if (len(names) == 0) == (request.PolicyID == "") {
-			return usagef("give either the files of drafts or --policy")
+			return usagef("give either the files of drafts, a folder or --policy")
 		}
-		for _, name := range names {
-			draft, err := a.draft(name)
-			if err != nil {
-				return err
-			}
-			request.Drafts = append(request.Drafts, draft)
+		var problems []source.Diagnostic
+		switch isFolder := len(names) == 1 && a.isFolder(names[0]); {
+		case request.Prune && !isFolder:
+			return usagef("--prune goes with a folder")
+		case tools != "" && (isFolder || len(names) == 0):
+			return usagef("--tools goes with the files of drafts")
+		case isFolder:
+			request.Folder, problems, err = a.folder(names[0])
+		default:
+			request.Drafts, request.Tools, err = a.drafts(names, tools)
+		}
+		if err != nil {
+			return err
 		}
 		if cmd.Flags().Changed("max-stricter") {
 			request.MaxStricter = &maxStricter
@@ -35,10 +46,10 @@ func (a *app) backtestCommand() *cobra.Command {
 		raw, result, err := fetch(a, func(c *client.Client, reply *workspace.Backtest) ([]byte, error) {
 			return c.Post(a.ctx, "backtest", request, reply)
 		})
-		if err != nil {
+		if err = withProblems(err, problems); err != nil {
 			return err
 		}
-		if a.show(raw, func() { a.showBacktest(result) }); len(result.Exceeded) > 0 {
+		if a.show(raw, func() { a.showBacktest(result, asMarkdown) }); len(result.Exceeded) > 0 {
 			return exit(exitNo)
 		}
 		return nil
@@ -46,6 +57,9 @@ func (a *app) backtestCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&request.PolicyID, "policy", "", "replay the ratified policy with this `id`")
 	addWindowFlags(cmd, &request.Window)
+	addMarkdownFlag(cmd, &asMarkdown)
+	flags.StringVar(&tools, "tools", "", "a `file` of tools to take for registered, though it is not yet")
+	flags.BoolVar(&request.Prune, "prune", false, "with a folder: take the policies that it lacks for retired")
 	flags.BoolVar(&request.Alone, "alone", false, "drop the recorded findings of other policies")
 	flags.Int64Var(&maxStricter, "max-stricter", 0, "exit 1 if more than `N` calls get stricter")
 	flags.Int64Var(&maxLooser, "max-looser", 0, "exit 1 if more than `N` calls get looser")
@@ -57,7 +71,7 @@ func addWindowFlags(cmd *cobra.Command, window *workspace.Window) {
 	cmd.Flags().StringVar(&window.To, "to", "", "up to, and without, this `time`, date or age")
 }
 
-func (a *app) showBacktest(b *workspace.Backtest) {
+func (a *app) showBacktest(b *workspace.Backtest, asMarkdown bool) {
 	a.warn(b.Warnings)
 	period := "all history"
 	switch {
@@ -68,9 +82,13 @@ func (a *app) showBacktest(b *workspace.Backtest) {
 	case b.To != 0:
 		period = "history up to " + style(b.To).text
 	}
-	a.out.impact(strings.Join(b.Policies, ", ")+" over "+period, &b.Report, len(b.Policies) > 1)
-	a.out.samples(b.Samples)
-	a.out.notes(b.Notes)
+	if asMarkdown {
+		a.out.markdown(func(m *markdown) { m.backtest(b, period) })
+	} else {
+		a.out.impact(cmp.Or(strings.Join(b.Policies, ", "), "The folder")+" over "+period, &b.Report, len(b.Policies) > 1)
+		a.out.samples(b.Samples)
+		a.out.notes(b.Notes)
+	}
 	for _, excess := range b.Exceeded {
 		a.err.say("%s %s", red("writ:"), excess)
 	}
@@ -84,6 +102,13 @@ func (p *printer) impact(title string, r *backtest.Report, severalPolicies bool)
 	if r.Replayed+r.NotReplayable == 0 {
 		return
 	}
+	p.say("")
+	p.table(agentsTable(r))
+	p.say("")
+	p.list(rulesTable(r, severalPolicies), "The draft has no rule.")
+}
+
+func agentsTable(r *backtest.Report) *table {
 	agents := newTable("AGENT", "CALLS", "STRICTER", "LOOSER", "ALLOW", "ESCALATE", "BLOCK")
 	row := func(name any, calls, stricter, looser int64, before, after backtest.Split) {
 		agents.add(name, calls, changed(stricter, red), changed(looser, yellow), shift(before.Allow, after.Allow), shift(before.Escalate, after.Escalate), shift(before.Block, after.Block))
@@ -97,9 +122,10 @@ func (p *printer) impact(title string, r *backtest.Report, severalPolicies bool)
 	if len(r.Impact) > 1 {
 		row(bold("all"), r.Replayed+r.NotReplayable, r.Stricter, r.Looser, r.Before, r.After)
 	}
-	p.say("")
-	p.table(agents)
+	return agents
+}
 
+func rulesTable(r *backtest.Report, severalPolicies bool) *table {
 	rules := newTable("RULE", "FIRED")
 	for _, rule := range r.Rules {
 		if severalPolicies {
@@ -107,8 +133,7 @@ func (p *printer) impact(title string, r *backtest.Report, severalPolicies bool)
 		}
 		rules.add(rule.RuleID, rule.Fired)
 	}
-	p.say("")
-	p.list(rules, "The draft has no rule.")
+	return rules
 }
 
 func changed(n int64, colour func(any) styled) styled {

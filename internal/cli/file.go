@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/writ-ledger/writ/internal/bundle"
 	"github.com/writ-ledger/writ/internal/fault"
 	"github.com/writ-ledger/writ/internal/limit"
 	"github.com/writ-ledger/writ/internal/source"
@@ -76,4 +77,49 @@ func (a *app) document(name string, code fault.Code) (workspace.Document, error)
 func (a *app) draft(name string) (workspace.Draft, error) {
 	document, err := a.document(name, fault.Invalid)
 	return workspace.Draft{Document: document}, err
+}
+
+// drafts also reads the file of tools, if one is named.
+func (a *app) drafts(names []string, tools string) (drafts []workspace.Draft, toolFile *workspace.Document, err error) {
+	for _, name := range names {
+		draft, err := a.draft(name)
+		if err != nil {
+			return nil, nil, err
+		}
+		drafts = append(drafts, draft)
+	}
+	if tools != "" {
+		toolFile = new(workspace.Document)
+		*toolFile, err = a.document(tools, fault.Malformed)
+	}
+	return drafts, toolFile, err
+}
+
+func (a *app) isFolder(name string) bool {
+	info, err := os.Stat(a.path(name))
+	return name != "-" && err == nil && info.IsDir()
+}
+
+// folder follows no link out of the folder: in a pull request, a stranger may have made it.
+func (a *app) folder(name string) (*bundle.Folder, []source.Diagnostic, error) {
+	root, err := os.OpenRoot(a.path(name))
+	if failed, ok := errors.AsType[*fs.PathError](err); ok {
+		err = failed.Err
+	}
+	if err != nil {
+		return nil, nil, fmt.Errorf("cannot read the folder %s: %w", name, err)
+	}
+	defer root.Close()
+	return bundle.Load(root.FS(), label(filepath.Clean(name)))
+}
+
+// withProblems joins the errors of the files that could not be sent to those of the others.
+func withProblems(err error, problems []source.Diagnostic) error {
+	if len(problems) == 0 {
+		return err
+	}
+	if err != nil {
+		problems = bundle.Merge(problems, failureOf(err).Errors)
+	}
+	return (&source.Report{Errors: problems}).Err(fault.Invalid)
 }

@@ -53,13 +53,18 @@ func (a *app) confirm(request workspace.RatifyRequest, canAsk bool) (token strin
 		return "", usagef("there is no terminal to ask on: see the change with --dry-run, and ratify it with --yes")
 	}
 	a.showPreview(a.err, preview) // beside the question, wherever the output goes
-	_, _ = fmt.Fprintf(a.err, "Ratify %s as version %d? [y/N] ", style(preview.PolicyID).text, preview.Version)
-	answer, _ := bufio.NewReader(a.Stdin).ReadString('\n') // no answer is a no
-	if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
+	if !a.agrees(fmt.Sprintf("Ratify %s as version %d?", style(preview.PolicyID).text, preview.Version)) {
 		a.err.say("Nothing was ratified.")
 		return "", exit(exitNo)
 	}
 	return preview.Preview, nil
+}
+
+func (a *app) agrees(question string) bool {
+	_, _ = fmt.Fprintf(a.err, "%s [y/N] ", question)
+	answer, _ := bufio.NewReader(a.Stdin).ReadString('\n') // no answer is a no
+	answer = strings.ToLower(strings.TrimSpace(answer))
+	return answer == "y" || answer == "yes"
 }
 
 func (a *app) showPreview(p *printer, r *workspace.Ratification) {
@@ -78,21 +83,25 @@ func (a *app) showPreview(p *printer, r *workspace.Ratification) {
 }
 
 func (p *printer) diff(changes []evaluator.Change) {
-	text := func(json []byte) string { return shorten(string(json), 400) }
 	for _, c := range changes {
-		place := c.Path
-		if c.RuleID != "" {
-			place = strings.TrimSuffix("rule "+c.RuleID+", "+c.Path, ", ")
-		}
-		switch c.Kind {
-		case "added":
-			p.say("  %s %s: %s", green("+"), place, cmp.Or(c.Summary, text(c.After)))
-		case "removed":
-			p.say("  %s %s: %s", red("-"), place, cmp.Or(c.Summary, text(c.Before)))
-		default:
-			p.say("  %s %s: %s → %s", yellow("~"), place, text(c.Before), text(c.After))
-		}
+		sign, text := describe(c)
+		p.say("  %s %s", sign, text)
 	}
+}
+
+func describe(c evaluator.Change) (sign styled, text string) {
+	short := func(json []byte) string { return shorten(string(json), 400) }
+	place := c.Path
+	if c.RuleID != "" {
+		place = strings.TrimSuffix("rule "+c.RuleID+", "+c.Path, ", ")
+	}
+	switch c.Kind {
+	case "added":
+		return green("+"), place + ": " + cmp.Or(c.Summary, short(c.After))
+	case "removed":
+		return red("-"), place + ": " + cmp.Or(c.Summary, short(c.Before))
+	}
+	return yellow("~"), place + ": " + short(c.Before) + " → " + short(c.After)
 }
 
 func (a *app) showRatified(r *workspace.Ratification) {

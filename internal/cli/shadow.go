@@ -9,12 +9,14 @@ import (
 
 func (a *app) shadowCommand() *cobra.Command {
 	var window workspace.Window
+	var asMarkdown bool
 	cmd := command("shadow ID", "Report what a policy's shadow version would have changed since it was ratified", func(args []string) error {
 		return get(a, "policies/"+client.Segment(args[0])+"/shadow", window, func(b *workspace.Backtest) {
 			b.Policies = []string{titleOf(args[0], true)}
-			a.showBacktest(b)
+			a.showBacktest(b, asMarkdown)
 		})
 	})
 	addWindowFlags(cmd, &window)
+	addMarkdownFlag(cmd, &asMarkdown)
 	return cmd
 }

@@ -4,23 +4,20 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/writ-ledger/writ/evaluator"
-	"github.com/writ-ledger/writ/internal/fault"
 	"github.com/writ-ledger/writ/internal/workspace"
 )
 
 func (a *app) validateCommand() *cobra.Command {
 	var tools string
-	cmd := command("validate FILE", "Check a mandate, and report every error with its line", func(args []string) (err error) {
-		var request workspace.ValidateRequest
-		if request.Draft, err = a.draft(args[0]); err != nil {
+	cmd := command("validate FILE", "Check a mandate or a whole folder, and report every error with its line", func(args []string) error {
+		if a.isFolder(args[0]) {
+			return a.validateFolder(args[0], tools)
+		}
+		drafts, toolFile, err := a.drafts(args, tools)
+		if err != nil {
 			return err
 		}
-		if tools != "" {
-			request.Tools = new(workspace.Document)
-			if *request.Tools, err = a.document(tools, fault.Malformed); err != nil {
-				return err
-			}
-		}
+		request := workspace.ValidateRequest{Draft: drafts[0], Tools: toolFile}
 		return post(a, "validate", request, func(v *workspace.Validation) {
 			a.warn(v.Warnings)
 			a.out.say("%s is %s.\n%s\n", bold(v.PolicyID), green("valid"), dim(v.Hash))
@@ -30,6 +27,27 @@ func (a *app) validateCommand() *cobra.Command {
 	})
 	cmd.Flags().StringVar(&tools, "tools", "", "a `file` of tools to check against, in place of the workspace's")
 	return cmd
+}
+
+// validateFolder needs no workspace, and so no key: a pull request from a fork has none.
+func (a *app) validateFolder(name, tools string) error {
+	folder, problems, err := a.folder(name)
+	if err != nil {
+		return err
+	}
+	_, toolFile, err := a.drafts(nil, tools)
+	if err != nil {
+		return err
+	}
+	v, err := workspace.ValidateFolder(folder, toolFile)
+	if err = withProblems(err, problems); err != nil {
+		return err
+	}
+	return a.showOwn(v, func() {
+		a.warn(v.Warnings)
+		a.out.say("%s is %s: %s, %s, %s.", bold(folder.Name), green("valid"), count(v.Tools, "tool"), count(v.Agents, "agent"), count(len(v.Policies), "mandate"))
+		a.out.notes(v.Notes)
+	})
 }
 
 func (a *app) showRules(rules []evaluator.RuleSummary) {
