@@ -46,6 +46,12 @@ const (
 	ScenarioMaxBytes    = 32 * MiB                 // the files that it names, together
 	ScenarioMaxSeconds  = 100 * 365 * 24 * 60 * 60 // from its start to its last step
 
+	FolderMaxFiles   = 1000     // of YAML and JSON, in a folder that is applied
+	FolderMaxBytes   = 16 * MiB // those files together
+	FolderMaxEntries = 100_000  // of any kind, outside dot-folders
+	NoteMaxBytes     = 1 * KiB  // sealed with a ratification
+	MarkdownMaxBytes = 60_000   // GitHub takes 65,536 characters in a comment, and a job may add some
+
 	// A file of tools may cost as much to flatten as the full-sized schemas that it has room for.
 	ToolFileMaxSteps = DocumentMaxBytes / SchemaMaxBytes * SchemaMaxSteps
 )
