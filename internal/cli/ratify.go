@@ -114,7 +114,7 @@ func (a *app) showRatified(r *workspace.Ratification) {
 		a.out.say("Nothing has changed: %s is in force as version %s.", r.PolicyID, r.Version)
 	}
 	if r.Ratified && r.Shadow {
-		a.out.say("It changes no verdict. `writ shadow %s` reports what it would have changed.", r.PolicyID)
+		a.out.say("It changes no verdict, and an enforced version stays in force. `writ shadow %s` reports what it would have changed.", r.PolicyID)
 	}
 	if r.Paused {
 		a.out.say("It is %s, and blocks every call that it governs until `writ resume %s`.", red("paused"), r.PolicyID)

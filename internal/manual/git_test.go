@@ -67,7 +67,7 @@ func (r *runner) job(name string, passes bool) string {
 	r.t.Helper()
 	expand := strings.NewReplacer(r.expressions...).Replace
 	job := source.Parse("policy.yml", []byte(r.read(".github/workflows/policy.yml")), new(source.Report)).Get("jobs").Get(name)
-	env, script := []string{"GITHUB_REPOSITORY=shop/policy", "GITHUB_SHA=4f2a", "GITHUB_STEP_SUMMARY=summary.md"}, ""
+	env, script := []string{"GITHUB_REPOSITORY=shop/policy", "GITHUB_SHA=4f2a", "RUNNER_TEMP=.", "GITHUB_STEP_SUMMARY=summary.md"}, ""
 	if given := job.Get("env"); given != nil {
 		for _, variable := range given.Items {
 			env = append(env, variable.Key+"="+expand(variable.Text))
@@ -101,7 +101,9 @@ func TestTheCIJobWorks(t *testing.T) {
 	}
 	self, err := os.Executable()
 	r.check(err)
-	r.write("bin/go", "#!/bin/sh\n") // Writ is installed already
+	for _, installer := range []string{"bin/git", "bin/go"} {
+		r.write(installer, "#!/bin/sh\n") // Writ is installed already
+	}
 	r.write("bin/gh", "#!/bin/sh\ncp \"$5\" comment.md\n")
 	r.check(os.Symlink(self, filepath.Join(r.dir, "bin/writ")))
 
@@ -111,7 +113,7 @@ func TestTheCIJobWorks(t *testing.T) {
 	server := httptest.NewServer(api.New(host, host.Logger, "test"))
 	defer server.Close()
 	r.expressions = []string{
-		"${{ vars.WRIT_SERVER }}", server.URL, "${{ vars.WRIT_VERSION }}", "latest", "${{ secrets.WRIT_AUDITOR_KEY }}", auditor, "${{ secrets.WRIT_ADMIN_KEY }}", admin,
+		"${{ vars.WRIT_SERVER }}", server.URL, "${{ vars.WRIT_SOURCE }}", "source.git", "${{ secrets.WRIT_AUDITOR_KEY }}", auditor, "${{ secrets.WRIT_ADMIN_KEY }}", admin,
 	}
 
 	r.job("check", true)
