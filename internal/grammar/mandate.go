@@ -65,7 +65,7 @@ func rule() object {
 			when("type", closed(common, "action_types"), "action_type"),
 			when("type", closed(with(common, object{"conditions": ref("sequence"), "on_missing": onMissing}), "conditions"), "sequence"),
 			when("type", loose(object{"patterns": about("RE2 patterns for the call's action_content", oneOrMany(text))}), "content_pattern"),
-			when("type", loose(object{"blocked_hours": oneOrMany(whole(0, 23)), "blocked_days": oneOrMany(day), "timezone": timezone}), "temporal"),
+			when("type", loose(object{"blocked_hours": oneOrMany(either(whole(0, 23), object{"type": "string", "pattern": `^[-+]?[0-9]+(:00)?$`})), "blocked_days": oneOrMany(day), "timezone": timezone}), "temporal"),
 		},
 	}
 }
