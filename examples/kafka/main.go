@@ -31,6 +31,11 @@ func run(brokers []string, workspace string, out io.Writer) error {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
 
+	// A server that has just started may still be making its topics, and a writer would not wait for that.
+	if _, err := kafka.LookupPartition(ctx, "tcp", brokers[0], "writ.actions."+workspace, 0); err != nil {
+		return fmt.Errorf("finding the topic of actions, which `writ serve` makes: %w", err)
+	}
+
 	// Find the end of the answers before publishing, so that none is missed. Writ makes this topic
 	// with one partition; if you gave it more, read them all.
 	topic := "writ.decisions." + workspace
