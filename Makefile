@@ -3,14 +3,18 @@ BIN := $(CURDIR)/bin
 LINT := $(BIN)/golangci-lint-v2.15.0/golangci-lint
 OPA := $(BIN)/opa-v1.22.4/opa
 PYTHON_TOOLS := $(BIN)/ruff-0.17.8-mypy-2.5.0
+PYTHON_SDK := $(BIN)/python-sdk
 
-.PHONY: build test test-stack race tutorial lint bench bench-check
+.PHONY: build test test-python test-stack race tutorial lint bench bench-check
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o $(BIN)/writ ./cmd/writ
 
 test:
 	go test ./...
+
+test-python: $(PYTHON_SDK)
+	$(PYTHON_SDK)/bin/pytest -q sdk/python
 
 # The race detector also needs a C compiler.
 race:
@@ -29,9 +33,10 @@ test-stack:
 tutorial:
 	go test -tags tutorial -run Tutorial ./internal/manual
 
-lint: $(LINT) $(PYTHON_TOOLS)
+lint: $(LINT) $(PYTHON_TOOLS) $(PYTHON_SDK)
 	$(PYTHON_TOOLS)/bin/ruff check --no-cache .
 	$(PYTHON_TOOLS)/bin/mypy --strict --cache-dir $(BIN)/mypy deploy/local/clickhouse.py
+	$(PYTHON_TOOLS)/bin/mypy --strict --cache-dir $(BIN)/mypy --python-executable $(PYTHON_SDK)/bin/python sdk/python examples/python
 	go mod tidy -diff
 	$(LINT) run
 	cd internal/bench && go mod tidy -diff && $(LINT) run
@@ -49,6 +54,9 @@ $(LINT):
 
 $(PYTHON_TOOLS):
 	python3 -m venv $@ && $@/bin/pip install -q ruff==0.17.8 mypy==2.5.0 || { rm -rf $@; exit 1; }
+
+$(PYTHON_SDK): sdk/python/pyproject.toml
+	python3 -m venv --clear $@ && $@/bin/pip install -q -e './sdk/python[test]' || { rm -rf $@; exit 1; }
 
 $(OPA):
 	GOBIN=$(@D) go install github.com/open-policy-agent/opa@v1.22.4
