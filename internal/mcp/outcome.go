@@ -1,0 +1,154 @@
+package mcp
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"github.com/writ-ledger/writ/internal/client"
+	"github.com/writ-ledger/writ/internal/limit"
+	"github.com/writ-ledger/writ/internal/value"
+	"github.com/writ-ledger/writ/internal/workspace"
+)
+
+const (
+	statusOK        = "ok"
+	statusError     = "error"
+	statusCancelled = "cancelled"
+	statusUnknown   = "unknown"
+)
+
+// A run is a call that went ahead. It is parked while it goes on as a task, or between two rounds.
+type run struct {
+	decision string
+	began    time.Time
+	call     call // while it is not parked
+
+	task     string
+	round    [sha256.Size]byte
+	parkedAt time.Time
+}
+
+// ran takes the server's answer to a call.
+func (s *session) ran(of *run, response *jsonrpc.Response) {
+	if response.Error != nil {
+		if _, lost := response.Extra.(undelivered); lost {
+			s.record(of, statusUnknown, nil)
+		} else {
+			s.record(of, statusError, marshal(response.Error))
+		}
+		return
+	}
+	result := members(response.Result)
+	switch kind := text(result["resultType"]); {
+	case kind == "input_required":
+		s.park(run{decision: of.decision, began: of.began, round: of.call.round(text(result["requestState"]))})
+	case kind == "task":
+		s.park(run{decision: of.decision, began: of.began, task: text(result["taskId"])})
+	case result["task"] != nil && of.call.params.Get("task") != nil:
+		s.park(run{decision: of.decision, began: of.began, task: text(members(result["task"])["taskId"])})
+	default:
+		s.record(of, statusOf(result), response.Result)
+	}
+}
+
+func statusOf(result map[string]jsontext.Value) string {
+	if result == nil || result["isError"].Kind() == 't' {
+		return statusError
+	}
+	return statusOK
+}
+
+// round is the same only for the same tool, arguments and state.
+func (c *call) round(state string) [sha256.Size]byte {
+	all := value.Value{Kind: value.List, Items: []value.Value{c.name, c.arguments, value.Text(state)}}
+	return all.Fingerprint()
+}
+
+// nextRound returns the run that a call continues, once for each time that the server asked for
+// input. To decide it again would count it twice, and would find its approval used.
+func (s *session) nextRound(c *call) *run {
+	state := ""
+	if given := c.params.Get("requestState"); given.Is(value.String) {
+		state = given.Text
+	} else if !c.params.Get("inputResponses").Is(value.Object) {
+		return nil
+	}
+	round := c.round(state)
+	return s.unpark(func(p *run) bool { return p.round == round && time.Since(p.parkedAt) < limit.MCPRoundMaxWait })
+}
+
+// followTask records a task's outcome once the client has fetched it.
+func (s *session) followTask(r *request, raw []byte) {
+	result, status := members(raw), ""
+	switch state := text(result["status"]); {
+	case r.Method == methodTaskResult:
+		status = statusOf(result)
+	case state == "completed" && result["result"] != nil:
+		status, raw = statusOf(members(result["result"])), result["result"]
+	case state == "failed":
+		status = statusError
+	case state == "cancelled":
+		status, raw = statusCancelled, nil
+	}
+	if id := text(members(r.Params)["taskId"]); status != "" && id != "" {
+		s.record(s.unpark(func(p *run) bool { return p.task == id }), status, raw)
+	}
+}
+
+func (s *session) park(unfinished run) {
+	unfinished.parkedAt = time.Now()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.parked = append(s.parked, &unfinished); s.cause != nil || len(s.parked) > limit.MCPSessionMaxRequests {
+		s.record(s.parked[0], statusUnknown, nil)
+		s.parked = s.parked[1:]
+	}
+}
+
+func (s *session) unpark(matches func(*run) bool) (found *run) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if i := slices.IndexFunc(s.parked, matches); i >= 0 {
+		found = s.parked[i]
+		s.parked = slices.Delete(s.parked, i, i+1)
+	}
+	return found
+}
+
+// record reports a run's outcome, if there is a run, and keeps nobody waiting.
+func (g *gateway) record(of *run, status string, result []byte) {
+	if of == nil {
+		return
+	}
+	id, report := of.decision, workspace.Report{Status: status, DurationMS: new(time.Since(of.began).Milliseconds())}
+	g.work.Go(func() {
+		defer g.outcomes.Add(-1)
+		if result != nil {
+			salt, hash := make([]byte, 16), sha256.New()
+			rand.Read(salt)
+			hash.Write(salt)
+			hash.Write(result)
+			report.ResultSalt, report.ResultHash = hex.EncodeToString(salt), hex.EncodeToString(hash.Sum(nil))
+		}
+		err := errOutcomesWaiting
+		if g.outcomes.Add(1) <= limit.MCPOutcomesMaxCount {
+			err = insist(g.ctx, limit.MCPOutcomeMaxWait, func(ctx context.Context) error {
+				_, err := g.Writ.Post(ctx, "decisions/"+client.Segment(id)+"/outcome", &report, nil)
+				return err
+			})
+		}
+		if err != nil {
+			g.Logger.Error("an outcome was not recorded", "decision_id", id, "status", status, "error", err)
+		}
+	})
+}
+
+var errOutcomesWaiting = fmt.Errorf("the limit of %d outcomes are waiting for Writ", limit.MCPOutcomesMaxCount)
