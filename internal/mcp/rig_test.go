@@ -179,7 +179,7 @@ func (r *rig) through(meddle func(w http.ResponseWriter, request *http.Request, 
 	go func() { served <- n.Serve(r.Context(), listener, "test") }()
 	writ := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: listener.Addr().String()})
 	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) { meddle(w, request, writ) }))
-	r.Cleanup(func() { front.Close(); <-served; _ = n.Close() })
+	r.Cleanup(func() { front.Close(); _, _ = <-served, n.Close() })
 	r.env = map[string]string{"WRIT_SERVER": front.URL, "WRIT_API_KEY": key}
 	return front
 }
