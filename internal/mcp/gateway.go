@@ -50,6 +50,10 @@ type gateway struct {
 	abandon  context.CancelFunc
 	work     sync.WaitGroup // all that may still have an outcome to record
 	outcomes atomic.Int64   // on their way
+
+	gathering    sync.Mutex
+	gatheredFrom time.Time
+	leave        chan struct{}
 }
 
 func newGateway(config Config) *gateway {

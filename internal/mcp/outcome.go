@@ -140,6 +140,7 @@ func (g *gateway) record(of *run, status string, result []byte) {
 		}
 		err := errOutcomesWaiting
 		if g.outcomes.Add(1) <= limit.MCPOutcomesMaxCount {
+			<-g.departure()
 			err = insist(g.ctx, limit.MCPOutcomeMaxWait, func(ctx context.Context) error {
 				_, err := g.Writ.Post(ctx, "decisions/"+client.Segment(id)+"/outcome", &report, nil)
 				return err
@@ -149,6 +150,20 @@ func (g *gateway) record(of *run, status string, result []byte) {
 			g.Logger.Error("an outcome was not recorded", "decision_id", id, "status", status, "error", err)
 		}
 	})
+}
+
+// Outcomes leave together, so that they share a sync and few stand before the next call's.
+const gatherTime = 50 * time.Millisecond
+
+func (g *gateway) departure() <-chan struct{} {
+	g.gathering.Lock()
+	defer g.gathering.Unlock()
+	if time.Since(g.gatheredFrom) >= gatherTime {
+		leave := make(chan struct{})
+		g.leave, g.gatheredFrom = leave, time.Now()
+		time.AfterFunc(gatherTime, func() { close(leave) })
+	}
+	return g.leave
 }
 
 var errOutcomesWaiting = fmt.Errorf("the limit of %d outcomes are waiting for Writ", limit.MCPOutcomesMaxCount)

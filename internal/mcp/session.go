@@ -207,8 +207,7 @@ func (s *session) take(id jsonrpc.ID) *request {
 // conclude ends a request that has been taken. One that was cancelled gets no response.
 func (s *session) conclude(r *request, response *jsonrpc.Response) {
 	if response != nil {
-		response.ID = r.clientID
-		r.reply(response)
+		r.reply(&jsonrpc.Response{ID: r.clientID, Result: response.Result, Error: response.Error}) // the SDK still reads the original's id
 	}
 	r.cancel()
 	s.work.Done()
