@@ -28,7 +28,7 @@ func (b *bench) serve() error {
 		}
 		s.calls = w.calls()
 	}
-	caughtUp, stop, err := b.startWrit(w, &writ.target)
+	caughtUp, stop, err := b.startWrit("served", w, &writ.target)
 	if err != nil {
 		return err
 	}
@@ -75,25 +75,31 @@ func (b *bench) serve() error {
 	return nil
 }
 
-func (b *bench) startWrit(w workload, t *target) (caughtUp func() error, stop func(), err error) {
+// ratify makes a data folder with the workload's tools and rules.
+func (b *bench) ratify(data string, w workload) error {
 	mandate, err := b.file("bench.yaml", w.mandate())
 	if err == nil {
-		err = b.register("served", w)
+		err = b.register(data, w)
 	}
 	if err == nil {
-		_, err = output(b.writ, b.in("served", "ratify", mandate, "--yes")...)
+		_, err = output(b.writ, b.in(data, "ratify", mandate, "--yes")...)
 	}
+	return err
+}
+
+func (b *bench) startWrit(data string, w workload, t *target) (caughtUp func() error, stop func(), err error) {
+	err = b.ratify(data, w)
 	keys := map[string]string{"agent": "", "auditor": ""}
 	for role := range keys {
 		if err == nil {
-			keys[role], err = output(b.writ, b.in("served", "keys", "create", "--role", role)...)
+			keys[role], err = output(b.writ, b.in(data, "keys", "create", "--role", role)...)
 		}
 	}
 	if err != nil {
 		return nil, nil, err
 	}
 	t.prepare("/v1/enforce/intercept", "X-API-Key: "+keys["agent"]+"\r\n", func(c call) string { return "{" + c.fields() + "}" })
-	stop, err = b.start("writ.log", "http://"+t.address+"/readyz", b.writ, b.in("served", "serve", "--listen", t.address)...)
+	stop, err = b.start("writ.log", "http://"+t.address+"/readyz", b.writ, b.in(data, "serve", "--listen", t.address)...)
 	return func() error { return fetch("http://"+t.address+"/v1/enforce/decisions?limit=1", keys["auditor"]) }, stop, err
 }
 
