@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -43,8 +44,11 @@ func TestTheServerGetsWhatWasJudgedAndTheLedgerWhatItDid(t *testing.T) {
 	for _, file := range must(filepath.Glob(evidence + "/*.jsonl")) {
 		exported.Write(must(os.ReadFile(file)))
 	}
-	salt := must(hex.DecodeString(r.await(`result_salt\W+([0-9a-f]{32})`, exported.String)))
-	r.holds(r.query("SELECT result_hash FROM outcomes"), fmt.Sprintf("%x", sha256.Sum256(append(salt, done...))))
+	var hashes string // under each salt, since outcomes are sealed in any order
+	for _, salt := range regexp.MustCompile(`result_salt\W+([0-9a-f]{32})`).FindAllStringSubmatch(exported.String(), -1) {
+		hashes += fmt.Sprintf(`[["%x"]]`, sha256.Sum256(append(must(hex.DecodeString(salt[1])), done...)))
+	}
+	r.holds(hashes, r.query("SELECT result_hash FROM outcomes WHERE status = 'ok'"))
 }
 
 func TestNothingSlipsPastTheJudge(t *testing.T) {

@@ -176,10 +176,11 @@ func (r *rig) through(meddle func(w http.ResponseWriter, request *http.Request, 
 	key := field(r.writ("keys", "create", "--role", "agent", "--agent", "desk", "--json"), "key")
 	n := node.New(node.Config{Folder: folder.Folder{Path: r.data}, Clock: time.Now, Logger: slog.New(slog.DiscardHandler), Announce: func(string) {}})
 	listener, served := must(net.Listen("tcp", "127.0.0.1:0")), make(chan error)
-	go func() { served <- n.Serve(r.Context(), listener, "test") }()
+	ctx, stop := context.WithCancel(context.Background()) // it outlasts the gateways, which have outcomes to send
+	go func() { served <- n.Serve(ctx, listener, "test") }()
 	writ := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: listener.Addr().String()})
 	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) { meddle(w, request, writ) }))
-	r.Cleanup(func() { front.Close(); _, _ = <-served, n.Close() })
+	r.Cleanup(func() { front.Close(); stop(); _, _ = <-served, n.Close() })
 	r.env = map[string]string{"WRIT_SERVER": front.URL, "WRIT_API_KEY": key}
 	return front
 }
