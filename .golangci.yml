@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [tutorial, stack]
+  build-tags: [tutorial, stack, mcp]
 
 linters:
   default: standard

@@ -5,7 +5,7 @@ OPA := $(BIN)/opa-v1.22.4/opa
 PYTHON_TOOLS := $(BIN)/ruff-0.17.8-mypy-2.5.0
 PYTHON_SDK := $(BIN)/python-sdk
 
-.PHONY: build test test-python test-stack race tutorial lint bench bench-check
+.PHONY: build test test-python test-stack test-mcp race tutorial lint bench bench-check
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o $(BIN)/writ ./cmd/writ
@@ -28,6 +28,10 @@ WITH_STACK = set -e; export WRIT_STACK=$$(mktemp -d); trap 'deploy/local/down --
 STACK_PACKAGES = $(shell grep -rl --include='*_test.go' '^//go:build stack' . | xargs -n1 dirname | sort -u)
 test-stack:
 	@$(WITH_STACK) go test -tags stack -count 1 -p 1 -timeout 20m $(STACK_PACKAGES)
+
+# The gateway between the official clients and servers, which it installs with npm and pip.
+test-mcp:
+	go test -tags mcp -count 1 -p 1 -run 'Official|GatewaysGuide' ./internal/mcp ./internal/manual
 
 # Runs every command of the tutorial, which also needs curl.
 tutorial:

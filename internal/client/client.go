@@ -35,8 +35,10 @@ func New(server, key, workspace string) (*Client, error) {
 	if workspace != "" {
 		c.header.Set(api.WorkspaceHeader, workspace)
 	}
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.MaxIdleConnsPerHost = transport.MaxIdleConns // the gateway sends many requests at once
 	// A redirect would take the key to whatever host it names.
-	c.http = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	c.http = &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	return c, nil
 }
 

@@ -124,6 +124,25 @@ const (
 	StopMaxWait    = 20 * time.Second // for requests in flight
 )
 
+// The MCP gateway.
+const (
+	MCPMessageMaxBytes    = 32 * MiB
+	MCPSessionsMaxCount   = 64 // of a listener; each may be a process
+	MCPSessionMaxIdle     = 30 * time.Minute
+	MCPSessionMaxRequests = 1000 // open in each direction; also its unfinished tasks and rounds
+	MCPBacklogMaxMessages = 100  // for a client that has no stream open
+	MCPListMaxPages       = 1000
+	MCPOutcomesMaxCount   = 10_000           // not yet recorded
+	MCPAnswerWait         = 5 * time.Minute  // for the server, unless --timeout says otherwise
+	MCPPingMaxWait        = 5 * time.Second  // after that, for a sign of life
+	MCPRoundMaxWait       = 15 * time.Minute // for the next round of a call
+	MCPWritMaxWait        = 15 * time.Second // for one answer
+	MCPRetryMaxWait       = 2 * time.Second  // for Writ to come back, while a client waits
+	MCPOutcomeMaxWait     = time.Minute      // likewise, for an outcome
+	MCPDrainMaxWait       = 5 * time.Second  // at the end: for answers, and again for outcomes
+	MCPExitMaxWait        = time.Second      // for the server's process, before each signal
+)
+
 // Reads.
 const (
 	ProjectionMaxStall    = 15 * time.Second
