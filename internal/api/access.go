@@ -55,7 +55,7 @@ func (x *exchange) authenticate(r *route) error {
 // recheck is for a refusal on a hot route, which may have come before the gate saw the key. A key
 // that was revoked meanwhile learns only that.
 func (x *exchange) recheck(refusal error) error {
-	if code := fault.Of(refusal); x.workspace != nil && (code == fault.Malformed || code == fault.TooLarge || code == fault.Forbidden) {
+	if x.workspace != nil && slices.Contains([]fault.Code{fault.Malformed, fault.TooLarge, fault.Forbidden, fault.NotFound, fault.Conflict}, fault.Of(refusal)) {
 		if _, err := x.workspace.Authenticate(x.ctx, x.key()); errors.Is(err, fault.Unauthenticated) {
 			return err
 		}

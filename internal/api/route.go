@@ -15,7 +15,6 @@ type route struct {
 	id, summary  string
 	roles        []workspace.Role // besides admin
 	hot          bool             // its handler checks the key again in the gate's loop, so one turn there does for both
-	quiet        bool             // it is too frequent for the log
 	authzen      bool             // its replies and errors have that API's form, not Writ's
 	handle       func(*exchange) error
 
@@ -54,8 +53,8 @@ func post[In, Out any](id, path, summary string, roles []workspace.Role, handle 
 	}
 }
 
-func (r route) quietly() route {
-	r.quiet = true
+func (r route) heated() route {
+	r.hot = true
 	return r
 }
 

@@ -44,8 +44,8 @@ func routes() []route {
 			method: http.MethodPost, path: evaluationsPath, id: "accessEvaluations", summary: "Decide up to 1,000 calls, in AuthZEN's form", roles: agents, hot: true, authzen: true, handle: evaluations,
 			body: reflect.TypeFor[accessRequests](), reply: reflect.TypeFor[accessDecisions](),
 		},
-		post("preflight", "preflight", "Show how a plan would go, and write nothing", agentsAndAuditors, preflight).quietly(),
-		post("reportOutcome", "decisions/{id}/outcome", "Seal what the tool did with a call that went ahead", agents, report).quietly(),
+		post("preflight", "preflight", "Show how a plan would go, and write nothing", agentsAndAuditors, preflight).heated(),
+		post("reportOutcome", "decisions/{id}/outcome", "Seal what the tool did with a call that went ahead", agents, report).heated(),
 
 		get("listEscalations", "escalations", "List escalations, oldest first; an agent's key sees only its own", anyRole, using((*ws).Escalations)),
 		get("showEscalation", "escalations/{id}", "Show an escalated call, and why it stopped", anyRole, byID((*ws).Escalation)),

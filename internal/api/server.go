@@ -159,7 +159,7 @@ func (s *server) serve(r *route, w http.ResponseWriter, request *http.Request) {
 		if status, level = statusOf(err), slog.LevelWarn; !x.streaming {
 			writeError(w, err)
 		}
-	} else if r.hot || r.quiet || r.method == http.MethodGet {
+	} else if r.hot || r.method == http.MethodGet {
 		level = slog.LevelDebug // the ledger is the record of decisions
 	}
 	if !s.logger.Enabled(x.ctx, level) {

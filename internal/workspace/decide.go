@@ -68,6 +68,11 @@ func (w *Workspace) Decide(ctx context.Context, c *Caller, calls ...*events.Call
 		turns[i] = turn{call: call, input: set.Prepare(call)}
 	}
 	outcomes := w.decideAll(ctx, c, turns)
+	for i := range outcomes {
+		if o := &outcomes[i]; o.fresh && o.Decision == events.Allow {
+			w.recent.add(c, calls[i], &o.Answer)
+		}
+	}
 	return outcomes, commonFailure(outcomes)
 }
 

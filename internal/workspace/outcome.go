@@ -52,13 +52,13 @@ func (w *Workspace) Report(ctx context.Context, c *Caller, id string, r Report) 
 		return nil, err
 	}
 	id = strings.ToUpper(strings.TrimSpace(id))
-	action, record, err := w.decision(ctx, c, id)
+	call, wentAhead, err := w.decision(ctx, c, id)
 	switch {
 	case err != nil:
 		return nil, err
-	case c.Role == Agent && c.By != action.By && c.AgentID != action.AgentID:
+	case c.Role == Agent && c.By != call.by && c.AgentID != call.agent:
 		return nil, fault.Forbidden.Errorf("only the key that made a call, or one for its agent, reports its outcome")
-	case !record.WentAhead || record.Import != "":
+	case !wentAhead:
 		return nil, fault.Conflict.Errorf("Writ did not let this call go ahead, so it has no outcome")
 	}
 	event := events.OutcomeRecorded{DecisionID: id, Status: r.Status, DurationMS: r.DurationMS, ResultHash: strings.TrimPrefix(r.ResultHash, "sha256:"), By: c.By}
@@ -66,7 +66,7 @@ func (w *Workspace) Report(ctx context.Context, c *Caller, id string, r Report) 
 		event.Payload = []byte(`{"result_salt":"` + r.ResultSalt + `"}`)
 	}
 	return run(ctx, w, c, func(tx *gate.Tx) (*Reported, error) {
-		if record.Time <= tx.Time.Add(-limit.OutcomeMaxAge) {
+		if call.time <= tx.Time.Add(-limit.OutcomeMaxAge) {
 			return nil, fault.Conflict.Errorf("an outcome is taken within %.0f hours of its decision", limit.OutcomeMaxAge.Hours())
 		}
 		if tx.State.HasOutcome(id, tx.Time) {
@@ -77,32 +77,37 @@ func (w *Workspace) Report(ctx context.Context, c *Caller, id string, r Report) 
 	})
 }
 
-// decision reads a call from the ledger, at the place that its id gives.
-func (w *Workspace) decision(ctx context.Context, c *Caller, id string) (*events.ActionProposed, *events.Record, error) {
+// decision finds a call among the recent ones, or else in the ledger, at the place that its id gives.
+func (w *Workspace) decision(ctx context.Context, c *Caller, id string) (call passage, wentAhead bool, err error) {
+	if call, found := w.recent.find(id); found {
+		return call, true, nil
+	}
 	missing := fault.NotFound.Errorf("there is no decision %s", value.Quote(id))
 	seq, ok := events.SeqOf(id)
 	if ok && seq >= w.gate.Head().Size {
 		head, err := w.head(ctx, c)
 		if err != nil {
-			return nil, nil, err
+			return call, false, err
 		}
 		ok = seq < head.Size
 	}
 	if !ok {
-		return nil, nil, missing
+		return call, false, missing
 	}
 	sealed := lookup{Workspace: w}
 	found, err := sealed.at(ctx, seq, 1)
 	if err != nil {
-		return nil, nil, err
+		return call, false, err
 	} else if found[0].ID != id || found[0].Type != (*events.DecisionMade)(nil).EventType() {
-		return nil, nil, missing
+		return call, false, missing
 	}
 	pair, err := sealed.at(ctx, seq-1, 2)
 	if err != nil {
-		return nil, nil, err
+		return call, false, err
 	}
-	action, _, err := events.Pair(&pair[0], &pair[1])
-	record, _ := events.RecordOf(&pair[0], &pair[1]) // it fails only as Pair does
-	return action, &record, err
+	action, decision, err := events.Pair(&pair[0], &pair[1])
+	if err != nil {
+		return call, false, damaged(seq, err)
+	}
+	return passage{id, action.By, action.AgentID, pair[1].Time}, decision.WentAhead && action.Import == "", nil
 }

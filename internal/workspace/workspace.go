@@ -74,6 +74,7 @@ type Workspace struct {
 	callers sync.Map // of *Caller, by the hash of the key
 
 	shared      singleflight.Group // work that those who need it at once do only once
+	recent      recent
 	lastPreview atomic.Pointer[preview]
 
 	mu      sync.Mutex // no work begins once life has ended
