@@ -1,10 +1,8 @@
 package main
 
 import (
-	"crypto/hmac"
-	"crypto/sha256"
-	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -13,9 +11,11 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 )
 
-const webhookSecret = "whsec_MfKQ9r8GKYqrTwjUPD8ILPZIo2LaLaSw"
+const webhookSecret = "whsec_" + "YSBzZWNyZXQgdGhhdCBvbmx5IHRlc3RzIHVzZQ=="
 
 type notice struct {
 	Type, Text string
@@ -25,7 +25,7 @@ type notice struct {
 	id, body string
 }
 
-// A receiver checks signatures, and answers with its status.
+// A receiver checks signatures with the standard's own library, and answers with its status.
 type receiver struct {
 	t       *testing.T
 	env     []string
@@ -36,13 +36,14 @@ type receiver struct {
 func newReceiver(t *testing.T) *receiver {
 	r := &receiver{t: t, notices: make(chan notice, 100)}
 	r.status.Store(http.StatusOK)
+	verifier, err := standardwebhooks.NewWebhook(webhookSecret)
+	if err != nil {
+		t.Fatal(err)
+	}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		body, _ := io.ReadAll(request.Body)
 		n := notice{id: request.Header.Get("webhook-id"), body: string(body)}
-		key, _ := base64.StdEncoding.DecodeString(webhookSecret[6:])
-		mac := hmac.New(sha256.New, key)
-		mac.Write([]byte(n.id + "." + request.Header.Get("webhook-timestamp") + "." + n.body))
-		if err := json.Unmarshal(body, &n); err != nil || request.Header.Get("webhook-signature") != "v1,"+base64.StdEncoding.EncodeToString(mac.Sum(nil)) {
+		if err := errors.Join(json.Unmarshal(body, &n), verifier.Verify(body, request.Header)); err != nil {
 			t.Errorf("%s came with %v: %v", body, request.Header, err)
 		}
 		w.WriteHeader(int(r.status.Load()))

@@ -40,6 +40,9 @@ func (a *app) mcpCommand() *cobra.Command {
 		if err := limit.CheckName("--agent", config.Agent); err != nil {
 			return usageError{err}
 		}
+		if err := limit.CheckName("--session", cmp.Or(config.Session, "-")); err != nil {
+			return usageError{err}
+		}
 		if config.Server, err = a.mcpServer(remote, headers, args); err != nil {
 			return err
 		}
@@ -71,6 +74,7 @@ func (a *app) mcpCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&config.Agent, "agent", "", "the `id` of the agent whose calls these are")
+	flags.StringVar(&config.Session, "session", "", "one session `id` for every call, so that an approval outlasts the gateway (default: a new one for each MCP session)")
 	flags.StringVar(&remote, "url", "", "the `URL` of a server on streamable HTTP")
 	flags.StringArrayVar(&headers, "header", nil, "a `header` for that server, as 'Authorization: Bearer ${TOKEN}'; ${TOKEN} is read from the environment")
 	flags.StringVar(&address, "listen", "", "serve streamable HTTP at this `address`, not standard input and output; a port alone is on 127.0.0.1")

@@ -24,6 +24,7 @@ import (
 type Config struct {
 	Writ    *client.Client
 	Agent   string
+	Session string // the session_id of every call; if it is empty, each MCP session has its own
 	Server  Server
 	Hold    time.Duration // of an escalated call; 0 refuses it at once
 	Timeout time.Duration // for the server's answer, or its next report of progress

@@ -114,6 +114,21 @@ func TestTheModelsRetryUsesTheApprovalOnce(t *testing.T) {
 	r.sealed("escalate: allow:ok escalate:")
 }
 
+func TestWithANamedSessionAnApprovalOutlastsTheGateway(t *testing.T) {
+	r := newRig(t)
+	client, _ := r.between("--session", "nightly")
+	client.refund(1, 500)
+	client.hear("A person must approve it")
+	client.leave()
+	r.resolve("approve")
+	client, server := r.between("--session", "nightly")
+	client.refund(1, 500)
+	server.answer(server.hear(`"amount":500`), done)
+	client.hear(done)
+	client.leave()
+	r.sealed("escalate: allow:ok")
+}
+
 func TestAHeldCallWaitsForAPerson(t *testing.T) {
 	r := newRig(t)
 	client, server := r.between("--hold", "1m")

@@ -52,7 +52,7 @@ func ServeHTTP(ctx context.Context, config Config, listener net.Listener, token 
 	if token == "" && !loopback(listener.Addr().String()) {
 		return errors.New("other machines can reach this address: set WRIT_MCP_TOKEN to a secret that clients must send, or listen on 127.0.0.1")
 	}
-	d := &door{gateway: newGateway(config), token: token, sharedID: newSessionID(), guests: map[string]*guest{}}
+	d := &door{gateway: newGateway(config), token: token, sharedID: config.newSessionID(), guests: map[string]*guest{}}
 	defer d.flush()
 	server := &http.Server{Handler: d, MaxHeaderBytes: limit.HeaderMaxBytes, ReadHeaderTimeout: limit.HeaderMaxWait, IdleTimeout: limit.IdleMaxWait,
 		ErrorLog: slog.NewLogLogger(d.Logger.Handler(), slog.LevelWarn)}
@@ -206,7 +206,7 @@ func (d *door) enter(key string, mayBegin bool) (g *guest, status int, err error
 	if key == "" {
 		g.session, err = d.begin(d.sharedID, nil)
 	} else {
-		g.session, err = d.begin(newSessionID(), g.standing.send)
+		g.session, err = d.begin(d.newSessionID(), g.standing.send)
 	}
 	if err != nil {
 		d.Logger.Error(err.Error())

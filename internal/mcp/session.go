@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -64,7 +65,7 @@ type request struct {
 
 var errStopped = errors.New("the session has ended")
 
-func newSessionID() string { return "mcp-" + ulid.Make().String() }
+func (c *Config) newSessionID() string { return cmp.Or(c.Session, "mcp-"+ulid.Make().String()) }
 
 func (g *gateway) begin(id string, aside sink) (*session, error) {
 	server, err := g.Server.connect(g.Timeout)

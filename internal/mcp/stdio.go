@@ -28,7 +28,7 @@ func ServeStdio(ctx context.Context, config Config, in io.Reader, out io.Writer)
 	}
 	g := newGateway(config)
 	defer g.flush()
-	s, err := g.begin(newSessionID(), write)
+	s, err := g.begin(g.newSessionID(), write)
 	if err != nil {
 		return err
 	}
