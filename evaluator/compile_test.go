@@ -133,6 +133,8 @@ func TestRulesAreRefused(t *testing.T) {
 		{`{type: content_pattern, patterns: ["\bdrop\b"], decision: block}`, "bad_pattern single quotes"},
 		{"{type: sequence, action_types: a, decision: block, conditions: {mode: ordered, steps: [a, b], window_seconds: 1}}", "unknown_key last step"},
 		{"{type: temporal, blocked_hours: [08, '09:00'], timezone: PST, decision: block}", `bad_value name one such as`},
+		{"{type: action_type, action_types: 'a, b', decision: block}", "bad_name as a list"},
+		{"{type: temporal, blocked_hours: 22-6, decision: block}", "bad_value list each"},
 		{"{type: content_pattern, decision: block}", "missing_key patterns"},
 		{"{type: content_pattern, patterns: a, conditions: {patterns: b}, decision: block}", "bad_value keep one"},
 		{"{id: unknown_agent, " + good + "}", "duplicate_id"},

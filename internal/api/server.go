@@ -159,6 +159,9 @@ func (s *server) serve(r *route, w http.ResponseWriter, request *http.Request) {
 		if status, level = statusOf(err), slog.LevelWarn; !x.streaming {
 			writeError(w, err)
 		}
+		if r.method == http.MethodGet && errors.Is(err, context.Canceled) && x.ctx.Err() != nil {
+			level = slog.LevelDebug // a caller that stops waiting is no failure
+		}
 	} else if r.hot || r.method == http.MethodGet {
 		level = slog.LevelDebug // the ledger is the record of decisions
 	}

@@ -105,7 +105,7 @@ func (p *printer) impact(title string, r *backtest.Report, severalPolicies bool)
 	p.say("")
 	p.table(agentsTable(r))
 	p.say("")
-	p.list(rulesTable(r, severalPolicies), "The draft has no rule.")
+	p.list(rulesTable(r, severalPolicies), "No rule was replayed.")
 }
 
 func agentsTable(r *backtest.Report) *table {

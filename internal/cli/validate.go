@@ -1,9 +1,12 @@
 package cli
 
 import (
+	"slices"
+
 	"github.com/spf13/cobra"
 
 	"github.com/writ-ledger/writ/evaluator"
+	"github.com/writ-ledger/writ/internal/source"
 	"github.com/writ-ledger/writ/internal/workspace"
 )
 
@@ -40,6 +43,9 @@ func (a *app) validateFolder(name, tools string) error {
 		return err
 	}
 	v, err := workspace.ValidateFolder(folder, toolFile)
+	if slices.ContainsFunc(source.ErrorsIn(err), func(d source.Diagnostic) bool { return d.Code == "unknown_tool" }) {
+		a.err.say("%s only the folder's tools are known here. For the workspace's, give --tools the output of `writ tools list --json`.", dim("Note:"))
+	}
 	if err = withProblems(err, problems); err != nil {
 		return err
 	}

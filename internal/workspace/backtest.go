@@ -149,7 +149,7 @@ func (w *Workspace) replay(ctx context.Context, o *outlook, options backtest.Opt
 		report.Notes = append(report.Notes, fmt.Sprintf("An import has not finished, so its %d calls are left out. If it was interrupted, import the same file again.", o.unfinished))
 	}
 	for _, draft := range options.Drafts {
-		report.Notes = append(report.Notes, o.strangers(draft)...)
+		report.Notes = slices.Concat(report.Notes, o.strangers(draft), o.caveats(draft, options.From, report))
 	}
 	return report, nil
 }

@@ -49,7 +49,7 @@ func (r *Refusal) Error() string {
 	state := "Once escalation " + r.Answer.EscalationID + " is approved, make the same call again."
 	switch r.Escalation.Status {
 	case rejected:
-		state = r.Escalation.Resolver + " rejected it: " + r.Escalation.Reason
+		return fmt.Sprintf("%s did not run, and should not be tried again: %s. %s rejected it: %s", r.Tool, reasons, r.Escalation.Resolver, r.Escalation.Reason)
 	case expired:
 		state = "The request expired."
 	}

@@ -67,7 +67,9 @@ const strangersMaxCount = 100
 // glob warns of an action type that looks like a slip for a registered tool. Any other may well be
 // meant, since an action needs no schema.
 func (c *compiler) glob(at *value.Value, name string) rule.Pattern {
-	if !c.ratified && name != "" && !strings.Contains(name, "*") && c.registry.Get(name) == nil && c.strangers < strangersMaxCount {
+	if !c.ratified && (strings.Contains(name, ",") || strings.Contains(name, "->")) && c.registry.Get(name) == nil {
+		c.Errorf(at, "bad_name", "%s reads as one action type: write several as a list, such as [a, b]", value.Quote(name))
+	} else if !c.ratified && name != "" && !strings.Contains(name, "*") && c.registry.Get(name) == nil && c.strangers < strangersMaxCount {
 		c.strangers++
 		if hint := source.Suggest(name, c.registry.Names()); hint != "" {
 			c.Warnf(at, "unknown_action", "the action type %s is no registered tool%s", value.Quote(name), hint)

@@ -55,6 +55,10 @@ func (c *compiler) hour(v *value.Value) int64 {
 	if n, err := strconv.ParseInt(strings.TrimSuffix(v.Text, ":00"), 10, 64); err == nil && v.Is(value.String) {
 		v.Kind, v.Text = value.Number, strconv.FormatInt(n, 10)
 	}
+	if v.Is(value.String) && strings.Contains(v.Text, "-") {
+		c.Errorf(v, "bad_value", "%s is no hour: list each one that is blocked, such as [22, 23, 0, 1] for 22:00 to 02:00", v.Show())
+		return 0
+	}
 	return c.Whole(v, 0, 23)
 }
 

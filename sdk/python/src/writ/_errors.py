@@ -37,6 +37,7 @@ def refusal(tool: str, answer: Answer, escalation: Escalation | None) -> Refused
         state = f"Once escalation {answer.escalation_id} is approved, make the same call again."
     elif escalation.status == "rejected":
         state = f"{escalation.resolver} rejected it: {escalation.reason}"
+        return Refused(f"{tool} did not run, and should not be tried again: {reasons}. {state}", answer, escalation)
     else:
         state = "The request expired."
     return Refused(f"{tool} did not run. It needs a person's approval: {reasons}. {state}", answer, escalation)
