@@ -55,11 +55,12 @@ func NewSet(policies ...*Policy) *Set {
 				r = p.apart(r)
 			}
 			e := entry{policy: p.compiled, Rule: r}
-			if r.Limit != nil {
+			switch {
+			case r.Limit != nil:
 				e.text = r.Limit.Describe()
-			} else if r.During != nil {
+			case r.During != nil:
 				e.text = r.Because("the rule applies "+r.During.String(), "")
-			} else if r.When == nil {
+			case r.When == nil:
 				e.text = r.Because("the rule applies to "+r.Actions.String(), "")
 			}
 			s.index.Add(r.Actions, len(s.entries))
