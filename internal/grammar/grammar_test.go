@@ -196,7 +196,7 @@ func examples() map[string]string {
 		switch ext := path.Ext(name); {
 		case err != nil:
 			return err
-		case entry.IsDir() && name != "." && entry.Name()[0] == '.':
+		case entry.IsDir() && (name == "bin" || name != "." && entry.Name()[0] == '.'): // bin holds the tools that tests install
 			return fs.SkipDir
 		case ext == ".yaml" || ext == ".yml" || ext == ".json":
 			found[name] = string(must(fs.ReadFile(root, name)))
