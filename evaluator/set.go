@@ -32,12 +32,7 @@ func (e *entry) sums() bool { return e.Limit != nil && e.Limit.Tally.Amount != n
 
 // NewSet returns the set of these policies, in which an id has at most one enforced and one shadow version.
 func NewSet(policies ...*Policy) *Set {
-	s := &Set{policies: slices.SortedFunc(slices.Values(policies), func(a, b *Policy) int {
-		if a.ID() == b.ID() && a.Shadow() != b.Shadow() {
-			return map[bool]int{false: -1, true: 1}[a.Shadow()]
-		}
-		return strings.Compare(a.ID(), b.ID())
-	})}
+	s := &Set{policies: slices.SortedFunc(slices.Values(policies), comparePolicies)}
 	listing := value.Value{Kind: value.List}
 	for _, p := range s.policies {
 		listing.Items = append(listing.Items, p.identity())
@@ -69,6 +64,16 @@ func NewSet(policies ...*Policy) *Set {
 	}
 	s.hash = value.Hash(listing.Canonical())
 	return s
+}
+
+func comparePolicies(a, b *Policy) int {
+	switch {
+	case a.ID() != b.ID() || a.Shadow() == b.Shadow():
+		return strings.Compare(a.ID(), b.ID())
+	case a.Shadow():
+		return 1
+	}
+	return -1
 }
 
 // identity is the policy's part in the hash of a set.

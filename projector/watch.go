@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/writ-ledger/writ/internal/limit"
+	"github.com/writ-ledger/writ/internal/pause"
 	"github.com/writ-ledger/writ/ledger"
 )
 
@@ -35,7 +36,7 @@ func Watch(workspace string, log ledger.Log, store Store, logger *slog.Logger) *
 			} else if was != nil {
 				p.update(func() { p.failure = nil })
 			}
-			time.Sleep(watchInterval)
+			pause.For(ctx, watchInterval)
 			select {
 			case <-time.After(idleInterval):
 			case <-p.hurry:

@@ -15,6 +15,7 @@ import (
 	"github.com/writ-ledger/writ/events"
 	"github.com/writ-ledger/writ/internal/broker"
 	"github.com/writ-ledger/writ/internal/limit"
+	"github.com/writ-ledger/writ/internal/pause"
 )
 
 const (
@@ -35,7 +36,7 @@ func (s subscriber) Subscribe(ctx context.Context, _ string) (<-chan *message.Me
 		var readers sync.WaitGroup
 		defer close(messages)
 		defer readers.Wait()
-		for started := 0; ctx.Err() == nil; pause(ctx, 2*pollInterval) {
+		for started := 0; ctx.Err() == nil; pause.For(ctx, 2*pollInterval) {
 			partitions, err := s.client.Partitions(ctx, s.actions)
 			if err == nil && partitions == 0 {
 				err = fmt.Errorf("the topic %s is gone", s.actions)
@@ -52,13 +53,6 @@ func (s subscriber) Subscribe(ctx context.Context, _ string) (<-chan *message.Me
 // Close does nothing: the subscription ends with its context.
 func (subscriber) Close() error { return nil }
 
-func pause(ctx context.Context, d time.Duration) {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
-}
-
 // A reader serves one partition.
 type reader struct {
 	*Intake
@@ -70,7 +64,7 @@ type reader struct {
 }
 
 func (r *reader) run(ctx context.Context) {
-	for ; ctx.Err() == nil; pause(ctx, pollInterval) {
+	for ; ctx.Err() == nil; pause.For(ctx, pollInterval) {
 		from, due, err := r.watch(ctx)
 		if err == nil && due {
 			err = r.read(ctx, from)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/writ-ledger/writ/internal/intake"
+	"github.com/writ-ledger/writ/internal/pause"
 )
 
 const tendInterval = time.Second
@@ -14,7 +15,7 @@ const tendInterval = time.Second
 func (n *Node) tend(ctx context.Context) {
 	var starting sync.WaitGroup
 	defer starting.Wait()
-	for begun := map[*tenant]bool{}; ctx.Err() == nil; sleep(ctx, tendInterval) {
+	for begun := map[*tenant]bool{}; ctx.Err() == nil; pause.For(ctx, tendInterval) {
 		for _, t := range n.tenants() {
 			if begun[t] {
 				continue
@@ -34,7 +35,7 @@ func (n *Node) tend(ctx context.Context) {
 
 // insist tries until a part has started. Calls over HTTP are decided without it meanwhile.
 func (n *Node) insist(ctx context.Context, t *tenant, part string, start func(context.Context) error) {
-	for said := false; ctx.Err() == nil; sleep(ctx, tendInterval) {
+	for said := false; ctx.Err() == nil; pause.For(ctx, tendInterval) {
 		err := t.Ready(ctx)
 		if err == nil {
 			err = start(ctx)
@@ -53,11 +54,4 @@ func (n *Node) startIntake(ctx context.Context, t *tenant) error {
 	in, err := intake.Start(ctx, intake.Config{Cluster: n.Kafka, Workspace: t.Workspace, Logger: n.Logger, Leads: func() bool { return t.forwardTo() == "" }})
 	t.intake.Store(in)
 	return err
-}
-
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
 }

@@ -8,7 +8,8 @@ import (
 )
 
 // Decide judges a prepared call at the event time now. It changes nothing. It fails, deciding
-// nothing, if the call needs a counter that Fill has yet to fill. An escalation that the call would open has no id yet.
+// nothing, if the call needs a counter that Fill has yet to fill. An escalation that the call would
+// open has no id yet.
 func (s *State) Decide(call *events.Call, in *evaluator.Input, now events.Time) (d events.DecisionMade, ok bool) {
 	if !s.memory.Ready(s.set, in) {
 		return d, false

@@ -3,7 +3,6 @@ package webhook
 import (
 	"bytes"
 	"context"
-	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/base64"
 	"errors"
@@ -15,6 +14,8 @@ import (
 	"strings"
 	"time"
 
+	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
+
 	"github.com/writ-ledger/writ/internal/limit"
 	"github.com/writ-ledger/writ/internal/workspace"
 )
@@ -24,7 +25,7 @@ import (
 type Endpoint struct {
 	topic  workspace.Topic
 	url    *url.URL
-	secret []byte
+	signer *standardwebhooks.Webhook
 }
 
 // NewEndpoint takes a secret in the form of Standard Webhooks.
@@ -37,7 +38,8 @@ func NewEndpoint(topic workspace.Topic, address, secret string) (*Endpoint, erro
 	if err != nil || len(key) < 24 || len(key) > 64 {
 		return nil, errors.New("webhooks are signed, so set WRIT_WEBHOOK_SECRET to 24 to 64 random bytes in base64, as from: echo whsec_$(openssl rand -base64 32)")
 	}
-	return &Endpoint{topic, parsed, key}, nil
+	signer, err := standardwebhooks.NewWebhookRaw(key)
+	return &Endpoint{topic, parsed, signer}, err
 }
 
 // id names the endpoint in the ledger.
@@ -67,11 +69,14 @@ func (e *Endpoint) post(ctx context.Context, id string, body []byte) error {
 	if err != nil {
 		return errors.New("the address cannot be requested")
 	}
-	timestamp, mac := strconv.FormatInt(time.Now().Unix(), 10), hmac.New(sha256.New, e.secret)
-	mac.Write(append([]byte(id+"."+timestamp+"."), body...))
+	now := time.Now()
+	signature, err := e.signer.Sign(id, now, body)
+	if err != nil {
+		return err
+	}
 	request.Header = http.Header{
 		"Content-Type": {"application/json"}, "User-Agent": {"Writ"},
-		"Webhook-Id": {id}, "Webhook-Timestamp": {timestamp}, "Webhook-Signature": {"v1," + base64.StdEncoding.EncodeToString(mac.Sum(nil))},
+		"Webhook-Id": {id}, "Webhook-Timestamp": {strconv.FormatInt(now.Unix(), 10)}, "Webhook-Signature": {signature},
 	}
 	response, err := sender.Do(request)
 	if failed, ok := errors.AsType[*url.Error](err); ok {

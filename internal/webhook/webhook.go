@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/writ-ledger/writ/internal/limit"
+	"github.com/writ-ledger/writ/internal/pause"
 	"github.com/writ-ledger/writ/internal/workspace"
 )
 
@@ -46,7 +47,7 @@ func (f *Feed) Begin(ctx context.Context) (err error) {
 func (f *Feed) Run(ctx context.Context, report func(error)) {
 	f.logger = f.Workspace.Logger.With("workspace", f.Workspace.Name, "webhook", f.Endpoint.url.Host, "topic", f.Endpoint.topic)
 	patience := takeoverWait + rand.N(takeoverWait)
-	for moved := time.Now(); ctx.Err() == nil; pause(ctx, gatherInterval) {
+	for moved := time.Now(); ctx.Err() == nil; pause.For(ctx, gatherInterval) {
 		marked, err := f.Workspace.Sent(ctx, f.Endpoint.id(), 0)
 		if marked > f.next {
 			f.next, moved = marked, time.Now()
@@ -59,7 +60,7 @@ func (f *Feed) Run(ctx context.Context, report func(error)) {
 		switch {
 		case err != nil:
 			report(err)
-			pause(ctx, markInterval)
+			pause.For(ctx, markInterval)
 		case len(notices) == 0:
 			report(nil)
 			if f.next, moved = end, time.Now(); end-marked >= markMaxEvents && f.Leads() {
@@ -69,7 +70,7 @@ func (f *Feed) Run(ctx context.Context, report func(error)) {
 		case f.Leads() || time.Since(moved) >= patience:
 			f.sendAll(ctx, notices, report)
 		default:
-			pause(ctx, markInterval)
+			pause.For(ctx, markInterval)
 		}
 	}
 }
@@ -129,16 +130,9 @@ func (f *Feed) send(ctx context.Context, n *workspace.Notice, report func(error)
 		}
 		report(err)
 		f.logger.Warn("the webhook did not take a notice, which is sent again", "event", n.Seq, "in", wait.String(), "error", err)
-		pause(ctx, wait)
+		pause.For(ctx, wait)
 		if f.mark(ctx); f.next > n.Seq || f.expired(n) {
 			return f.next > n.Seq // the next round gives up one that has expired
 		}
-	}
-}
-
-func pause(ctx context.Context, d time.Duration) {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/writ-ledger/writ/internal/fault"
 	"github.com/writ-ledger/writ/internal/gate"
 	"github.com/writ-ledger/writ/internal/limit"
+	"github.com/writ-ledger/writ/internal/pause"
 	"github.com/writ-ledger/writ/internal/state"
 	"github.com/writ-ledger/writ/internal/value"
 )
@@ -79,7 +80,7 @@ func (w *Workspace) AwaitEscalation(ctx context.Context, c *Caller, id string, w
 		if status := at.status(e); status.Status != state.Pending || waiting.Err() != nil {
 			return &status, nil
 		}
-		time.Sleep(awaitMinInterval)
+		pause.For(waiting, awaitMinInterval)
 		w.AwaitGrowth(waiting, size)
 	}
 }

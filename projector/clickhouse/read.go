@@ -64,7 +64,8 @@ func (s *store) selectCalls(ctx context.Context, f projector.Filter) (*selection
 	and(f.SessionID != "", "session_id = %s", quote(f.SessionID))
 	and(f.ActionType != "", "action_key = %s", quote(value.Fold(f.ActionType)))
 	and(f.Shadow, "notEmpty(shadow_ids)")
-	and(f.PolicyID != "", "has(%s, %s)", map[bool]string{false: "policy_ids", true: "shadow_ids"}[f.Shadow], quote(f.PolicyID))
+	and(f.PolicyID != "" && f.Shadow, "has(shadow_ids, %s)", quote(f.PolicyID))
+	and(f.PolicyID != "" && !f.Shadow, "has(policy_ids, %s)", quote(f.PolicyID))
 	if f.Decision != nil {
 		and(true, "verdict = %d", *f.Decision)
 	}
