@@ -99,6 +99,7 @@ func (r *replay) decide(recorded *events.Record, input *evaluator.Input) (made b
 		others = recorded.Decision
 	}
 	r.at.Time, r.at.Paused, r.at.Registered = recorded.Time, r.at.Paused[:0], r.registered[recorded.AgentID]
+	r.at.OnEscalate = recorded.Door
 	for _, f := range recorded.Findings {
 		switch {
 		case r.set.Policy(f.PolicyID) == nil:
@@ -120,8 +121,7 @@ func (r *replay) decide(recorded *events.Record, input *evaluator.Input) (made b
 		d.Decision, r.tally.sawApproval = events.Allow, true
 	}
 	before, after := recorded.Decision, min(d.Decision, others)
-	approved := before == events.Escalate && recorded.WentAhead && after == events.Escalate
-	recorded.Decision, recorded.WentAhead, recorded.Findings = after, after == events.Allow || approved, d.Findings
+	recorded.Decision, recorded.WentAhead, recorded.Findings = after, recorded.GoesAhead(after), d.Findings
 	if recorded.WentAhead || !made {
 		r.resends.spare(recorded)
 	}

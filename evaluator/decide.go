@@ -28,6 +28,7 @@ type Context struct {
 	Registered bool        // an admin has set the call's agent
 	Paused     []string    // ids of policies
 	Approval   *Approval   // of this very call, if it has one
+	OnEscalate string      // as the call gave it
 	Spared     []string    // as Set.Spared gave them when this very call was escalated
 }
 
@@ -39,7 +40,7 @@ func (s *Set) Decide(in *Input, at Context, m *Memory) events.DecisionMade {
 		*in = s.Prepare(in.call)
 	}
 	d := events.DecisionMade{Decision: events.Allow, Semantics: Semantics}
-	d.PolicySet, d.Spared = s.hash, at.Spared
+	d.PolicySet, d.Spared, d.Door = s.hash, at.Spared, at.OnEscalate
 	if len(in.hits)+len(s.inactive)+len(s.wary)+len(at.Paused) > 0 {
 		s.judge(in, &at, m, &d)
 	}
@@ -52,8 +53,8 @@ func (s *Set) Decide(in *Input, at Context, m *Memory) events.DecisionMade {
 			strictest, d.Decision = i, f.Decision
 		}
 	}
-	switch d.WentAhead = d.Decision == events.Allow; {
-	case d.WentAhead && d.Approval != nil:
+	switch d.WentAhead = d.GoesAhead(d.Decision); {
+	case d.Decision == events.Allow && d.Approval != nil:
 		d.Reasoning = "A person has approved this call, so it is allowed."
 	case strictest < 0:
 		d.Reasoning = "No rule stops this call, so it is allowed."
@@ -67,6 +68,9 @@ func (s *Set) judge(in *Input, at *Context, m *Memory, d *events.DecisionMade) {
 	agent := in.call.AgentID
 	departments := at.Roster.Departments(agent)
 	find := func(p *rule.Policy, id string, verdict events.Verdict, reason string) {
+		if verdict == events.Escalate && at.OnEscalate == events.FallBack {
+			verdict, reason = p.Fallback, strings.TrimSuffix(reason, ".")+" (it needs a person's approval, and nobody can be asked here)"
+		}
 		f := events.Finding{PolicyID: p.ID, RuleID: id, Decision: verdict, Reason: reason}
 		if !p.Shadow {
 			d.Findings = append(d.Findings, f)

@@ -121,7 +121,7 @@ func (c *counter) takes(r *events.Record) bool {
 	case c.tally.Attempts:
 		return true
 	case c.tally.Shadow != "" && !c.filling:
-		return ShadowVerdict(r, c.tally.Shadow) == events.Allow
+		return r.GoesAhead(ShadowVerdict(r, c.tally.Shadow))
 	}
 	return r.WentAhead
 }

@@ -8,6 +8,8 @@ type Annex struct {
 	EscalationID string `json:"escalation_id,omitempty"`
 	Joined       bool   `json:"joined,omitzero"`
 
+	Door string `json:"on_escalate,omitempty"` // the call's OnEscalate
+
 	Approval *Approval `json:"approval,omitzero"`
 	Shadow   []Finding `json:"shadow_findings,omitempty"` // they change no verdict
 
@@ -18,8 +20,11 @@ type Annex struct {
 
 // Empty reports whether a holds nothing.
 func (a *Annex) Empty() bool {
-	return a.EscalationID == "" && !a.Joined && a.Approval == nil && len(a.Shadow)+len(a.Spared) == 0
+	return a.EscalationID == "" && !a.Joined && a.Door == "" && a.Approval == nil && len(a.Shadow)+len(a.Spared) == 0
 }
+
+// GoesAhead reports whether the call would go ahead on this verdict.
+func (a *Annex) GoesAhead(v Verdict) bool { return v == Allow || v == Escalate && a.Door == HandOver }
 
 // An Approval is a person's leave for a call. The call uses it up unless it is blocked.
 type Approval struct {

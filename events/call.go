@@ -19,6 +19,9 @@ type Call struct {
 	SessionID  string `json:"session_id"`
 	RequestID  string `json:"request_id,omitempty"`
 
+	// OnEscalate is HandOver or FallBack for a caller that cannot wait for an approver, and else empty.
+	OnEscalate string `json:"-"`
+
 	// Payload is the whole call as one JSON object, with its numbers as they were written.
 	Payload []byte `json:"-"`
 
@@ -26,8 +29,14 @@ type Call struct {
 	fingerprint *Hash        // likewise
 }
 
+// What becomes of a call that a rule escalates, in place of waiting for an approver.
+const (
+	HandOver = "ask"      // the caller asks its own user, so the call counts as gone ahead
+	FallBack = "fallback" // nobody can be asked, so the rule's policy says whether to allow or block
+)
+
 var (
-	callFields = []string{"agent_id", "action_type", "session_id", "request_id", "action_content", "metadata", "arguments"}
+	callFields = []string{"agent_id", "action_type", "session_id", "request_id", "action_content", "metadata", "arguments", "on_escalate"}
 	shortNames = map[string]string{"agent": "agent_id", "tool": "action_type", "session": "session_id"}
 )
 
@@ -71,6 +80,11 @@ func newCall(tree *value.Value, sizeHint int) (*Call, error) {
 			return nil, err
 		}
 		*name = member.Text
+	}
+	if way := tree.Get("on_escalate"); way != nil {
+		if c.OnEscalate = way.Text; way.Text != HandOver && way.Text != FallBack {
+			return nil, fault.Malformed.Errorf("on_escalate is %s or %s; leave it out to wait for an approver", HandOver, FallBack)
+		}
 	}
 	if tree.Levels() > limit.CallMaxLevels {
 		return nil, fault.Malformed.Errorf("the call's nesting is deeper than the limit of %d levels", limit.CallMaxLevels)

@@ -19,6 +19,7 @@ type callBody struct {
 	SessionID     string         `json:"session_id,omitempty"`
 	RequestID     string         `json:"request_id,omitempty" jsonschema:"Makes a retry safe: the same call gets its first answer, and another call under this id gets 409"`
 	ActionContent string         `json:"action_content,omitempty" jsonschema:"Free text"`
+	OnEscalate    string         `json:"on_escalate,omitempty" jsonschema:"For a caller that cannot wait for an approver: ask, if it asks its own user, or fallback, if nobody can be asked"`
 	Metadata      map[string]any `json:"metadata,omitempty" jsonschema:"The tool's arguments are metadata.arguments if that is an object, and metadata otherwise"`
 }
 

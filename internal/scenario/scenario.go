@@ -48,7 +48,7 @@ func Run(name string, text []byte, files map[string]string) (*Result, error) {
 	memory := evaluator.NewMemory(set, nil)
 	for i, step := range s.steps {
 		input := set.Prepare(step.call)
-		d := set.Decide(&input, evaluator.Context{Workspace: "scenario", Time: step.time, Roster: &s.roster, Registered: s.registered[step.call.AgentID]}, memory)
+		d := set.Decide(&input, evaluator.Context{Workspace: "scenario", Time: step.time, Roster: &s.roster, Registered: s.registered[step.call.AgentID], OnEscalate: step.call.OnEscalate}, memory)
 		if !s.roster.Has(step.call.AgentID) {
 			s.roster.Set(step.call.AgentID, nil)
 		}

@@ -27,7 +27,7 @@ type step struct {
 
 var (
 	stepKeys = []string{"name", "at", "expect", "fired", "shadow_fired"}
-	callKeys = []string{"agent_id", "agent", "action_type", "tool", "session_id", "session", "action_content", "metadata", "arguments"}
+	callKeys = []string{"agent_id", "agent", "action_type", "tool", "session_id", "session", "action_content", "metadata", "arguments", "on_escalate"}
 )
 
 // readSteps checks the names of rules only if every policy has compiled.

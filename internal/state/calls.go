@@ -32,7 +32,7 @@ func (s *State) Decide(call *events.Call, in *evaluator.Input, now events.Time) 
 
 func (s *State) context(call *events.Call, now events.Time) evaluator.Context {
 	agent := s.agents[call.AgentID]
-	return evaluator.Context{Workspace: s.workspace, Time: s.Steady(now), Roster: &s.roster, Registered: agent != nil && agent.Registered, Paused: s.paused}
+	return evaluator.Context{Workspace: s.workspace, Time: s.Steady(now), Roster: &s.roster, Registered: agent != nil && agent.Registered, Paused: s.paused, OnEscalate: call.OnEscalate}
 }
 
 // An Import is how far a file has come.

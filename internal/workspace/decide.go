@@ -69,7 +69,7 @@ func (w *Workspace) Decide(ctx context.Context, c *Caller, calls ...*events.Call
 	}
 	outcomes := w.decideAll(ctx, c, turns)
 	for i := range outcomes {
-		if o := &outcomes[i]; o.fresh && o.Decision == events.Allow {
+		if o := &outcomes[i]; o.fresh && o.GoesAhead(o.Decision) {
 			w.recent.add(c, calls[i], &o.Answer)
 		}
 	}
@@ -163,7 +163,7 @@ func (w *Workspace) decide(tx *gate.Tx, c *Caller, t *turn) error {
 	if d.Approval != nil && c.key != nil && d.Approval.By == c.By {
 		return fault.Forbidden.Errorf("this key approved the call, so it cannot also make it: let the agent send it again")
 	}
-	opens := d.Decision == events.Escalate && !d.Joined
+	opens := d.Decision == events.Escalate && !d.Joined && !d.WentAhead
 	if opens {
 		if err := tx.State.RoomForEscalation(t.call.AgentID, tx.Time); err != nil {
 			return err

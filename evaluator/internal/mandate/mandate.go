@@ -42,13 +42,16 @@ func Compile(file string, document *value.Value, registry schemas.Registry, rati
 		return nil
 	}
 	c.refuseUnsupported(document)
-	c.Keys(document, "a mandate", "id", "description", "agents", "departments", "status", "mode", "unknown_agent", "escalation", "rules")
+	c.Keys(document, "a mandate", "id", "description", "agents", "departments", "status", "mode", "unknown_agent", "escalation", "escalate_fallback", "rules")
 
 	p := &rule.Policy{ID: c.id(c.Need(document, "a mandate", "id")), Status: c.status(document)}
 	p.Description = c.prose(document, "description")
 	p.Agents, p.Departments = c.governed(document, "agents"), c.governed(document, "departments")
 	p.Shadow, p.Wary = c.choose(document, "mode", "enforce", "shadow") == "shadow", c.choose(document, "unknown_agent", "allow", "block") == "block"
 	p.ResolveWait, p.UseWait = c.terms(document)
+	if c.choose(document, "escalate_fallback", "deny", "allow") == "allow" {
+		p.Fallback = events.Allow
+	}
 	p.Rules = c.rules(document)
 	for _, t := range c.tools {
 		p.Schemas = append(p.Schemas, t.SchemaRef)
@@ -95,7 +98,7 @@ func (c *compiler) prose(object *value.Value, key string) string {
 // the one value, as JSON, that asks for nothing and so can be honoured.
 var unsupportedKeys = map[string]string{
 	"redact": `[]`, "packs": `[]`,
-	"limits": "", "ceilings": "", "case": "", "tools": "", "unknown_tool": "", "escalate_fallback": "",
+	"limits": "", "ceilings": "", "case": "", "tools": "", "unknown_tool": "",
 }
 
 func (c *compiler) refuseUnsupported(document *value.Value) {

@@ -24,8 +24,9 @@ type Policy struct {
 	Departments          map[string]bool
 	Status               string // empty when active
 	Shadow               bool
-	Wary                 bool          // it blocks every agent that no admin has set, governed or not
-	ResolveWait, UseWait time.Duration // of its escalations
+	Wary                 bool           // it blocks every agent that no admin has set, governed or not
+	ResolveWait, UseWait time.Duration  // of its escalations
+	Fallback             events.Verdict // of those, where nobody can be asked
 	Rules                []*Rule
 	Schemas              []events.SchemaRef
 }
