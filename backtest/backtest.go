@@ -1,9 +1,11 @@
 // Package backtest answers one question: had these drafts been ratified at the start of a window,
 // what would have changed? It streams recorded calls through the evaluator once, in memory that
-// grows with the drafts' counters and the number of agents, not with history.
+// grows with the drafts' counters, the live agent sessions and the number of agents,
+// , not with history.
 package backtest
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 
@@ -20,6 +22,10 @@ type Options struct {
 	From, To   events.Time         // the window is [From, To); a zero To leaves it open
 	Alone      bool                // drop the recorded findings of other policies
 
+	// Cases, unless it is nil, yields all that admins have set for agent sessions, in a history's order.
+	// It is read only if a draft needs it.
+	Cases iter.Seq2[*events.Case, error]
+
 	// Settled are the calls of the window that the history leaves out, as Sieve allows.
 	Settled []Settled
 }
@@ -32,7 +38,7 @@ func (o *Options) set() *evaluator.Set {
 	return evaluator.NewSet(enforced...)
 }
 
-// Start returns the time of the first call that can matter: limits look back before the window.
+// Start returns the time of the first call that can matter: limits and contracts look back before the window.
 func (o *Options) Start() events.Time {
 	return max(o.From.Add(-o.set().Lookback()), 0)
 }
@@ -58,8 +64,12 @@ func Run(o Options, history History) (*Report, error) {
 		r.tally.settle(s)
 	}
 
+	cases := openCases(o.Cases, set)
+	defer cases.close()
+
 	counted := 0
-	if err := prepareAhead(history(o.Start(), o.To), set, o.From, func(c *prepared) {
+	err := prepareAhead(history(o.Start(), o.To), set, o.From, func(c *prepared) {
+		cases.putBefore(&c.Record, r.memory)
 		if c.Time >= o.From && !r.decide(&c.Record, &c.input) {
 			return
 		}
@@ -70,7 +80,8 @@ func Run(o Options, history History) (*Report, error) {
 				r.memory.Forget(c.Time)
 			}
 		}
-	}); err != nil {
+	})
+	if err = cmp.Or(err, cases.err); err != nil {
 		return nil, err
 	}
 	return r.tally.finish(), nil

@@ -62,14 +62,15 @@ func (s *Set) Advise(in *Input, at Context, m *Memory, d *events.DecisionMade, e
 	}
 	return func() (advice []Advice) {
 		for i, f := range stops {
-			if h := hits[name{f.PolicyID, f.RuleID}]; h != nil && h.When != nil {
+			h := hits[name{f.PolicyID, f.RuleID}]
+			if h != nil && h.When != nil {
 				reader := newReader(in.call, nil)
 				for _, needs := range h.Remedies(reader) {
 					options[i] = append(options[i], optionOf(needs, 0))
 				}
 				reader.Release()
 			}
-			advice = append(advice, adviceOf(f, options[i]))
+			advice = append(advice, adviceOf(f, options[i], h != nil && h.Must != nil))
 		}
 		return advice
 	}
@@ -88,7 +89,7 @@ func optionOf(needs []rule.Need, notBefore events.Time) Option {
 	return o
 }
 
-func adviceOf(f events.Finding, options []Option) Advice {
+func adviceOf(f events.Finding, options []Option, ofContract bool) Advice {
 	var texts []string
 	bytes := 0
 	for _, o := range options {
@@ -108,6 +109,10 @@ func adviceOf(f events.Finding, options []Option) Advice {
 		text = "an admin resuming the policy"
 	case f.RuleID == rule.UnknownAgentID:
 		text = "an admin setting this agent"
+	case f.RuleID == rule.UnknownToolID:
+		text = "a new version of the policy that knows this tool"
+	case ofContract:
+		text = "what the finding's reason asks for: a contract's rule is not shown"
 	case text == "":
 		text = "a change of the policy: no change to the call clears this rule"
 	}

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/writ-ledger/writ/evaluator/internal/contract"
 	"github.com/writ-ledger/writ/evaluator/internal/rule"
 	"github.com/writ-ledger/writ/evaluator/internal/window"
 	"github.com/writ-ledger/writ/events"
@@ -41,7 +42,7 @@ func (s *Set) Decide(in *Input, at Context, m *Memory) events.DecisionMade {
 	}
 	d := events.DecisionMade{Decision: events.Allow, Semantics: Semantics}
 	d.PolicySet, d.Spared, d.Door = s.hash, at.Spared, at.OnEscalate
-	if len(in.hits)+len(s.inactive)+len(s.wary)+len(at.Paused) > 0 {
+	if len(in.hits)+len(s.covenants)+len(s.inactive)+len(s.wary)+len(at.Paused) > 0 {
 		s.judge(in, &at, m, &d)
 	}
 	if at.Approval != nil {
@@ -96,9 +97,14 @@ func (s *Set) judge(in *Input, at *Context, m *Memory, d *events.DecisionMade) {
 	}
 	unruled := len(d.Findings) + len(d.Shadow)
 
+	judges := func(p *rule.Policy) bool { return p.Governs(agent, departments) && !slices.Contains(stopped, p) }
+	var seen []contract.View
+	if len(s.covenants) > 0 {
+		seen, m.lastSeen = s.situate(in, at, m, judges, d), in.views
+	}
 	for i := range in.hits {
-		if h := &in.hits[i]; h.policy.Governs(agent, departments) && !slices.Contains(stopped, h.policy) {
-			if verdict, reason := h.judge(in.call, departments, at, m, d); reason != "" {
+		if h := &in.hits[i]; judges(h.policy) {
+			if verdict, reason := h.judge(in.call, departments, seen, at, m, d); reason != "" {
 				find(h.policy, h.ID, verdict, reason)
 			}
 		}
@@ -111,10 +117,12 @@ func (s *Set) judge(in *Input, at *Context, m *Memory, d *events.DecisionMade) {
 }
 
 // judge gives no reason unless the rule fires. It adds a limit's state to d.
-func (h *hit) judge(call *events.Call, departments []string, at *Context, m *Memory, d *events.DecisionMade) (verdict events.Verdict, reason string) {
+func (h *hit) judge(call *events.Call, departments []string, seen []contract.View, at *Context, m *Memory, d *events.DecisionMade) (verdict events.Verdict, reason string) {
 	switch {
 	case h.failed:
 		return events.Block, h.reason
+	case h.Must != nil:
+		return h.uphold(&seen[h.covenant])
 	case h.During != nil && !h.During.Holds(at.Time-m.skew), h.Limit != nil && h.spares(departments):
 		return h.Verdict, ""
 	case h.Limit == nil:

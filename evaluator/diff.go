@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/writ-ledger/writ/evaluator/internal/rule"
 	"github.com/writ-ledger/writ/internal/limit"
 	"github.com/writ-ledger/writ/internal/value"
 )
@@ -57,6 +58,8 @@ func Diff(before, after *Policy) []Change {
 	for _, ref := range after.compiled.Schemas {
 		if old := before.tools.Get(ref.Name); old != nil && old.Version != ref.Version {
 			d.add("", "schema version of "+ref.Name, new(value.Int(int64(old.Version))), new(value.Int(int64(ref.Version))))
+		} else if old == nil && after.compiled.Setting != nil && after.compiled.Setting.HadSchema(value.Fold(ref.Name)) {
+			d.add("", "known tool", nil, new(value.Text(ref.Name)))
 		}
 	}
 	return d.changes
@@ -71,12 +74,35 @@ func split(p *Policy) (settings value.Value, rules map[string]*value.Value) {
 	}
 	settings, _ = value.Parse(p.normal, limit.DocumentMaxLevels) // Compile wrote it
 	rules = map[string]*value.Value{}
-	for i, r := range p.compiled.Rules {
-		rules[r.ID] = &settings.Get("rules").Items[i]
+	if list := settings.Get("rules"); list != nil {
+		for i := range list.Items {
+			rules[p.compiled.Rules[i].ID] = &list.Items[i]
+		}
 	}
-	settings.Delete("id")
-	settings.Delete("rules")
+	if packs := settings.Get("packs"); packs != nil {
+		for i := range packs.Items {
+			addConstraints(rules, packs.Items[i].Get("contracts"))
+			packs.Items[i] = value.Text(packs.Items[i].Get("name").Text)
+		}
+	}
+	if verdict := settings.Get(rule.UnknownToolID); verdict != nil {
+		rules[rule.UnknownToolID] = new(*verdict)
+	}
+	for _, key := range []string{"id", "rules", rule.UnknownToolID} {
+		settings.Delete(key)
+	}
 	return settings, rules
+}
+
+// addConstraints takes each for a rule that also has the keys of its contract.
+func addConstraints(rules map[string]*value.Value, contracts *value.Value) {
+	for _, contract := range contracts.Items {
+		shared := value.Value{Kind: value.Object, Items: slices.Clone(contract.Items)}
+		shared.Delete("constraints")
+		for _, constraint := range contract.Get("constraints").Items {
+			rules[contract.Get("id").Text+"/"+constraint.Get("id").Text] = new(value.Overlaid(&shared, &constraint))
+		}
+	}
 }
 
 type differ struct{ changes []Change }

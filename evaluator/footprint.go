@@ -6,7 +6,7 @@ import (
 	"github.com/writ-ledger/writ/evaluator/internal/rule"
 )
 
-// Footprint returns the action types that the set can judge, and those that feed its counters. Each
+// Footprint returns the action types that the set can judge, and those that feed its memory. Each
 // pattern is the folded texts between its wildcards. Any other call gets a finding only from a
 // paused policy. The caller must not change the patterns.
 func (s *Set) Footprint() (judged, counted [][]string) {
@@ -18,6 +18,9 @@ func (s *Set) Footprint() (judged, counted [][]string) {
 	}
 	if len(s.inactive)+len(s.wary) > 0 {
 		judged = add(judged, rule.Patterns{rule.Glob("*")})
+	}
+	if s.followsSessions() {
+		counted = add(counted, rule.Patterns{rule.Glob("*")})
 	}
 	for _, e := range s.entries {
 		if judged = add(judged, e.Actions); e.Limit != nil {

@@ -10,8 +10,10 @@ package evaluator
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
+	"github.com/writ-ledger/writ/evaluator/internal/contract"
 	"github.com/writ-ledger/writ/evaluator/internal/mandate"
 	"github.com/writ-ledger/writ/evaluator/internal/rule"
 	"github.com/writ-ledger/writ/events"
@@ -30,6 +32,7 @@ type Policy struct {
 	compiled *rule.Policy
 	normal   []byte
 	hash     string
+	trees    contract.Trees
 	tools    schemas.Registry // the versions that its rules are bound to
 }
 
@@ -37,26 +40,39 @@ type Policy struct {
 // source in diagnostics, and names the mandate if the source is a bare rule or a list of rules.
 // If there is an error, it wraps every one that was found; Diagnose lists them.
 func Compile(file string, text []byte, tools schemas.Registry) (p *Policy, warnings []Diagnostic, err error) {
+	return Packs(nil).Compile(file, text, tools)
+}
+
+// Packs are the folders of contracts that stand beside a mandate: the text of each file, by its pack's
+// name and its own. Only those that the mandate names are read.
+type Packs map[string]map[string]string
+
+// Compile is the package's Compile, for a mandate that may name these packs as well as the built-in ones.
+func (packs Packs) Compile(file string, text []byte, tools schemas.Registry) (p *Policy, warnings []Diagnostic, err error) {
 	if len(text) > limit.PolicyMaxBytes {
 		return nil, nil, errPolicyTooLarge
 	}
-	return compile(file, text, tools, false)
+	return compile(file, text, mandate.Given{Tools: tools, Packs: packs, Trees: contract.Trees{}})
 }
 
 var errPolicyTooLarge = fault.TooLarge.Errorf("the policy is larger than the limit of %d MiB: split it", limit.PolicyMaxBytes/limit.MiB)
 
 // Load compiles the Source of a policy that was ratified against these tools.
 func Load(normal []byte, tools schemas.Registry) (*Policy, error) {
-	p, _, err := compile("", normal, tools, true)
+	return load(normal, tools, contract.Trees{})
+}
+
+func load(normal []byte, tools schemas.Registry, trees contract.Trees) (*Policy, error) {
+	p, _, err := compile("", normal, mandate.Given{Tools: tools, Trees: trees, Ratified: true})
 	return p, err
 }
 
-func compile(file string, text []byte, tools schemas.Registry, ratified bool) (*Policy, []Diagnostic, error) {
+func compile(file string, text []byte, given mandate.Given) (*Policy, []Diagnostic, error) {
 	report := &source.Report{File: file}
-	p := &Policy{tools: schemas.Registry{}}
+	p := &Policy{tools: schemas.Registry{}, trees: given.Trees}
 	document := source.Parse(file, text, report)
 	if document != nil {
-		p.compiled = mandate.Compile(file, document, tools, ratified, report)
+		p.compiled = mandate.Compile(document, given, report)
 	}
 	if err := report.Err(fault.Invalid); err != nil {
 		return nil, report.Warnings, err
@@ -66,7 +82,7 @@ func compile(file string, text []byte, tools schemas.Registry, ratified bool) (*
 	}
 	p.hash = value.Hash(p.normal)
 	for _, ref := range p.compiled.Schemas {
-		p.tools.Put(tools.Get(ref.Name))
+		p.tools.Put(given.Tools.Get(ref.Name))
 	}
 	return p, report.Warnings, nil
 }
@@ -80,7 +96,8 @@ func (p *Policy) ID() string { return p.compiled.ID }
 // Description returns what its author says it is for.
 func (p *Policy) Description() string { return p.compiled.Description }
 
-// Source returns its normal form, as canonical JSON. Comments, layout, key order and keys that
+// Source returns its normal form, as canonical JSON, with its packs written in. Comments,
+// layout, key order and keys that
 // state a default make no difference to it. The caller must not change it.
 func (p *Policy) Source() []byte { return p.normal }
 
@@ -121,7 +138,7 @@ func (p *Policy) Drift(current schemas.Registry) (breaks []string) {
 	}) {
 		return nil
 	}
-	again, err := Load(p.normal, current)
+	again, err := load(p.normal, current, maps.Clone(p.trees))
 	if err != nil {
 		for _, d := range Diagnose(err) {
 			if !slices.Contains(breaks, d.Message) {

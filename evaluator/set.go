@@ -13,19 +13,21 @@ import (
 // A Set is the policies that are in force together. It never changes, and any number of goroutines
 // may share it.
 type Set struct {
-	policies []*Policy // by id, the enforced version before the shadow
-	inactive []*Policy
-	wary     []*Policy // of agents that no admin has set
-	shadows  []*Policy
-	entries  []entry // by policy, then in the policy's own order
-	index    rule.Index
-	hash     string
+	policies  []*Policy // by id, the enforced version before the shadow
+	inactive  []*Policy
+	wary      []*Policy // of agents that no admin has set
+	shadows   []*Policy
+	covenants []*covenant
+	entries   []entry // by policy, then in the policy's own order
+	index     rule.Index
+	hash      string
 }
 
 type entry struct {
 	policy *rule.Policy
 	*rule.Rule
-	text string // what a limit allows, or why a rule without a body fires
+	covenant int    // of a constraint, its place in the set's
+	text     string // what a limit allows, or why a rule without a body fires
 }
 
 func (e *entry) sums() bool { return e.Limit != nil && e.Limit.Tally.Amount != nil }
@@ -45,12 +47,17 @@ func NewSet(policies ...*Policy) *Set {
 		if p.compiled.Wary {
 			s.wary = append(s.wary, p)
 		}
+		if p.compiled.Setting != nil {
+			s.covenants = append(s.covenants, covenantOf(p))
+		}
 		for _, r := range p.compiled.Rules {
 			if r.Limit != nil && p.Shadow() {
 				r = p.apart(r)
 			}
 			e := entry{policy: p.compiled, Rule: r}
 			switch {
+			case r.Must != nil:
+				e.covenant = len(s.covenants) - 1
 			case r.Limit != nil:
 				e.text = r.Limit.Describe()
 			case r.During != nil:
@@ -97,8 +104,12 @@ func (s *Set) Policy(id string) *Policy {
 	return nil
 }
 
-// Lookback returns the longest window of any limit: how much history a decision can rest on.
+// Lookback returns how much history a decision can rest on: the longest window of any limit or, if a
+// contract reads agent sessions, all of it.
 func (s *Set) Lookback() time.Duration {
+	if s.followsSessions() {
+		return allHistory
+	}
 	var seconds int64
 	for _, e := range s.entries {
 		if e.Limit != nil {
@@ -113,6 +124,7 @@ type Input struct {
 	set        *Set
 	call       *events.Call
 	hits       []hit
+	views      views
 	unreadable bool
 }
 
@@ -120,7 +132,8 @@ type Input struct {
 // Decide blocks such a call.
 func (in *Input) Unreadable() bool { return in.unreadable }
 
-// A hit is a rule that fires if its policy governs the agent, or a limit that the call matches.
+// A hit is a rule that fires if its policy governs the agent, a limit that the call matches, or a
+// constraint that only state could make hold.
 type hit struct {
 	*entry
 	reason    string
@@ -129,8 +142,8 @@ type hit struct {
 	violation rule.Violation
 }
 
-// Prepare runs the rules that read only the call. It allocates nothing unless one fires or a limit
-// applies.
+// Prepare runs the rules that read only the call. It allocates nothing unless one fires, a limit
+// applies or there are contracts.
 func (s *Set) Prepare(call *events.Call) Input { return s.prepare(call, nil) }
 
 // Preparer returns a Prepare for one goroutine, which is quicker on calls whose payloads have not
@@ -145,7 +158,10 @@ func (s *Set) prepare(call *events.Call, quick *value.Scanner) Input {
 	action := value.Fold(call.ActionType)
 	var reader *rule.Reader
 	found := s.index.Find(action, new(rule.Scratch))
-	if quick != nil && slices.ContainsFunc(found, func(i int) bool { return s.entries[i].sums() }) {
+	if len(s.covenants) > 0 {
+		in.views, quick = s.view(call, action), nil
+		in.unreadable = in.views.tree == nil
+	} else if quick != nil && slices.ContainsFunc(found, func(i int) bool { return s.entries[i].sums() }) {
 		quick = nil // Observe will need the tree too, so the call had better keep it
 	}
 	for _, i := range found {
@@ -159,10 +175,14 @@ func (s *Set) prepare(call *events.Call, quick *value.Scanner) Input {
 			in.unreadable = reader == nil
 		}
 		switch {
-		case !reads:
+		case !reads && h.Must == nil:
 			h.reason = h.text
 		case in.unreadable:
 			h.failed, h.reason = true, "the call's arguments cannot be read"
+		case h.Must != nil:
+			if v := &in.views.list[h.covenant]; !h.Must.Fails(v.Families, v) {
+				continue
+			}
 		case h.Limit != nil:
 			h.amount, h.violation = h.Limit.Tally.Measure(reader)
 		case h.When.Match(reader):

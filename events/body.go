@@ -171,6 +171,7 @@ func init() {
 	define[EscalationResolved]()
 	define[WebhookSent]()
 	define[OutcomeRecorded]()
+	define[CaseSet]()
 	define[ActionProposed]()
 	define[DecisionMade]()
 }
@@ -201,6 +202,8 @@ func payloadOf(body Body) (*[]byte, *Hash) {
 	switch b := body.(type) {
 	case *ActionProposed:
 		return &b.Call.Payload, &b.PayloadHash
+	case *CaseSet:
+		return &b.Payload, &b.PayloadHash
 	case *OutcomeRecorded:
 		return &b.Payload, &b.PayloadHash
 	}

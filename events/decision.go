@@ -100,7 +100,8 @@ type DecisionMade struct {
 	Reasoning string  `json:"reasoning"`
 	Authorisation
 	Annex
-	Semantics int `json:"semantics,omitzero"` // the evaluator's version; absent for an imported call
+	Facts     []Facts `json:"facts,omitempty"`    // for auditors: an agent is not told what its contracts read
+	Semantics int     `json:"semantics,omitzero"` // the evaluator's version; absent for an imported call
 }
 
 // EventType implements Body.

@@ -74,6 +74,9 @@ func (w *encoder) decision(d *DecisionMade) {
 			w.out[start], w.out = ',', w.out[:len(w.out)-1] // its members, without the braces
 		}
 	}
+	if len(d.Facts) > 0 {
+		w.any(`,"facts":`, d.Facts)
+	}
 	if d.Semantics != 0 {
 		w.number(`,"semantics":`, int64(d.Semantics))
 	}

@@ -101,6 +101,8 @@ func (p *Projector) project(m *message.Message) error {
 				return unreadable(err)
 			}
 			rows.Calls = append(rows.Calls, record)
+		case *events.CaseSet:
+			rows.Cases = append(rows.Cases, events.Case{Seq: rows.Events[i].Seq, Time: rows.Events[i].Time, AgentID: b.AgentID, SessionID: b.SessionID, Values: string(b.Payload)})
 		case *events.ImportFinished:
 			rows.Imports[b.Import] = rows.Events[i].Seq
 		}

@@ -15,6 +15,7 @@ import (
 type Rows struct {
 	Events  []events.Event
 	Calls   []events.Record
+	Cases   []events.Case
 	Imports map[string]int64 // the files that now count as history, and the events that say so
 	Nodes   []vault.Node
 }
@@ -44,6 +45,10 @@ type Store interface {
 	// Calls yields the calls that pass the filter, by time and then by sequence number. A record is
 	// good until the next is yielded.
 	Calls(ctx context.Context, f Filter) iter.Seq2[*events.Record, error]
+
+	// Cases returns the next few of the cases that were set below size, by time and then by sequence
+	// number. At the end it returns none.
+	Cases(ctx context.Context, size int64, after Cursor) ([]events.Case, error)
 
 	// Tree returns the hashes from which to prove events below the watermark.
 	Tree(ctx context.Context) vault.Tree

@@ -26,7 +26,8 @@ type Receipt struct {
 	OccurredAt    *events.Time         `json:"occurred_at,omitzero"` // of an imported call
 	Authorisation events.Authorisation `json:"authorisation"`
 	events.Annex
-	Provenance Provenance `json:"provenance"`
+	Facts      []events.Facts `json:"facts,omitempty"`
+	Provenance Provenance     `json:"provenance"`
 }
 
 // Provenance is the evidence in a receipt.
@@ -45,7 +46,7 @@ func NewReceipt(first, second *events.Event, proof string) (*Receipt, error) {
 		Version: events.Version, Workspace: second.Workspace, DecisionID: second.ID,
 		AgentID: action.AgentID, SessionID: action.SessionID, ActionType: action.ActionType,
 		Decision: decision.Decision, Reasoning: decision.Reasoning, CreatedAt: second.Time, OccurredAt: action.OccurredAt,
-		Authorisation: decision.Authorisation, Annex: decision.Annex,
+		Authorisation: decision.Authorisation, Annex: decision.Annex, Facts: decision.Facts,
 		Provenance: Provenance{[]string{string(first.Line), string(second.Line)}, proof},
 	}, nil
 }

@@ -21,7 +21,15 @@ func validate(x *exchange, r workspace.ValidateRequest) (*workspace.Validation, 
 // A TestRequest is a scenario, with the files that it names.
 type TestRequest struct {
 	workspace.Document
-	Files map[string]string `json:"files,omitempty" jsonschema:"The text of each policy or file of tools, by its path as the scenario writes it"`
+	Files map[string]string `json:"files,omitempty" jsonschema:"The text of each policy or file of tools, by its path as the scenario writes it, and of each contract, as packs/NAME/FILE beside its mandate"`
+}
+
+func compile(x *exchange, r workspace.ValidateRequest) (*workspace.Compilation, error) {
+	v, err := validate(x, r)
+	if err != nil {
+		return nil, err
+	}
+	return v.Compiled(), nil
 }
 
 func test(_ *exchange, r TestRequest) (*scenario.Result, error) {

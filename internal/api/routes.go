@@ -59,8 +59,11 @@ func routes() []route {
 
 		get("listAgents", "agents", "List the agents", auditors, plain((*ws).Agents)),
 		post("setAgent", "agents", "Put an agent in exactly these departments", adminsAlone, creating((*workspace.AgentRequest).Check, (*ws).SetAgent)),
+		get("showCase", "case", "Show what has been put for an agent session", auditors, using((*ws).Case)),
+		post("setCase", "case", "Put what contracts read as case, for one agent session", adminsAlone, creating((*workspace.CaseRequest).Check, (*ws).SetCase)),
 
 		post("validate", "validate", "Compile a draft, and report every error at once", auditors, validate),
+		post("compile", "compile", "Get a draft's normal form, with its packs written in", auditors, compile),
 		post("test", "test", "Run a scenario; a failed step is still a 200", auditors, test),
 		post("backtest", "backtest", "Replay history under drafts", auditors, using((*ws).Backtest)),
 		post("ratify", "policies", "Ratify a draft, or preview that", adminsAlone, ratify),

@@ -2,6 +2,7 @@
 //
 //	tools.json, tools.yaml, tools/…   files of tools
 //	departments.yaml                  who is in which department
+//	packs/NAME/…                      contracts, for the mandates beside packs that name them
 //	any other YAML or JSON            a scenario if it has steps, and a mandate otherwise
 //
 // A file that fits nothing is an error, since a policy that is passed over stops nothing.
@@ -36,6 +37,7 @@ type Bundle struct {
 	Scenarios []string
 	source.Report
 
+	folder      *Folder
 	mandates    []file
 	toolFiles   map[string]string // by the folded name of each tool
 	toolsBroken bool
@@ -43,6 +45,7 @@ type Bundle struct {
 
 type file struct {
 	name string // as diagnostics give it
+	dir  string // within the folder
 	text []byte
 	tree *value.Value
 }
@@ -59,10 +62,13 @@ func Read(f *Folder) (*Bundle, error) {
 	if err := f.checkSize(); err != nil {
 		return nil, err
 	}
-	b, expanded := &Bundle{toolFiles: map[string]string{}}, 0
+	b, expanded := &Bundle{folder: f, toolFiles: map[string]string{}}, 0
 	for _, name := range slices.Sorted(maps.Keys(f.Files)) {
+		if inPack(name) {
+			continue
+		}
 		report := &source.Report{File: path.Join(f.Name, name)}
-		doc := file{name: report.File, text: []byte(f.Files[name])}
+		doc := file{name: report.File, dir: path.Dir(name), text: []byte(f.Files[name])}
 		if doc.tree = source.Parse(name, doc.text, report); doc.tree != nil {
 			if expanded += len(doc.tree.AppendJSON(nil)); expanded > limit.FolderMaxBytes {
 				return nil, fault.TooLarge.Errorf("with their YAML aliases written out, the files pass the limit of %d MiB for a folder", limit.FolderMaxBytes/limit.MiB)
@@ -182,7 +188,7 @@ func (b *Bundle) Compile(tools schemas.Registry) (policies []*evaluator.Policy, 
 	}
 	taken := map[slot]string{}
 	for _, f := range b.mandates {
-		policy, warnings, err := evaluator.Compile(f.name, f.text, tools)
+		policy, warnings, err := PacksIn(b.folder.Files, f.dir).Compile(f.name, f.text, tools)
 		report := source.Report{File: f.name, Errors: slices.DeleteFunc(located(f, err), func(d source.Diagnostic) bool {
 			return b.toolsBroken && d.Code == "unknown_tool" // it may well be in the file that could not be read
 		})}

@@ -15,7 +15,8 @@ import (
 	"github.com/writ-ledger/writ/internal/source"
 )
 
-// Load gathers the YAML and JSON files outside dot-folders. It also returns an error for each file
+// Load gathers the YAML and JSON files outside dot-folders and _drafts. It
+// also returns an error for each file
 // that it cannot gather, and for each other file that looks like a policy.
 func Load(root fs.FS, name string) (*Folder, []source.Diagnostic, error) {
 	folder, entries := &Folder{Name: name, Files: map[string]string{}}, 0
@@ -27,7 +28,7 @@ func Load(root fs.FS, name string) (*Folder, []source.Diagnostic, error) {
 		if entries++; entries > limit.FolderMaxEntries {
 			return fault.TooLarge.Errorf("%s has more than the limit of %d entries: check its path", name, limit.FolderMaxEntries)
 		}
-		if entry.IsDir() && at != "." && hidden(at) {
+		if entry.IsDir() && at != "." && (hidden(at) || entry.Name() == DraftsFolder) {
 			return fs.SkipDir
 		} else if entry.IsDir() {
 			return nil
@@ -51,7 +52,7 @@ func hasExtension(name string, extensions ...string) bool {
 
 // A rule's verdict, or the setting that needs no rule. It is not parsed, so that a policy with a
 // mistake in it is found too.
-var policyMark = regexp.MustCompile(`(?i)\b(decision|unknown_agent)["']?\s*:\s*["']?(block|escalate|allow)\b`)
+var policyMark = regexp.MustCompile(`(?i)\b(decision|on_fail|unknown_agent|unknown_tool)["']?\s*:\s*["']?(block|escalate|allow)\b`)
 
 func gather(root fs.FS, name string, report *source.Report) (text []byte, wanted bool) {
 	wanted = !hidden(name) && hasExtension(name, ".yaml", ".yml", ".json")

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -106,11 +107,23 @@ func (a *app) showReceipt(r *vault.Receipt) {
 	for _, l := range r.Authorisation.Limits {
 		add("Limit", describeLimit(l))
 	}
+	for _, f := range r.Facts {
+		add("Facts", describeFacts(f))
+	}
 	if schema := r.Authorisation.ToolSchema; schema != nil {
 		add("Schema", fmt.Sprintf("%s, version %d", schema.Name, schema.Version))
 	}
 	add("Policies", r.Authorisation.PolicySet)
 	a.out.table(t)
+}
+
+func describeFacts(f events.Facts) string {
+	text := fmt.Sprintf("%s: %s; %s", f.PolicyID, cmp.Or(strings.Join(f.Families, ", "), "no family"), cmp.Or(strings.Join(f.Tool, ", "), "no fact holds"))
+	if s := f.Session; s != nil {
+		text += fmt.Sprintf("; session: calls %d, files_read %d, files_written %d, secrets_read %d, egress_calls %d, commands_run %d",
+			s.Calls, s.FilesRead, s.FilesWritten, s.SecretsRead, s.EgressCalls, s.CommandsRun)
+	}
+	return text
 }
 
 func describeLimit(l events.LimitState) string {

@@ -7,12 +7,16 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"unicode/utf8"
 
+	"github.com/writ-ledger/writ/evaluator"
 	"github.com/writ-ledger/writ/internal/bundle"
 	"github.com/writ-ledger/writ/internal/fault"
 	"github.com/writ-ledger/writ/internal/limit"
 	"github.com/writ-ledger/writ/internal/source"
+	"github.com/writ-ledger/writ/internal/value"
 	"github.com/writ-ledger/writ/internal/workspace"
 )
 
@@ -76,7 +80,44 @@ func (a *app) document(name string, code fault.Code) (workspace.Document, error)
 
 func (a *app) draft(name string) (workspace.Draft, error) {
 	document, err := a.document(name, fault.Invalid)
-	return workspace.Draft{Document: document}, err
+	if err != nil {
+		return workspace.Draft{}, err
+	}
+	packs, err := a.packs(filepath.Dir(name), source.Parse(name, []byte(document.Source), new(source.Report)))
+	return workspace.Draft{Document: document, Packs: packs}, err
+}
+
+// packs reads those that the mandates in dir name. The others are only listed, for "did you mean".
+func (a *app) packs(dir string, mandates ...*value.Value) (evaluator.Packs, error) {
+	named := bundle.PacksNamed(mandates...)
+	if len(named) == 0 {
+		return nil, nil
+	}
+	entries, err := os.ReadDir(a.path(filepath.Join(dir, bundle.PacksFolder)))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("cannot read the packs: %w", err)
+	}
+	packs, bytes := evaluator.Packs{}, 0
+	for _, entry := range entries {
+		name, at := entry.Name(), filepath.Join(dir, bundle.PacksFolder, entry.Name())
+		if !a.isFolder(at) || name == bundle.DraftsFolder || !utf8.ValidString(name) {
+			continue
+		}
+		if packs[name] = nil; !slices.Contains(named, name) {
+			continue
+		}
+		folder, problems, err := a.folder(at)
+		if err = withProblems(err, problems); err != nil {
+			return nil, err
+		}
+		for _, text := range folder.Files {
+			bytes += len(text)
+		}
+		if packs[name] = folder.Files; bytes > len(mandates)*limit.PolicyMaxBytes {
+			return nil, fault.TooLarge.Errorf("with the pack %s, the policy passes the limit of %d MiB", value.Quote(name), limit.PolicyMaxBytes/limit.MiB)
+		}
+	}
+	return packs, nil
 }
 
 // drafts also reads the file of tools, if one is named.

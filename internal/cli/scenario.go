@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/writ-ledger/writ/internal/api"
+	"github.com/writ-ledger/writ/internal/bundle"
 	"github.com/writ-ledger/writ/internal/client"
 	"github.com/writ-ledger/writ/internal/fault"
 	"github.com/writ-ledger/writ/internal/scenario"
@@ -43,6 +44,17 @@ func (a *app) runScenario(name string) error {
 		} else if !errors.Is(err, fs.ErrNotExist) { // the run names a missing one, with its line
 			return err
 		}
+	}
+	for dir, mandates := range scenario.Mandates(document.Name, []byte(document.Source), request.Files) {
+		at := filepath.FromSlash(dir)
+		if !filepath.IsAbs(at) {
+			at = filepath.Join(filepath.Dir(name), at)
+		}
+		packs, err := a.packs(at, mandates...)
+		if err != nil {
+			return err
+		}
+		bundle.AddPacks(request.Files, dir, packs)
 	}
 	raw, result, err := fetch(a, func(c *client.Client, reply *scenario.Result) ([]byte, error) {
 		return c.Post(a.ctx, "test", request, reply)

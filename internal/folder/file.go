@@ -22,11 +22,15 @@ func exists(path string) bool {
 
 // locked runs change while no other process changes the small files in dir.
 func locked(dir string, change func() error) error {
+	return holding(filepath.Join(dir, ".lock"), change)
+}
+
+func holding(path string, change func() error) error {
 	ctx, cancel := context.WithTimeout(context.Background(), limit.AppendMaxWait)
 	defer cancel()
-	lock := flock.New(filepath.Join(dir, ".lock"))
+	lock := flock.New(path)
 	if _, err := lock.TryLockContext(ctx, 2*time.Millisecond); err != nil {
-		return fmt.Errorf("locking %s: %w", dir, err)
+		return fmt.Errorf("locking %s: %w", filepath.Dir(path), err)
 	}
 	return errors.Join(change(), lock.Unlock())
 }

@@ -31,29 +31,18 @@ func (w Workspace) cache(name string) (string, error) {
 	return filepath.Join(dir, name), os.MkdirAll(dir, privateDir)
 }
 
-// Snapshot returns nil if there is none that can be read.
-func (w Workspace) Snapshot() []byte { return w.cached("snapshot") }
-
-// PutSnapshot replaces it.
-func (w Workspace) PutSnapshot(data []byte) error { return w.putCached("snapshot", data) }
-
 // Index returns what is known of the ledger's topic on Kafka, or nil.
-func (w Workspace) Index() []byte { return w.cached("index") }
-
-// PutIndex replaces it.
-func (w Workspace) PutIndex(data []byte) error { return w.putCached("index", data) }
-
-func (w Workspace) cached(name string) []byte {
-	data, err := os.ReadFile(filepath.Join(string(w), "cache", name))
+func (w Workspace) Index() []byte {
+	data, err := os.ReadFile(filepath.Join(string(w), "cache", "index"))
 	if err != nil {
 		return nil
 	}
 	return data
 }
 
-// putCached does not wait for the disk: a torn file fails its signature and is passed over.
-func (w Workspace) putCached(name string, data []byte) error {
-	path, err := w.cache(name)
+// PutIndex does not wait for the disk: a torn file fails its signature and is passed over.
+func (w Workspace) PutIndex(data []byte) error {
+	path, err := w.cache("index")
 	if err != nil {
 		return err
 	}

@@ -34,7 +34,11 @@ func (g *Gate) round(ctx context.Context, jobs []job) (n int, err error) {
 	for err == nil {
 		mark, size := g.state.Mark(), g.head.Size
 		var tx *Tx
-		if tx, n = g.execute(jobs); tx.draft.Len() == 0 {
+		if tx, n = g.execute(jobs); g.discardIfDamaged() {
+			release() // others may write while the ledger is read
+			caughtUp, err = true, g.recoverState(ctx)
+			continue
+		} else if tx.draft.Len() == 0 {
 			// No append will show that the state was current, so ask the ledger.
 			if !caughtUp {
 				caughtUp, err = true, g.catchUp(ctx)
@@ -108,8 +112,9 @@ func (g *Gate) advance(next vault.Head) error {
 	if err := g.state.Commit(); err != nil {
 		return g.halt("the ledger does not hold together: %w", err)
 	}
-	g.head = next
-	g.committed.Store(&next)
+	if g.head = next; next.Size >= g.Head().Size { // it is less while a state is rebuilt
+		g.committed.Store(&next)
+	}
 	return nil
 }
 

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/writ-ledger/writ/internal/fault"
+	"github.com/writ-ledger/writ/internal/keyed"
 	"github.com/writ-ledger/writ/internal/limit"
 	"github.com/writ-ledger/writ/internal/state"
 	"github.com/writ-ledger/writ/ledger"
@@ -46,7 +47,7 @@ type Attempt struct {
 	Lost, Failed bool // to another writer's; to get the ledger's answer
 }
 
-// A Command reads the state and appends events. It does no I/O, and may be run more than once: only
+// A Command reads the state and appends events. It does no I/O of its own, and may be run more than once: only
 // its last run counts. If it fails, its events are dropped and the other commands go on.
 type Command func(*Tx) error
 
@@ -57,6 +58,7 @@ type Gate struct {
 	writer    atomic.Pointer[string]
 	stop      context.CancelFunc
 	running   sync.WaitGroup
+	snapshots keyed.Store
 
 	queueMu sync.Mutex
 	queue   []*request
@@ -73,6 +75,7 @@ type Gate struct {
 	failed  failure
 	stopped error // a guard has failed; only a restart clears it
 	shelved shelved
+	rebuilt bool // the snapshot was damaged, and no whole one has been written since
 }
 
 // A load is what is queued or being run.
@@ -92,7 +95,7 @@ type request struct {
 // Open starts a gate. It reads the ledger when the first command arrives.
 func Open(config Config) *Gate {
 	ctx, stop := context.WithCancel(context.Background())
-	g := &Gate{Config: config, stop: stop, wake: make(chan struct{}, 1)}
+	g := &Gate{Config: config, stop: stop, snapshots: config.Shelf.Snapshots(), wake: make(chan struct{}, 1)}
 	g.committed.Store(&vault.Head{Workspace: config.Workspace})
 	g.running.Go(func() { g.loop(ctx) })
 	g.running.Go(func() { g.tend(ctx) })
@@ -249,5 +252,6 @@ func (g *Gate) Close() {
 			g.answer([]job{{r, i}}, errClosed)
 		}
 	}
-	g.shelve(closingMinEvents)
+	g.shelve(true)
+	g.snapshots.Close()
 }

@@ -24,7 +24,10 @@ func (g *Gate) halt(format string, args ...any) error {
 // same code as after a lost race.
 func (g *Gate) recoverState(ctx context.Context) error {
 	// In this order, whatever other processes do, snapshot ≤ checkpoint ≤ ledger.
-	snapshot := g.Shelf.Snapshot()
+	var snapshot []byte
+	if !g.rebuilt {
+		snapshot = g.snapshots.Open()
+	}
 	signed, err := g.Shelf.Checkpoint()
 	if err != nil {
 		return err
@@ -51,10 +54,26 @@ func (g *Gate) recoverState(ctx context.Context) error {
 	g.state, g.stale = state.New(g.Workspace), true
 	if snapshot != nil {
 		if err := g.restore(ctx, snapshot); err != nil {
-			g.Logger.Warn("the snapshot is of no use, so the ledger is read from its start", "workspace", g.Workspace, "cause", err)
+			g.discard(err)
 		}
 	}
 	return g.catchUp(ctx)
+}
+
+func (g *Gate) discard(cause error) {
+	g.Logger.Warn("the snapshot is of no use, so the ledger is read from its start", "workspace", g.Workspace, "cause", cause)
+	g.snapshots.Drop()
+	g.shelved.snapshotSize, g.shelved.snapshotBytes, g.rebuilt = 0, 0, true
+}
+
+// discardIfDamaged throws away a state that has missed a page of its snapshot.
+func (g *Gate) discardIfDamaged() bool {
+	damage := g.state.Damage()
+	if damage != nil {
+		g.discard(damage)
+		g.state = nil
+	}
+	return damage != nil
 }
 
 func (g *Gate) restore(ctx context.Context, signed []byte) error {
@@ -62,7 +81,7 @@ func (g *Gate) restore(ctx context.Context, signed []byte) error {
 	if err != nil {
 		return err
 	}
-	restored, head, err := state.Restore(data)
+	restored, head, err := state.Restore(data, g.snapshots)
 	if err != nil {
 		return err
 	}

@@ -1,17 +1,20 @@
 package gate
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"time"
 
+	"github.com/writ-ledger/writ/internal/keyed"
+	"github.com/writ-ledger/writ/internal/limit"
 	"github.com/writ-ledger/writ/vault"
 )
 
 // A Shelf keeps, beside the ledger, the last checkpoint and a snapshot. Several processes share it.
 type Shelf interface {
-	// Snapshot returns nil if there is none to be had.
-	Snapshot() []byte
-	PutSnapshot(data []byte) error
+	// Snapshots returns the place of the snapshot, for one gate to use and close.
+	Snapshots() keyed.Store
 
 	// Checkpoint returns nil if none has been kept.
 	Checkpoint() ([]byte, error)
@@ -26,16 +29,17 @@ type Shelf interface {
 type shelved struct {
 	checkpoint    vault.Checkpoint
 	snapshotSize  int64
-	snapshotBytes int
+	snapshotBytes int // that it took to write
 }
 
 const (
 	tendInterval = time.Second
 
 	// A snapshot is due once the events since the last would take longer to fold than it takes to
-	// write: after a least number of them, and one more for every so many of its bytes.
+	// write: after a least number of them, and one more for every so many of its bytes past the first few.
 	runningMinEvents = 20_000
-	closingMinEvents = 200
+	closingMinEvents = 12
+	freeBytes        = 64 * limit.KiB
 	bytesPerEvent    = 128
 )
 
@@ -50,54 +54,79 @@ func (g *Gate) tend(ctx context.Context) {
 		case <-ticker.C:
 		}
 		if g.Head().Size > 0 && g.Do(ctx, func(*Tx) error { return nil }) == nil {
-			g.shelve(runningMinEvents)
+			g.shelve(false)
 		}
 	}
 }
 
 // shelve only logs its failures: the ledger holds everything, and decisions go on without a shelf.
-func (g *Gate) shelve(minEvents int64) {
-	if err := g.tryShelve(minEvents); err != nil {
+func (g *Gate) shelve(closing bool) {
+	if err := g.tryShelve(closing); err != nil {
 		g.Logger.Warn("could not keep the checkpoint or the snapshot", "workspace", g.Workspace, "error", err)
 	}
 }
 
-func (g *Gate) tryShelve(minEvents int64) error {
-	head, kept, snapshot, err := g.capture(minEvents)
+func (g *Gate) tryShelve(closing bool) error {
+	if !g.snapshotDue(closing) {
+		return g.keepCheckpoint(g.Head())
+	}
+	err := g.snapshots.Put(closing, func(pages *keyed.Writer) ([]byte, error) {
+		head, snapshot, err := g.capture(pages)
+		if err == nil {
+			err = g.keepCheckpoint(head) // first, since it must cover the snapshot
+		}
+		return g.Signer.SignCache(snapshot), err
+	})
+	return cmp.Or(err, g.keepCheckpoint(g.Head()))
+}
+
+// usable needs the lock.
+func (g *Gate) usable() bool { return g.state != nil && g.stopped == nil }
+
+func (g *Gate) snapshotDue(closing bool) bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	due := g.shelved.snapshotSize + int64(max(g.shelved.snapshotBytes-freeBytes, 0)/bytesPerEvent) + closingMinEvents
+	if !closing {
+		due += runningMinEvents
+	}
+	return g.usable() && (g.state.Filled() || g.head.Size >= due)
+}
+
+func (g *Gate) capture(pages *keyed.Writer) (head vault.Head, snapshot []byte, err error) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if !g.usable() {
+		return head, nil, errors.New("the gate has stopped")
+	}
+	if g.rebuilt && !pages.Whole {
+		return head, nil, errors.New("the state has just been rebuilt")
+	}
+	snapshot, err = g.state.Snapshot(g.head, pages)
+	g.shelved.snapshotSize, g.shelved.snapshotBytes, g.rebuilt = g.head.Size, len(snapshot)+len(pages.Pages), false
+	g.discardIfDamaged()
+	return g.head, snapshot, err
+}
+
+func (g *Gate) keepCheckpoint(head vault.Head) error {
+	g.mu.Lock()
+	needed := g.usable() && head.Size > g.shelved.checkpoint.Size
+	g.mu.Unlock()
+	if !needed {
+		return nil
+	}
+	signed, err := g.Signer.Checkpoint(head)
 	if err != nil {
 		return err
 	}
-	if head.Size > kept {
-		signed, err := g.Signer.Checkpoint(head)
-		if err != nil {
-			return err
-		}
-		if err := g.Shelf.PutCheckpoint(signed, func(old []byte) bool {
-			checkpoint, err := vault.OpenCheckpoint(old, g.Signer.Key())
-			return old == nil || err == nil && checkpoint.Size < head.Size
-		}); err != nil {
-			return err
-		}
-		g.mu.Lock()
-		g.shelved.checkpoint = vault.Checkpoint{Origin: head.Origin(), Size: head.Size, Root: head.Root()}
-		g.mu.Unlock()
+	if err := g.Shelf.PutCheckpoint(signed, func(old []byte) bool {
+		checkpoint, err := vault.OpenCheckpoint(old, g.Signer.Key())
+		return old == nil || err == nil && checkpoint.Size < head.Size
+	}); err != nil {
+		return err
 	}
-	if snapshot == nil {
-		return nil
-	}
-	return g.Shelf.PutSnapshot(g.Signer.SignCache(snapshot)) // after the checkpoint, which must cover it
-}
-
-// capture returns the committed head, the size of the kept checkpoint, and a snapshot if one is due.
-func (g *Gate) capture(minEvents int64) (head vault.Head, kept int64, snapshot []byte, err error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.state == nil || g.stopped != nil {
-		return vault.Head{}, 0, nil, nil
-	}
-	if s := &g.shelved; g.state.Filled() || g.head.Size-s.snapshotSize >= minEvents+int64(s.snapshotBytes/bytesPerEvent) {
-		snapshot, err = g.state.Snapshot(g.head)
-		s.snapshotSize, s.snapshotBytes = g.head.Size, len(snapshot)
-	}
-	return g.head, g.shelved.checkpoint.Size, snapshot, err
+	g.shelved.checkpoint = vault.Checkpoint{Origin: head.Origin(), Size: head.Size, Root: head.Root()}
+	return nil
 }

@@ -17,7 +17,8 @@ var (
 )
 
 func mandateDefinitions() object {
-	seconds := whole(1, limit.EscalationMaxSeconds)
+	seconds, mapping := whole(1, limit.EscalationMaxSeconds), typed("object", "null")
+	inPlace := closed(object{"name": name, "contracts": list(ref("contract"))}, "name", "contracts")
 	return object{
 		// A file may also hold one bare rule, or a list of rules.
 		"file": object{
@@ -38,7 +39,15 @@ func mandateDefinitions() object {
 				"use_within_seconds":     about("How long an approval waits for the resend", seconds),
 			}),
 			"rules": list(ref("rule")),
-		}, "id"), object{"patternProperties": object{"^(redact|packs)$": object{"type": "array", "maxItems": 0}}}),
+
+			"packs":        about("The packs of contracts that it loads: baseline, session, or a folder in packs/ beside it", either(typed("string", "null"), list(either(name, inPlace)))),
+			"limits":       about("What contracts read as mandate.limits", mapping),
+			"ceilings":     about("What contracts read as mandate.ceilings", mapping),
+			"case":         about("What contracts read as case, unless an admin has put something else for the agent session", mapping),
+			"tools":        about("More families for tools, by name. * stands for any text", with(mapping, object{"additionalProperties": families})),
+			"unknown_tool": about("The verdict for a tool with no family, and no schema as of the ratification", verdict),
+		}, "id"), object{"patternProperties": object{"^redact$": object{"type": "array", "maxItems": 0}}}),
+		"contract":  contract(),
 		"rule":      rule(),
 		"condition": condition(),
 		"sequence":  sequence(),

@@ -56,6 +56,19 @@ const (
 	ToolFileMaxSteps = DocumentMaxBytes / SchemaMaxBytes * SchemaMaxSteps
 )
 
+// Contracts, and what they read.
+const (
+	ExpressionMaxBytes   = 4 * KiB
+	ExpressionMaxLevels  = 100
+	ArithmeticMaxBits    = 8192 // of a result's numerator and denominator together; a larger one is unknown
+	PolicyMaxConstraints = 10_000
+	CaseMaxBytes         = 64 * KiB
+	SessionMaxIdle       = 30 * 24 * time.Hour // after which its counts and its case are forgotten
+	SessionMaxFiles      = 10_000              // read, and again written; a higher count is unknown
+	SessionsMaxCount     = 1_000_000           // with counts, and again with a case
+	SessionsMaxBytes     = 256 * MiB           // likewise
+)
+
 // The ledger and the gate.
 const (
 	BatchMaxBytes      = 8 * MiB
@@ -148,6 +161,7 @@ const (
 	ProjectionMaxStall    = 15 * time.Second
 	ProjectionMaxWait     = 60 * time.Second // of a server; a command waits while the projection advances
 	PageMaxDecisions      = 10_000
+	PageMaxCases          = 1000
 	PageMaxBytes          = 16 * MiB
 	QueryMaxBytes         = 256 * MiB
 	SealedImpactMaxAgents = 1000

@@ -2,11 +2,12 @@ package scenario
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"time"
 
-	"github.com/writ-ledger/writ/evaluator"
 	"github.com/writ-ledger/writ/events"
+	"github.com/writ-ledger/writ/internal/bundle"
 	"github.com/writ-ledger/writ/internal/fault"
 	"github.com/writ-ledger/writ/internal/limit"
 	"github.com/writ-ledger/writ/internal/source"
@@ -28,6 +29,23 @@ func References(name string, text []byte) (paths []string) {
 	}
 	return paths
 }
+
+// Mandates returns those of a scenario, by the folder in which their packs are looked for. files holds
+// what References names.
+func Mandates(name string, text []byte, files map[string]string) map[string][]*value.Value {
+	mandates, seen := map[string][]*value.Value{}, map[string]bool{}
+	for _, entry := range entries(source.Parse(name, text, new(source.Report)).Get("policies")) {
+		mandate := &entry
+		if entry.Is(value.String) && !seen[entry.Text] {
+			mandate, seen[entry.Text] = source.Parse(entry.Text, []byte(files[entry.Text]), new(source.Report)), true
+		}
+		mandates[folderOf(&entry)] = append(mandates[folderOf(&entry)], mandate)
+	}
+	return mandates
+}
+
+// folderOf is the scenario's own for a policy that is written in place.
+func folderOf(policy *value.Value) string { return path.Dir(policy.Text) }
 
 // toolEntries returns schemas, which have their tools' names as keys, or else files of tools.
 func toolEntries(v *value.Value) []value.Value {
@@ -81,8 +99,8 @@ func (r *reader) adopt(at *value.Value, shift int, warnings []source.Diagnostic,
 	}
 	take := func(into *[]source.Diagnostic, list []source.Diagnostic) {
 		for _, d := range list[:min(len(list), max(limit.DiagnosticsMaxCount-len(*into), 0))] {
-			if !at.Is(value.String) {
-				d.File, d.Line = r.File, d.Line+shift
+			if !at.Is(value.String) && d.File == r.File {
+				d.Line += shift
 			}
 			*into = append(*into, d)
 		}
@@ -170,7 +188,7 @@ func (r *reader) readPolicies(node *value.Value) {
 		if !ok || r.Full() {
 			continue
 		}
-		policy, warnings, err := evaluator.Compile(file, text, r.tools)
+		policy, warnings, err := bundle.PacksIn(r.files, folderOf(&entry)).Compile(file, text, r.tools)
 		if r.adopt(&entry, shift, warnings, err); err != nil {
 			continue
 		}

@@ -5,6 +5,9 @@ package scenario
 import (
 	"github.com/writ-ledger/writ/evaluator"
 	"github.com/writ-ledger/writ/events"
+	"github.com/writ-ledger/writ/internal/fault"
+	"github.com/writ-ledger/writ/internal/limit"
+	"github.com/writ-ledger/writ/internal/value"
 )
 
 // A Result is how the steps of one file went.
@@ -36,7 +39,8 @@ type scenario struct {
 	steps      []step
 }
 
-// Run reads a scenario and plays it. files holds the files that References names. If the scenario
+// Run reads a scenario and plays it. files holds the files that References names, and the packs
+// of its Mandates. If the scenario
 // or one of those is invalid, the error wraps every diagnostic.
 func Run(name string, text []byte, files map[string]string) (*Result, error) {
 	s, warnings, err := read(name, text, files)
@@ -47,6 +51,15 @@ func Run(name string, text []byte, files map[string]string) (*Result, error) {
 	set := evaluator.NewSet(s.policies...)
 	memory := evaluator.NewMemory(set, nil)
 	for i, step := range s.steps {
+		if step.putCase != nil {
+			c := &events.Case{Time: step.time, AgentID: step.call.AgentID, SessionID: step.call.SessionID}
+			if c.Values, err = value.Patch(memory.Case(c.AgentID, c.SessionID, c.Time), step.putCase, limit.CaseMaxBytes); err == nil {
+				err = memory.PutCase(c)
+			}
+			if err != nil {
+				return nil, fault.Invalid.Errorf("%s:%d: the case: %w", name, step.line, err)
+			}
+		}
 		input := set.Prepare(step.call)
 		d := set.Decide(&input, evaluator.Context{Workspace: "scenario", Time: step.time, Roster: &s.roster, Registered: s.registered[step.call.AgentID], OnEscalate: step.call.OnEscalate}, memory)
 		if !s.roster.Has(step.call.AgentID) {

@@ -20,13 +20,14 @@ type step struct {
 	name        string
 	time        events.Time
 	call        *events.Call
+	putCase     *value.Value // merged into its agent session's, before the call
 	expect      *events.Verdict
 	fired       []string // the ids of exactly the rules that must fire, sorted; nil if the step does not say
 	shadowFired []string // the same, of shadow versions
 }
 
 var (
-	stepKeys = []string{"name", "at", "expect", "fired", "shadow_fired"}
+	stepKeys = []string{"name", "at", "expect", "fired", "shadow_fired", "case"}
 	callKeys = []string{"agent_id", "agent", "action_type", "tool", "session_id", "session", "action_content", "metadata", "arguments", "on_escalate"}
 )
 
@@ -69,7 +70,9 @@ func (r *reader) readSteps(node *value.Value, start events.Time, compiled bool) 
 			_ = s.expect.UnmarshalText([]byte(word)) // Choice has checked it
 		}
 		s.fired, s.shadowFired = readFired(item.Get("fired")), readFired(item.Get("shadow_fired"))
-		s.call = r.readCall(item)
+		if s.call = r.readCall(item); r.Expect(item.Get("case"), value.Object, "case") {
+			s.putCase = item.Get("case")
+		}
 		r.steps = append(r.steps, s)
 	}
 	if len(r.Errors) == 0 && !slices.ContainsFunc(r.steps, step.expects) {

@@ -112,3 +112,11 @@ func Suggest(word string, known []string) string {
 	}
 	return "; did you mean " + value.Quote(best) + "?"
 }
+
+// Adopt adds the diagnostics of another file after r's own.
+func (r *Report) Adopt(other *Report) {
+	take := func(to, from []Diagnostic) []Diagnostic {
+		return append(to, from[:min(len(from), max(limit.DiagnosticsMaxCount-len(to), 0))]...)
+	}
+	r.Errors, r.Warnings = take(r.Errors, other.Errors), take(r.Warnings, other.Warnings)
+}

@@ -103,3 +103,35 @@ func (r *Report) Whole(v *value.Value, low, high int64) int64 {
 	}
 	return n
 }
+
+// ID reads a name by which findings are known.
+func (r *Report) ID(v *value.Value) string {
+	id := r.Name(v, "id")
+	if id != strings.TrimSpace(id) {
+		r.Errorf(v, "bad_name", "the id %s has a space at one end", value.Quote(id))
+	}
+	return id
+}
+
+// Prose reads optional text for people. It leaves it trimmed, or takes it out if it is blank.
+func (r *Report) Prose(object *value.Value, key string) string {
+	v := object.Get(key)
+	if !r.Expect(v, value.String, key) {
+		return ""
+	}
+	if v.Text = strings.TrimSpace(v.Text); v.Text != "" {
+		return v.Text
+	}
+	object.Delete(key)
+	return ""
+}
+
+// Choose reads one of words from an optional key. The first word is the default, which it takes out.
+func (r *Report) Choose(object *value.Value, key string, words ...string) string {
+	word := r.Choice(object.Get(key), words...)
+	if word == "" || word == words[0] {
+		object.Delete(key)
+		return words[0]
+	}
+	return word
+}

@@ -5,10 +5,11 @@ import (
 
 	"github.com/writ-ledger/writ/evaluator"
 	"github.com/writ-ledger/writ/events"
+	"github.com/writ-ledger/writ/internal/keyed"
 )
 
 // Decide judges a prepared call at the event time now. It changes nothing. It fails, deciding
-// nothing, if the call needs a counter that Fill has yet to fill. An escalation that the call would
+// nothing, if the call needs history that Fill has yet to fill. An escalation that the call would
 // open has no id yet.
 func (s *State) Decide(call *events.Call, in *evaluator.Input, now events.Time) (d events.DecisionMade, ok bool) {
 	if !s.memory.Ready(s.set, in) {
@@ -89,7 +90,7 @@ func (s *State) applyCall(first, second *events.Event) error {
 	record.Time = s.Steady(record.Time)
 	s.count(&record)
 	if action.RequestID != "" {
-		s.onRollback(s.requests.add(request{requestKeyOf(&action.Call), first.Seq, record.Time}))
+		s.onRollback(s.requests.add(keyed.KeyOf(action.AgentID, action.RequestID), first.Seq, record.Time))
 	}
 	return s.applyEscalation(action, decision, &record)
 }

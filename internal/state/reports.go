@@ -1,17 +1,18 @@
 package state
 
-import "github.com/writ-ledger/writ/events"
-
-func outcomeOf(decisionID string) *events.Call { return &events.Call{RequestID: decisionID} }
+import (
+	"github.com/writ-ledger/writ/events"
+	"github.com/writ-ledger/writ/internal/keyed"
+)
 
 // HasOutcome reports whether a decision's outcome is remembered at the event time now.
 func (s *State) HasOutcome(decisionID string, now events.Time) bool {
-	_, ok := s.outcomes.find(outcomeOf(decisionID), s.Steady(now))
+	_, ok := s.outcomes.find(keyed.KeyOf("", decisionID), s.Steady(now))
 	return ok
 }
 
 func (s *State) applyOutcome(e *events.Event, b *events.OutcomeRecorded) {
-	s.onRollback(s.outcomes.add(request{requestKeyOf(outcomeOf(b.DecisionID)), e.Seq, s.Steady(e.Time)}))
+	s.onRollback(s.outcomes.add(keyed.KeyOf("", b.DecisionID), e.Seq, s.Steady(e.Time)))
 }
 
 // Sent returns the event from which a webhook's endpoint has yet to be told, or 0 for a new one.

@@ -1,35 +1,26 @@
 package state
 
 import (
-	"crypto/sha256"
 	"encoding/binary"
 
 	"github.com/writ-ledger/writ/events"
+	"github.com/writ-ledger/writ/internal/keyed"
 	"github.com/writ-ledger/writ/internal/limit"
 )
 
-// A requestKey stands for an agent and a request id. 128 bits of SHA-256 do not collide by chance,
-// and a pair made to collide gains only a refusal: the first call is read back and compared.
-type requestKey [16]byte
-
-func requestKeyOf(c *events.Call) requestKey {
-	var buffer [2 + 2*limit.NameMaxBytes]byte
-	text := binary.BigEndian.AppendUint16(buffer[:0], uint16(len(c.AgentID)))
-	sum := sha256.Sum256(append(append(text, c.AgentID...), c.RequestID...))
-	return requestKey(sum[:len(requestKey{})])
-}
-
 type request struct {
-	key  requestKey
-	seq  int64       // of the action
-	time events.Time // steady
+	number int64       // counted from the first that there ever was
+	seq    int64       // of the action
+	time   events.Time // steady
 }
 
 // requests remembers where each recent request id was first used. The answer itself stays in the ledger.
+//
+// Their keys do not collide by chance, and a pair made to collide gains only a refusal: the first call
+// is read back and compared.
 type requests struct {
-	queue     []request
-	forgotten int64                // how many have left the front of the queue
-	numbers   map[requestKey]int64 // counted from the first that was ever in it
+	table keyed.Table[request]
+	added int64
 }
 
 // Request returns the action that first used the call's request id, if that is still remembered
@@ -38,59 +29,56 @@ func (s *State) Request(c *events.Call, now events.Time) (seq int64, ok bool) {
 	if c.RequestID == "" {
 		return 0, false
 	}
-	return s.requests.find(c, s.Steady(now))
+	return s.requests.find(keyed.KeyOf(c.AgentID, c.RequestID), s.Steady(now))
 }
 
-func (r *requests) find(c *events.Call, now events.Time) (seq int64, ok bool) {
-	number, ok := r.numbers[requestKeyOf(c)]
-	if i := int(number - r.forgotten); ok && r.remembers(i, now) {
-		return r.queue[i].seq, true
+func (r *requests) find(key keyed.Key, now events.Time) (seq int64, ok bool) {
+	if q, found := r.table.Get(key); found && !r.stale(now)(q) {
+		return q.seq, true
 	}
 	return 0, false
 }
 
-func (r *requests) remembers(i int, now events.Time) bool {
-	return len(r.queue)-i <= limit.RequestIDsMaxCount && r.queue[i].time > now.Add(-limit.RequestIDMaxAge)
+func (r *requests) stale(now events.Time) func(request) bool {
+	return func(q request) bool {
+		return r.added-q.number > limit.RequestIDsMaxCount || q.time <= now.Add(-limit.RequestIDMaxAge)
+	}
 }
 
-func (r *requests) add(next request) (undo func()) {
-	if r.numbers == nil {
-		r.numbers = map[requestKey]int64{}
-	}
-	old, had := r.numbers[next.key]
-	r.numbers[next.key], r.queue = r.forgotten+int64(len(r.queue)), append(r.queue, next)
+func (r *requests) add(key keyed.Key, seq int64, at events.Time) (undo func()) {
+	takeOut := r.table.Put(key, request{r.added, seq, at})
+	r.added++
 	return func() {
-		if r.queue = r.queue[:len(r.queue)-1]; had {
-			r.numbers[next.key] = old
-		} else {
-			delete(r.numbers, next.key)
-		}
+		takeOut()
+		r.added--
 	}
 }
 
-func (r *requests) forget(now events.Time) {
-	for len(r.queue) > 0 && !r.remembers(0, now) {
-		if key := r.queue[0].key; r.numbers[key] == r.forgotten {
-			delete(r.numbers, key)
-		}
-		r.queue, r.forgotten = r.queue[1:], r.forgotten+1
-	}
+func (r *requests) forget(now events.Time) { r.table.Sweep(r.stale(now)) }
+
+func (r *requests) save(now events.Time, pages *keyed.Writer) []byte {
+	return append(binary.BigEndian.AppendUint64(nil, uint64(r.added)), r.table.Save(pages.Whole, r.stale(now), pages.Put)...)
 }
 
-const requestBytes = len(requestKey{}) + 8 + 8
-
-func (r *requests) save() []byte {
-	data := make([]byte, 0, len(r.queue)*requestBytes)
-	for _, q := range r.queue {
-		data = binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(append(data, q.key[:]...), uint64(q.seq)), uint64(q.time))
-	}
-	return data
+func (r *requests) restore(data []byte, pages *keyed.Reader) {
+	r.added = int64(binary.BigEndian.Uint64(data))
+	r.table.Restore(data[8:], pages.Get)
 }
 
-func (r *requests) restore(data []byte) {
-	r.numbers = make(map[requestKey]int64, len(data)/requestBytes)
-	for ; len(data) >= requestBytes; data = data[requestBytes:] {
-		numbers := data[len(requestKey{}):]
-		r.add(request{requestKey(data), int64(binary.BigEndian.Uint64(numbers)), events.Time(binary.BigEndian.Uint64(numbers[8:]))})
-	}
+// Append implements keyed.Entry.
+func (q request) Append(to []byte) []byte {
+	return binary.AppendVarint(binary.AppendVarint(binary.AppendVarint(to, q.number), q.seq), int64(q.time))
 }
+
+// Decode implements keyed.Entry.
+func (q request) Decode(data []byte) request {
+	for _, n := range [...]*int64{&q.number, &q.seq, (*int64)(&q.time)} {
+		var size int
+		*n, size = binary.Varint(data)
+		data = data[size:]
+	}
+	return q
+}
+
+// Bytes implements keyed.Entry.
+func (request) Bytes() int { return 0 }

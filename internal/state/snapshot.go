@@ -2,12 +2,15 @@ package state
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/gob"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 
 	"github.com/writ-ledger/writ/evaluator"
+	"github.com/writ-ledger/writ/internal/keyed"
 	"github.com/writ-ledger/writ/internal/value"
 	"github.com/writ-ledger/writ/schemas"
 	"github.com/writ-ledger/writ/vault"
@@ -15,7 +18,7 @@ import (
 
 // snapshotFormat must rise with any change to what is saved or to how events are folded. A snapshot
 // of another format is thrown away, and the ledger folded again.
-const snapshotFormat = "writ snapshot 2\n"
+const snapshotFormat = "writ snapshot 3\n"
 
 // A snapshot holds only slices in a fixed order, so equal states give equal bytes.
 type snapshot struct {
@@ -37,6 +40,7 @@ type snapshot struct {
 
 type savedPolicy struct {
 	Source []byte
+	Saved  []byte
 	Tools  []*schemas.Tool
 	Standing
 }
@@ -56,15 +60,17 @@ type savedEndpoint struct {
 	Before   int64
 }
 
-// Snapshot returns the state, which must be committed and stand at head.
-func (s *State) Snapshot(head vault.Head) ([]byte, error) {
-	counters, err := s.memory.Save(s.Steady(s.Time))
+// Snapshot returns the state, which must be committed and stand at head. What is kept by key goes to
+// pages, and the result refers to those. After an error, only a whole snapshot will do.
+func (s *State) Snapshot(head vault.Head, pages *keyed.Writer) ([]byte, error) {
+	now := s.Steady(s.Time)
+	counters, err := s.memory.Save(now, pages.Whole, pages.Put)
 	if err != nil {
 		return nil, err
 	}
-	saved := snapshot{Head: head, Position: s.position, Tools: s.Tools(), Agents: s.Agents(), Keys: s.Keys(), Requests: s.requests.save(), Counters: counters}
+	saved := snapshot{Head: head, Position: s.position, Tools: s.Tools(), Agents: s.Agents(), Keys: s.Keys(), Requests: s.requests.save(now, pages), Counters: counters}
 	for p := range inOrder(s.policies) {
-		saved.Policies = append(saved.Policies, savedPolicy{p.Source(), slices.Collect(inOrder(p.Tools())), p.Standing})
+		saved.Policies = append(saved.Policies, savedPolicy{p.Source(), p.Save(), slices.Collect(inOrder(p.Tools())), p.Standing})
 	}
 	for _, hash := range slices.Sorted(maps.Keys(s.imports)) {
 		saved.Imports = append(saved.Imports, savedImport{hash, s.imports[hash]})
@@ -75,19 +81,28 @@ func (s *State) Snapshot(head vault.Head) ([]byte, error) {
 	for _, endpoint := range slices.Sorted(maps.Keys(s.sent)) {
 		saved.Sent = append(saved.Sent, savedEndpoint{endpoint, s.sent[endpoint]})
 	}
-	saved.Outcomes, saved.Escalations, saved.Closed = s.outcomes.save(), slices.Collect(inOrder(s.escalations.byID)), s.escalations.closed
+	saved.Outcomes, saved.Escalations, saved.Closed = s.outcomes.save(now, pages), slices.Collect(inOrder(s.escalations.byID)), s.escalations.closed
 	s.filled = false
 	data := bytes.NewBufferString(snapshotFormat)
 	err = gob.NewEncoder(data).Encode(&saved)
-	return data.Bytes(), err
+	return data.Bytes(), cmp.Or(s.Damage(), err)
 }
 
 // Filled reports whether history was read into a counter since the last snapshot. That is worth a
 // new one, however few events have passed.
 func (s *State) Filled() bool { return s.filled }
 
-// Restore reads a snapshot whose origin the caller has checked.
-func Restore(data []byte) (*State, vault.Head, error) {
+// Damage returns why a page of the snapshot could not be had. The state then lacks a part, and
+// nothing that it has said since the last check may be used.
+func (s *State) Damage() error {
+	if s.pages == nil {
+		return nil
+	}
+	return s.pages.Err
+}
+
+// Restore reads a snapshot whose origin the caller has checked. Each page is read when it is first needed.
+func Restore(data []byte, pages io.ReaderAt) (*State, vault.Head, error) {
 	encoded, known := bytes.CutPrefix(data, []byte(snapshotFormat))
 	if !known {
 		return nil, vault.Head{}, fmt.Errorf("it does not have the format %q", snapshotFormat)
@@ -97,7 +112,7 @@ func Restore(data []byte) (*State, vault.Head, error) {
 		return nil, vault.Head{}, err
 	}
 	s := New(saved.Head.Workspace)
-	s.position = saved.Position
+	s.position, s.pages = saved.Position, &keyed.Reader{From: pages}
 	for _, tool := range saved.Tools {
 		s.tools[value.Fold(tool.Current.Name)], s.toolBytes = tool, s.toolBytes+len(tool.Current.Schema)
 	}
@@ -106,7 +121,7 @@ func Restore(data []byte) (*State, vault.Head, error) {
 		for _, tool := range p.Tools {
 			bound.Put(tool)
 		}
-		compiled, err := evaluator.Load(p.Source, bound)
+		compiled, err := evaluator.Restore(p.Source, p.Saved, bound)
 		if err != nil {
 			return nil, vault.Head{}, err
 		}
@@ -132,11 +147,11 @@ func Restore(data []byte) (*State, vault.Head, error) {
 		s.keepEscalation(e)
 	}
 	s.escalations.closed = saved.Closed
-	s.requests.restore(saved.Requests)
-	s.outcomes.restore(saved.Outcomes)
+	s.requests.restore(saved.Requests, s.pages)
+	s.outcomes.restore(saved.Outcomes, s.pages)
 	s.memory.Skew(s.Steady(0))
 	s.enforce()
-	if err := s.memory.Restore(saved.Counters); err != nil {
+	if err := s.memory.Restore(saved.Counters, s.pages.Get); err != nil {
 		return nil, vault.Head{}, err
 	}
 	return s, saved.Head, s.Commit()

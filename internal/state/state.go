@@ -1,5 +1,5 @@
 // Package state is the fold over a workspace's ledger: its tools, policies, agents, keys, counters,
-// escalations and request ids. Apply is the only way to change it, live and in recovery alike.
+// agent sessions, escalations and request ids. Apply is the only way to change it, live and in recovery alike.
 //
 // A State is for one goroutine at a time. The records that it hands out are never changed
 // afterwards, so they may be kept and shared.
@@ -13,6 +13,7 @@ import (
 
 	"github.com/writ-ledger/writ/evaluator"
 	"github.com/writ-ledger/writ/events"
+	"github.com/writ-ledger/writ/internal/keyed"
 )
 
 // A State is a workspace as of some event.
@@ -29,7 +30,8 @@ type State struct {
 	intake   map[int]Partition
 	sent     map[string]int64 // by a webhook's endpoint
 	requests requests
-	outcomes requests // by decision id
+	outcomes requests      // by decision id
+	pages    *keyed.Reader // of the snapshot that it was restored from, or nil
 
 	escalations escalations
 
@@ -92,6 +94,8 @@ func (s *State) Apply(e *events.Event) error {
 		err = s.applyResolved(e, b)
 	case *events.OutcomeRecorded:
 		s.applyOutcome(e, b)
+	case *events.CaseSet:
+		err = s.applyCase(e, b)
 	case *events.WebhookSent:
 		put(s, s.sent, b.Endpoint, max(s.sent[b.Endpoint], b.Before))
 	case *events.ImportFinished:

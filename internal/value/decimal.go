@@ -131,11 +131,18 @@ func (d Decimal) Add(e Decimal) Decimal {
 	if sum := d.millionths + e.millionths; d.rat == nil && e.rat == nil && -smallBound < sum && sum < smallBound {
 		return Decimal{millionths: sum}
 	}
-	sum := new(big.Rat).Add(d.fraction(), e.fraction())
-	if scaled := new(big.Rat).Mul(sum, big.NewRat(scale, 1)); scaled.IsInt() && scaled.Num().CmpAbs(big.NewInt(smallBound)) < 0 {
+	return FromFraction(new(big.Rat).Add(d.fraction(), e.fraction()))
+}
+
+// Fraction returns d in a form that can be multiplied and divided. It must not be changed.
+func Fraction(d Decimal) *big.Rat { return d.fraction() }
+
+// FromFraction takes r over. Unless r has a decimal expansion that ends, the result cannot be printed exactly.
+func FromFraction(r *big.Rat) Decimal {
+	if scaled := new(big.Rat).Mul(r, big.NewRat(scale, 1)); scaled.IsInt() && scaled.Num().CmpAbs(big.NewInt(smallBound)) < 0 {
 		return Decimal{millionths: scaled.Num().Int64()}
 	}
-	return Decimal{rat: sum}
+	return Decimal{rat: r}
 }
 
 // Sub returns d − e.
@@ -171,4 +178,12 @@ func (d *Decimal) UnmarshalJSON(text []byte) error {
 	}
 	*d = parsed
 	return nil
+}
+
+// Bits returns how many bits d takes, at most, as a fraction.
+func Bits(d Decimal) int {
+	if d.rat == nil {
+		return 128
+	}
+	return d.rat.Num().BitLen() + d.rat.Denom().BitLen()
 }

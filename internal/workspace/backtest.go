@@ -136,7 +136,7 @@ func (w *Workspace) replay(ctx context.Context, o *outlook, options backtest.Opt
 		if err != nil {
 			return nil, err
 		}
-		options.Workspace = w.Name
+		options.Workspace, options.Cases = w.Name, casesIn(ctx, store, o.size)
 		if calls, options.Settled, err = sift(ctx, store, o.size, &options); err != nil {
 			return nil, err
 		}

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -153,7 +154,7 @@ func (w *Workspace) decide(tx *gate.Tx, c *Caller, t *turn) error {
 	if t.earlier, _ = tx.State.Request(t.call, tx.Time); t.earlier > 0 || t.read {
 		return nil
 	}
-	if err := tx.State.RoomForAgents(t.call.AgentID); err != nil {
+	if err := cmp.Or(tx.State.RoomForAgents(t.call.AgentID), tx.State.RoomForSession(t.call, tx.Time)); err != nil {
 		return err
 	}
 	d, ok := tx.State.Decide(t.call, &t.input, tx.Time)

@@ -15,7 +15,7 @@ const fillMaxTries = 8
 
 var errStopping = fault.Unavailable.Errorf("Writ is stopping")
 
-// fill gives new counters the calls from before their rules. The ledger is read outside the gate's
+// fill gives new counters and agent sessions the calls from before their rules. The ledger is read outside the gate's
 // loop, so only the calls that need those counters wait, and they all wait for one reading.
 func (w *Workspace) fill(ctx context.Context, tries int) error {
 	if tries >= fillMaxTries {
@@ -41,7 +41,7 @@ func (w *Workspace) readGap() error {
 		return err
 	}
 	if err := gap.Read(w.life, w.Log); errors.Is(err, ledger.ErrDamaged) {
-		return fault.Stopped.Errorf("a limit cannot be counted: %w; `writ verify` names the first bad event", err)
+		return fault.Stopped.Errorf("a limit or an agent session cannot be counted: %w; `writ verify` names the first bad event", err)
 	} else if err != nil {
 		return err
 	}

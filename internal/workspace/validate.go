@@ -29,6 +29,7 @@ func (d *Document) tools() ([]*schemas.Tool, error) {
 type Draft struct {
 	Document
 	Policy stdjson.RawMessage `json:"policy,omitzero" jsonschema:"The policy as JSON, in place of source"`
+	Packs  evaluator.Packs    `json:"packs,omitempty" jsonschema:"The folders of contracts that it names: the text of each file, by its pack's name and its own"`
 }
 
 // Refused is an invalid draft. It carries the warnings, so that its author sees everything at once.
@@ -43,7 +44,7 @@ func (d *Draft) compile(tools schemas.Registry) (*evaluator.Policy, []source.Dia
 	if d.Source != "" && d.Policy != nil || d.Source == "" && d.Policy == nil && d.Name == "" {
 		return nil, nil, fault.Malformed.Errorf("give the policy once: as text in source, or as JSON in policy")
 	}
-	policy, warnings, err := evaluator.Compile(cmp.Or(d.Name, "policy"), []byte(d.Source+string(d.Policy)), tools)
+	policy, warnings, err := d.Packs.Compile(cmp.Or(d.Name, "policy"), []byte(d.Source+string(d.Policy)), tools)
 	if err != nil {
 		return nil, nil, &Refused{err, warnings}
 	}
@@ -64,6 +65,8 @@ type Validation struct {
 	Errors   []source.Diagnostic     `json:"errors"`
 	Warnings []source.Diagnostic     `json:"warnings"`
 	Notes    []string                `json:"notes" jsonschema:"Agents and departments that the draft names and the workspace does not know"`
+
+	normal []byte
 }
 
 // Validate compiles a draft. The workspace may be nil.
@@ -84,11 +87,24 @@ func (w *Workspace) Validate(ctx context.Context, c *Caller, r ValidateRequest) 
 	if err != nil {
 		return nil, err
 	}
-	v := &Validation{PolicyID: policy.ID(), Hash: policy.Hash(), Rules: policy.Rules(), Warnings: warnings}
+	v := &Validation{PolicyID: policy.ID(), Hash: policy.Hash(), Rules: policy.Rules(), Warnings: warnings, normal: policy.Source()}
 	if o.size > 0 {
 		v.Notes = o.strangers(policy)
 	}
 	return v, nil
+}
+
+// A Compilation is a valid draft in its normal form.
+type Compilation struct {
+	PolicyID string              `json:"policy_id"`
+	Hash     string              `json:"hash"`
+	Policy   stdjson.RawMessage  `json:"policy" jsonschema:"With its packs written in. It can be ratified as it is"`
+	Warnings []source.Diagnostic `json:"warnings"`
+}
+
+// Compiled returns what would be ratified.
+func (v *Validation) Compiled() *Compilation {
+	return &Compilation{v.PolicyID, v.Hash, v.normal, v.Warnings}
 }
 
 // A FolderValidation is what is said of a folder in which nothing is wrong.

@@ -60,7 +60,7 @@ func (s *store) Clear(ctx context.Context) error {
 	if err := s.setMark(ctx, m.generation.next(), 0, []byte{}); err != nil {
 		return err
 	}
-	for _, table := range []string{"event_rows", "call_rows", "import_rows", "node_rows"} {
+	for _, table := range []string{"event_rows", "call_rows", "case_rows", "import_rows", "node_rows"} {
 		if err := s.exec(ctx, fmt.Sprintf("ALTER TABLE %s DELETE WHERE workspace = %s AND generation < %d SETTINGS mutations_sync = 0", table, quote(s.workspace), m.generation.next())); err != nil {
 			return err
 		}

@@ -37,6 +37,12 @@ func (s *store) Write(ctx context.Context, from int64, rows *projector.Rows, nex
 	tables.Go(func() error { return s.insertEvents(inserting, g, rows.Events) })
 	tables.Go(func() error { return s.insertCalls(inserting, g, rows) })
 	tables.Go(func() error {
+		return s.insert(inserting, "case_rows", g, len(rows.Cases), func(i int, values []any) []any {
+			c := &rows.Cases[i]
+			return append(values, int64(c.Time), c.Seq, c.AgentID, c.SessionID, c.Values)
+		})
+	})
+	tables.Go(func() error {
 		imports := slices.Collect(maps.Keys(rows.Imports))
 		return s.insert(inserting, "import_rows", g, len(imports), func(i int, values []any) []any {
 			return append(values, imports[i], rows.Imports[imports[i]])

@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/writ-ledger/writ/events"
+	"github.com/writ-ledger/writ/internal/limit"
 	"github.com/writ-ledger/writ/internal/value"
 	"github.com/writ-ledger/writ/projector"
 	"github.com/writ-ledger/writ/vault"
@@ -85,6 +86,23 @@ func selectCalls(f projector.Filter) (statement string, args []any) {
 		where(true, "(time, seq) "+onward+" (?, ?)", f.After.Time.String(), f.After.Seq)
 	}
 	return statement + order, args
+}
+
+func (s *store) Cases(ctx context.Context, size int64, after projector.Cursor) (cases []events.Case, err error) {
+	rows, err := s.db.QueryContext(ctx, `SELECT micros, seq, agent_id, session_id, payload FROM case_rows
+		WHERE (micros, seq) > (?, ?) AND seq < ? ORDER BY micros, seq LIMIT ?`, int64(after.Time), after.Seq, size, limit.PageMaxCases)
+	if err != nil {
+		return nil, s.explain(err)
+	}
+	defer rows.Close()
+	for rows.Next() {
+		var c events.Case
+		if err := rows.Scan((*int64)(&c.Time), &c.Seq, &c.AgentID, &c.SessionID, &c.Values); err != nil {
+			return nil, err
+		}
+		cases = append(cases, c)
+	}
+	return cases, s.explain(rows.Err())
 }
 
 func (s *store) Tree(ctx context.Context) vault.Tree { return tree{ctx, s} }

@@ -28,6 +28,8 @@ CREATE TABLE call_rows (
 CREATE INDEX calls_by_id ON call_rows (decision_id);
 CREATE INDEX calls_by_time ON call_rows (time);
 
+CREATE TABLE case_rows (micros INTEGER, seq INTEGER, agent_id TEXT NOT NULL, session_id TEXT NOT NULL, payload TEXT NOT NULL, PRIMARY KEY (micros, seq));
+
 CREATE TABLE finished_imports (hash TEXT PRIMARY KEY, seq INTEGER NOT NULL) WITHOUT ROWID;
 
 CREATE TABLE tree_nodes (level INTEGER, position INTEGER, hash BLOB NOT NULL, PRIMARY KEY (level, position)) WITHOUT ROWID;

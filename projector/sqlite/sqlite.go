@@ -21,7 +21,7 @@ import (
 )
 
 // formatVersion must rise with any change to the schema. A file of another version is rebuilt.
-const formatVersion = 1
+const formatVersion = 2
 
 //go:embed schema.sql
 var schema string
@@ -114,6 +114,12 @@ func insertRows(ctx context.Context, tx *sql.Tx, rows *projector.Rows) error {
 	}); err != nil {
 		return err
 	}
+	if err := insert(ctx, tx, "case_rows", len(rows.Cases), func(i int, values []any) []any {
+		c := &rows.Cases[i]
+		return append(values, int64(c.Time), c.Seq, c.AgentID, c.SessionID, c.Values)
+	}); err != nil {
+		return err
+	}
 	imports := slices.Collect(maps.Keys(rows.Imports))
 	if err := insert(ctx, tx, "finished_imports", len(imports), func(i int, values []any) []any {
 		return append(values, imports[i], rows.Imports[imports[i]])
@@ -148,7 +154,7 @@ func insert(ctx context.Context, tx *sql.Tx, table string, count int, row func(i
 func (s *store) Clear(ctx context.Context) error {
 	return s.explain(sqlfile.Transact(ctx, s.db, func(tx *sql.Tx) error {
 		_, err := tx.ExecContext(ctx, `DELETE FROM watermark; DELETE FROM event_rows; DELETE FROM call_rows;
-			DELETE FROM finished_imports; DELETE FROM tree_nodes`)
+			DELETE FROM case_rows; DELETE FROM finished_imports; DELETE FROM tree_nodes`)
 		return err
 	}))
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/writ-ledger/writ/evaluator/internal/contract"
 	"github.com/writ-ledger/writ/evaluator/internal/rule"
 	"github.com/writ-ledger/writ/events"
 	"github.com/writ-ledger/writ/internal/limit"
@@ -16,6 +17,14 @@ import (
 	"github.com/writ-ledger/writ/internal/value"
 	"github.com/writ-ledger/writ/schemas"
 )
+
+// Given is what a mandate is compiled against.
+type Given struct {
+	Tools    schemas.Registry
+	Packs    contract.Packs
+	Trees    contract.Trees // it gains those that it lacks
+	Ratified bool
+}
 
 type compiler struct {
 	*source.Report
@@ -28,10 +37,15 @@ type compiler struct {
 	strangers int // action types that name no registered tool
 }
 
-// Compile checks document, the content of file, against the registry. The result means nothing if
-// the report has errors.
-func Compile(file string, document *value.Value, registry schemas.Registry, ratified bool, report *source.Report) *rule.Policy {
-	c := &compiler{Report: report, registry: registry, ratified: ratified, tools: map[*schemas.Tool]*tool{}, fields: map[string]*rule.Field{}}
+// Compile checks document, the content of the report's file. The result means nothing if the report
+// has errors.
+func Compile(document *value.Value, given Given, report *source.Report) *rule.Policy {
+	file := report.File
+	c := &compiler{Report: report, registry: given.Tools, ratified: given.Ratified, tools: map[*schemas.Tool]*tool{}, fields: map[string]*rule.Field{}}
+	if document.Get("constraints") != nil || document.Is(value.List) && len(document.Items) > 0 && document.Items[0].Get("constraints") != nil {
+		c.Errorf(document, "misplaced", "this is a contract, not a mandate: put it in a folder packs/NAME, and name that pack in a mandate that stands beside packs")
+		return nil
+	}
 	if document.Is(value.List) || document.Get("type") != nil {
 		if wrapRules(file, document); document.Levels() > limit.DocumentMaxLevels {
 			c.Errorf(document, "too_deep", "as a mandate, these rules nest deeper than the limit of %d levels", limit.DocumentMaxLevels)
@@ -41,22 +55,33 @@ func Compile(file string, document *value.Value, registry schemas.Registry, rati
 	if !c.Expect(document, value.Object, "a mandate") {
 		return nil
 	}
-	c.refuseUnsupported(document)
-	c.Keys(document, "a mandate", "id", "description", "agents", "departments", "status", "mode", "unknown_agent", "escalation", "escalate_fallback", "rules")
+	if redact := document.Get("redact"); redact != nil && (!redact.Is(value.List) || len(redact.Items) > 0) {
+		c.unsupported(redact, "any redact but []")
+	}
+	document.Delete("redact")
+	c.Keys(document, "a mandate", "id", "description", "agents", "departments", "status", "mode", "unknown_agent", "escalation", "escalate_fallback", "rules",
+		"packs", "limits", "ceilings", "case", "tools", "unknown_tool")
 
-	p := &rule.Policy{ID: c.id(c.Need(document, "a mandate", "id")), Status: c.status(document)}
-	p.Description = c.prose(document, "description")
+	p := &rule.Policy{ID: c.ID(c.Need(document, "a mandate", "id")), Status: c.status(document)}
+	p.Description = c.Prose(document, "description")
 	p.Agents, p.Departments = c.governed(document, "agents"), c.governed(document, "departments")
-	p.Shadow, p.Wary = c.choose(document, "mode", "enforce", "shadow") == "shadow", c.choose(document, "unknown_agent", "allow", "block") == "block"
+	p.Shadow, p.Wary = c.Choose(document, "mode", "enforce", "shadow") == "shadow", c.Choose(document, "unknown_agent", "allow", "block") == "block"
 	p.ResolveWait, p.UseWait = c.terms(document)
-	if c.choose(document, "escalate_fallback", "deny", "allow") == "allow" {
+	if c.Choose(document, "escalate_fallback", "deny", "allow") == "allow" {
 		p.Fallback = events.Allow
 	}
 	p.Rules = c.rules(document)
 	for _, t := range c.tools {
 		p.Schemas = append(p.Schemas, t.SchemaRef)
 	}
+	if contract.Compile(document, p, given.Packs, given.Trees, report); len(p.Rules) == 0 && !p.Wary && len(c.Errors) == 0 {
+		c.Warnf(document, "no_rules", "the mandate has no rules: it stops nothing unless it is paused")
+	}
+	if p.Setting != nil {
+		p.Schemas = append(p.Schemas, p.Setting.Know(given.Tools)...)
+	}
 	slices.SortFunc(p.Schemas, func(a, b events.SchemaRef) int { return strings.Compare(a.Name, b.Name) })
+	p.Schemas = slices.Compact(p.Schemas)
 	return p
 }
 
@@ -71,48 +96,6 @@ func wrapRules(file string, document *value.Value) {
 		document.Set("id", value.Value{Kind: value.String, Line: rules.Line, Text: strings.TrimSuffix(base, path.Ext(base))})
 	}
 	document.Set("rules", rules)
-}
-
-func (c *compiler) id(v *value.Value) string {
-	id := c.Name(v, "id")
-	if id != strings.TrimSpace(id) {
-		c.Errorf(v, "bad_name", "the id %s has a space at one end", value.Quote(id))
-	}
-	return id
-}
-
-// prose reads optional text for people. The normal form has it trimmed, or not at all if it is blank.
-func (c *compiler) prose(object *value.Value, key string) string {
-	v := object.Get(key)
-	if !c.Expect(v, value.String, key) {
-		return ""
-	}
-	if v.Text = strings.TrimSpace(v.Text); v.Text != "" {
-		return v.Text
-	}
-	object.Delete(key)
-	return ""
-}
-
-// unsupportedKeys belong to the mandate language, and this build cannot enforce them. Each maps to
-// the one value, as JSON, that asks for nothing and so can be honoured.
-var unsupportedKeys = map[string]string{
-	"redact": `[]`, "packs": `[]`,
-	"limits": "", "ceilings": "", "case": "", "tools": "", "unknown_tool": "",
-}
-
-func (c *compiler) refuseUnsupported(document *value.Value) {
-	document.Items = slices.DeleteFunc(document.Items, func(member value.Value) bool {
-		harmless, listed := unsupportedKeys[member.Key]
-		switch {
-		case !listed || strings.EqualFold(string(member.AppendJSON(nil)), harmless):
-		case harmless == "":
-			c.unsupported(&member, member.Key)
-		default:
-			c.unsupported(&member, fmt.Sprintf("any %s but %s", member.Key, harmless))
-		}
-		return listed
-	})
 }
 
 func (c *compiler) unsupported(at *value.Value, what string) {
@@ -157,9 +140,6 @@ func (c *compiler) governed(document *value.Value, key string) map[string]bool {
 func (c *compiler) rules(document *value.Value) []*rule.Rule {
 	list := document.Get("rules")
 	if list == nil || list.Is(value.List) && len(list.Items) == 0 {
-		if document.Get("unknown_agent") == nil {
-			c.Warnf(document, "no_rules", "the mandate has no rules: it stops nothing unless it is paused")
-		}
 		document.Delete("rules")
 		return nil
 	}
@@ -177,7 +157,7 @@ func (c *compiler) rules(document *value.Value) []*rule.Rule {
 		switch line, taken := lines[r.ID]; {
 		case r.ID == rule.StatusID || r.ID == rule.PausedID:
 			c.Errorf(v.Get("id"), "duplicate_id", "the rule id %q belongs to the kill switch: choose another", r.ID)
-		case r.ID == rule.UnknownAgentID:
+		case r.ID == rule.UnknownAgentID || r.ID == rule.UnknownToolID:
 			c.Errorf(v.Get("id"), "duplicate_id", "the rule id %q belongs to the setting of that name: choose another", r.ID)
 		case taken && r.ID != "":
 			c.Errorf(v.Get("id"), "duplicate_id", "the rule id %s is taken by the rule at line %d", value.Quote(r.ID), line)
@@ -201,9 +181,9 @@ func (c *compiler) rule(v *value.Value, position int) *rule.Rule {
 	if v.Get("id") == nil && ruleType != "" {
 		v.Set("id", value.Value{Kind: value.String, Line: v.Line, Text: fmt.Sprintf("%s-%d", ruleType, position)})
 	}
-	r.ID = c.id(v.Get("id"))
+	r.ID = c.ID(v.Get("id"))
 	_ = r.Verdict.UnmarshalText([]byte(c.Choice(c.Need(v, "a rule", "decision"), "block", "escalate", "allow"))) // Choice has reported it
-	if r.Reason = c.prose(v, "reason"); len(r.Reason) > limit.ReasonMaxBytes {
+	if r.Reason = c.Prose(v, "reason"); len(r.Reason) > limit.ReasonMaxBytes {
 		c.Errorf(v.Get("reason"), "too_large", "the reason is longer than the limit of %d bytes", limit.ReasonMaxBytes)
 	}
 	r.Only = c.patterns(v.Get("action_types"))
@@ -240,21 +220,10 @@ func (c *compiler) patterns(v *value.Value) (patterns rule.Patterns) {
 	return patterns
 }
 
-// choose reads one of words from an optional key. The first word is the default, which the normal
-// form leaves out.
-func (c *compiler) choose(object *value.Value, key string, words ...string) string {
-	word := c.Choice(object.Get(key), words...)
-	if word == "" || word == words[0] {
-		object.Delete(key)
-		return words[0]
-	}
-	return word
-}
-
 // ignoresMissing reads on_missing, which overrides what an enclosing rule or group says.
 func (c *compiler) ignoresMissing(object *value.Value, inherited bool) bool {
 	if inherited {
-		return c.choose(object, "on_missing", "ignore", "violation") == "ignore"
+		return c.Choose(object, "on_missing", "ignore", "violation") == "ignore"
 	}
-	return c.choose(object, "on_missing", "violation", "ignore") == "ignore"
+	return c.Choose(object, "on_missing", "violation", "ignore") == "ignore"
 }

@@ -14,8 +14,8 @@ func (c *compiler) sequenceRule(v *value.Value, r *rule.Rule) {
 	if !c.Expect(conditions, value.Object, "conditions") {
 		return
 	}
-	l := &rule.Limit{Scope: rule.Scope(c.choose(conditions, "scope", "agent", "session", "department", "workspace"))}
-	t := rule.Tally{By: l.Scope, Attempts: c.choose(conditions, "count", "went_ahead", "attempts") == "attempts"}
+	l := &rule.Limit{Scope: rule.Scope(c.Choose(conditions, "scope", "agent", "session", "department", "workspace"))}
+	t := rule.Tally{By: l.Scope, Attempts: c.Choose(conditions, "count", "went_ahead", "attempts") == "attempts"}
 	c.window(conditions, &t)
 	if department := conditions.Get("department_id"); department != nil {
 		if l.Department = c.Name(department, "department_id"); l.Scope != rule.Department {

@@ -16,6 +16,9 @@ const (
 	UnknownAgentID = "unknown_agent"
 )
 
+// UnknownToolID is the id of the rule that the setting of that name stands for.
+const UnknownToolID = "unknown_tool"
+
 // A Policy is a compiled policy.
 type Policy struct {
 	ID                   string
@@ -29,6 +32,7 @@ type Policy struct {
 	Fallback             events.Verdict // of those, where nobody can be asked
 	Rules                []*Rule
 	Schemas              []events.SchemaRef
+	Setting              *Setting // nil unless a rule is a constraint
 }
 
 // Governs reports whether the policy judges the calls of an agent in these departments.
@@ -50,10 +54,14 @@ type Rule struct {
 	When   Condition
 	Limit  *Limit
 	During *Schedule
+	Must   *Constraint
 }
 
 // Describe says in a sentence what the rule does.
 func (r *Rule) Describe() string {
+	if r.Must != nil {
+		return r.Verdict.String() + " " + r.Must.Summary
+	}
 	text := r.Verdict.String() + " " + r.Actions.String()
 	if len(r.Only) > 0 {
 		text += " (only " + r.Only.String() + ")"

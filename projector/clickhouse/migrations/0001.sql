@@ -63,6 +63,10 @@ CREATE TABLE IF NOT EXISTS call_rows (
 ENGINE = ReplacingMergeTree PARTITION BY substring(time, 1, 7) ORDER BY (workspace, generation, micros, seq)
 SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1;
 
+CREATE TABLE IF NOT EXISTS case_rows (workspace LowCardinality(String), generation UInt64, micros Int64, seq Int64, agent_id String, session_id String, payload String)
+ENGINE = ReplacingMergeTree ORDER BY (workspace, generation, micros, seq)
+SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1;
+
 CREATE TABLE IF NOT EXISTS import_rows (workspace String, generation UInt64, hash String, seq Int64)
 ENGINE = ReplacingMergeTree ORDER BY (workspace, generation, hash, seq)
 SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1;

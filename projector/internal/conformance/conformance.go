@@ -29,6 +29,7 @@ func Run(t *testing.T, dialect string, create func(*testing.T) Open) {
 		"the public views":                     (*suite).views,
 		"an authorisation is as it was sealed": (*suite).authorisation,
 		"escalations, shadows and outcomes":    (*suite).annex,
+		"cases come back in order":             (*suite).cases,
 		"an unfinished import is not shown":    (*suite).imports,
 		"records come back whole":              (*suite).records,
 		"filters":                              (*suite).filters,

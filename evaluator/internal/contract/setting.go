@@ -1,0 +1,123 @@
+package contract
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/writ-ledger/writ/evaluator/internal/expr"
+	"github.com/writ-ledger/writ/evaluator/internal/rule"
+	"github.com/writ-ledger/writ/internal/limit"
+	"github.com/writ-ledger/writ/internal/source"
+	"github.com/writ-ledger/writ/internal/value"
+)
+
+type compiler struct {
+	setting *rule.Setting
+	trees   Trees
+
+	contractIDs map[string]string // with the place of each
+	ruleIDs     map[string]bool
+	constraints int
+	bytes       int             // of the packs' files
+	optional    map[string]bool // names that the mandate lacks, and that a contract does without
+}
+
+// Compile adds to p what the mandate's packs, limits, ceilings, case, tools and unknown_tool say.
+func Compile(mandate *value.Value, p *rule.Policy, packs Packs, trees Trees, report *source.Report) {
+	r := reader{report, &compiler{
+		setting: &rule.Setting{Mandate: value.Value{Kind: value.Object}}, trees: trees,
+		contractIDs: map[string]string{}, ruleIDs: map[string]bool{}, optional: map[string]bool{},
+	}}
+	for _, taken := range p.Rules {
+		r.ruleIDs[taken.ID] = true
+	}
+	for _, key := range []string{"limits", "ceilings"} {
+		if v := r.mapping(mandate, key); v != nil {
+			r.setting.Mandate.Set(key, *v)
+		}
+	}
+	r.setting.Case = r.mapping(mandate, "case")
+	r.tools(r.mapping(mandate, "tools"))
+
+	before := len(p.Rules)
+	if verdict := r.Choose(mandate, "unknown_tool", "allow", "block", "escalate"); verdict != "allow" {
+		unknown := &rule.Rule{
+			ID: rule.UnknownToolID, Actions: anyCall, Reason: "the mandate does not know this tool",
+			Must: &rule.Constraint{Rule: &expr.Node{Op: expr.Name, Path: []string{"tool", "is_known"}}, Summary: "a tool that has no family, and no schema as of the ratification"},
+		}
+		_ = unknown.Verdict.UnmarshalText([]byte(verdict)) // Choose has checked it
+		p.Rules, r.setting.ReadsKnown = append(p.Rules, unknown), true
+	}
+	if p.Rules = append(p.Rules, r.packs(mandate, packs)...); len(p.Rules) > before {
+		p.Setting = r.setting
+	}
+	r.findSlips()
+}
+
+// mapping reads an optional mapping of anything. The result shares its members with the document.
+func (r reader) mapping(mandate *value.Value, key string) *value.Value {
+	v := mandate.Get(key)
+	if v.Is(value.Null) || !r.Expect(v, value.Object, key) || len(v.Items) == 0 {
+		mandate.Delete(key)
+		return nil
+	}
+	r.checkNumbers(v)
+	return new(*v)
+}
+
+// checkNumbers refuses what would read differently once the normal form has written it out in full.
+func (r reader) checkNumbers(v *value.Value) {
+	if v.Is(value.Number) {
+		_, fits := value.ParseComparable(v.Text)
+		if fits {
+			_, fits = value.ParseComparable(string(v.Canonical()))
+		}
+		if !fits {
+			r.Errorf(v, "bad_value", "written out, %s passes the limit of %d digits", v.Show(), limit.NumberMaxDigits)
+		}
+	}
+	for i := range v.Items {
+		r.checkNumbers(&v.Items[i])
+	}
+}
+
+func (r reader) tools(v *value.Value) {
+	if v == nil {
+		return
+	}
+	for i := range v.Items {
+		tool := &v.Items[i]
+		if err := limit.CheckName("a tool's name", tool.Key); err != nil {
+			r.Errorf(tool, "bad_name", "%s", err)
+		} else if tool.Is(value.List) && len(tool.Items) == 0 {
+			r.Errorf(tool, "empty_list", "the tool %s has no family: give it other if none fits", value.Quote(tool.Key))
+		}
+		r.setting.Tools.Add(rule.Patterns{rule.Glob(tool.Key)}, i)
+		r.setting.Families = append(r.setting.Families, r.families(tool))
+	}
+	r.setting.ToolsHash = value.Hash(v.Canonical())
+}
+
+// findSlips warns of a limit whose name is close to one that a contract would have read.
+func (r reader) findSlips() {
+	wanted := slices.Sorted(maps.Keys(r.optional))
+	for _, section := range r.setting.Mandate.Items {
+		for i := 0; i < len(section.Items) && len(wanted) > 0; i++ {
+			name := "mandate." + section.Key + "." + section.Items[i].Key
+			if hint := source.Suggest(name, wanted); hint != "" && !r.reads(name) {
+				r.Warnf(&section.Items[i], "unknown_name", "no contract reads %s%s", name, hint)
+			}
+		}
+	}
+}
+
+func (r reader) reads(name string) bool {
+	for _, tree := range r.trees {
+		for n := range tree.All() {
+			if n.Op == expr.Name && n.Dotted() == name {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -1,0 +1,100 @@
+package expr
+
+import "github.com/writ-ledger/writ/internal/value"
+
+type kind uint8
+
+const (
+	unknown kind = iota
+	missing      // a name that holds nothing
+	null         // the literal, which asks whether a name is missing
+	boolean
+	number
+	text
+	list
+	object
+)
+
+// A Value is what a name holds, or an expression gives. The zero Value is unknown.
+type Value struct {
+	kind   kind
+	truth  bool
+	number value.Decimal
+	text   string
+	json   *value.Value // a list or an object that was read
+	items  []Value      // a list that was worked out
+}
+
+// Missing returns the value of a name that holds nothing.
+func Missing() Value { return Value{kind: missing} }
+
+// OfBool returns true or false.
+func OfBool(b bool) Value { return Value{kind: boolean, truth: b} }
+
+// OfInt returns a number.
+func OfInt(n int64) Value { return Value{kind: number, number: value.DecimalOf(n)} }
+
+// OfText returns a string.
+func OfText(s string) Value { return Value{kind: text, text: s} }
+
+// OfTexts returns a list of strings.
+func OfTexts(texts []string) Value {
+	v := Value{kind: list, items: make([]Value, len(texts))}
+	for i, s := range texts {
+		v.items[i] = OfText(s)
+	}
+	return v
+}
+
+func ofDigits(digits string) Value {
+	if d, fits := value.ParseComparable(digits); fits {
+		return Value{kind: number, number: d}
+	}
+	return Value{}
+}
+
+// At returns what a document, which may be nil, holds at a path. A key that is also there in another
+// letter case is unknown, since some tools would read that one.
+func At(v *value.Value, path []string) Value {
+	for _, key := range path {
+		if !v.Is(value.Object) {
+			return Missing()
+		}
+		for i := range v.Items {
+			if other := v.Items[i].Key; other != key && value.SameButForCase(other, key) {
+				return Value{}
+			}
+		}
+		v = v.Get(key)
+	}
+	switch {
+	case v.Is(value.Bool):
+		return OfBool(v.Text == "true")
+	case v.Is(value.Number):
+		return ofDigits(v.Text)
+	case v.Is(value.String):
+		return OfText(v.Text)
+	case v.Is(value.List):
+		return Value{kind: list, json: v}
+	case v.Is(value.Object):
+		return Value{kind: object, json: v}
+	}
+	return Missing()
+}
+
+// Is reports whether v is known to be this truth value.
+func (v Value) Is(truth bool) bool { return v.kind == boolean && v.truth == truth }
+
+func (v *Value) length() int {
+	if v.json != nil {
+		return len(v.json.Items)
+	}
+	return len(v.items)
+}
+
+func (v *Value) item(i int) Value {
+	if v.json != nil {
+		return At(&v.json.Items[i], nil)
+	}
+	return v.items[i]
+}

@@ -1,0 +1,58 @@
+package bundle
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/writ-ledger/writ/evaluator"
+	"github.com/writ-ledger/writ/internal/value"
+)
+
+// The folder of packs stands beside a mandate. Nothing in a folder of drafts is ever loaded.
+const (
+	PacksFolder  = "packs"
+	DraftsFolder = "_drafts"
+)
+
+// PacksNamed returns the packs that these documents load by name. It passes over what the compiler will refuse.
+func PacksNamed(mandates ...*value.Value) (names []string) {
+	for _, mandate := range mandates {
+		if list := mandate.Get("packs"); list != nil {
+			names = append(names, list.Text)
+			for _, entry := range list.Items {
+				names = append(names, entry.Text)
+			}
+		}
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
+}
+
+// PacksIn picks, from files by their paths, the packs of a mandate that stands in dir.
+func PacksIn(files map[string]string, dir string) evaluator.Packs {
+	packs, prefix := evaluator.Packs{}, path.Join(dir, PacksFolder)+"/"
+	for name, text := range files {
+		rest, inside := strings.CutPrefix(name, prefix)
+		if pack, file, nested := strings.Cut(rest, "/"); inside && nested && !slices.Contains(strings.Split(rest, "/"), DraftsFolder) {
+			if packs[pack] == nil {
+				packs[pack] = map[string]string{}
+			}
+			packs[pack][file] = text
+		}
+	}
+	return packs
+}
+
+// AddPacks is the reverse of PacksIn.
+func AddPacks(files map[string]string, dir string, packs evaluator.Packs) {
+	for pack, own := range packs {
+		for file, text := range own {
+			files[path.Join(dir, PacksFolder, pack, file)] = text
+		}
+	}
+}
+
+func inPack(name string) bool {
+	folders := strings.Split(path.Dir(name), "/")
+	return slices.Contains(folders[:len(folders)-1], PacksFolder)
+}

@@ -1,0 +1,55 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/spf13/cobra"
+
+	"github.com/writ-ledger/writ/internal/client"
+	"github.com/writ-ledger/writ/internal/workspace"
+)
+
+func (a *app) compileCommand() *cobra.Command {
+	var tools, out string
+	cmd := command("compile FILE", "Write a mandate as it would be ratified: JSON, with its packs written in", func(args []string) error {
+		drafts, toolFile, err := a.drafts(args, tools)
+		if err != nil {
+			return err
+		}
+		if a.sameFile(args[0], out) {
+			return usagef("--out names the mandate itself")
+		}
+		raw, compiled, err := fetch(a, func(c *client.Client, reply *workspace.Compilation) ([]byte, error) {
+			return c.Post(a.ctx, "compile", workspace.ValidateRequest{Draft: drafts[0], Tools: toolFile}, reply)
+		})
+		if err != nil {
+			return err
+		}
+		text := jsontext.Value(compiled.Policy)
+		_ = text.Indent(jsontext.WithIndent("  ")) // it has just been read as JSON
+		if text = append(text, '\n'); out != "" {
+			if err := os.WriteFile(a.path(out), text, 0o666); err != nil {
+				return fmt.Errorf("writing the compiled mandate: %w", err)
+			}
+		}
+		a.show(raw, func() {
+			if a.warn(compiled.Warnings); out == "" {
+				_, _ = a.out.Write(text) // Write keeps the error
+			} else {
+				a.out.say("Compiled %s to %s.\n%s", bold(compiled.PolicyID), out, dim(compiled.Hash))
+			}
+		})
+		return nil
+	})
+	cmd.Flags().StringVar(&out, "out", "", "the `file` to write, in place of standard output")
+	cmd.Flags().StringVar(&tools, "tools", "", "a `file` of tools to check against, in place of the workspace's")
+	return cmd
+}
+
+func (a *app) sameFile(first, second string) bool {
+	one, _ := os.Stat(a.path(first))
+	other, _ := os.Stat(a.path(second))
+	return os.SameFile(one, other)
+}
