@@ -84,7 +84,7 @@ func (d *desk) judge(call *events.Call) events.DecisionMade {
 
 func (d *desk) decide(call *events.Call) events.DecisionMade {
 	decision := d.judge(call)
-	d.memory.Observe(&events.Record{Call: *call, Time: d.at.Time, Decision: decision.Decision, WentAhead: decision.WentAhead})
+	d.memory.Observe(&events.Record{Call: *call, Time: d.at.Time, Decision: decision.Decision, WentAhead: decision.WentAhead, Findings: decision.Findings, Annex: decision.Annex})
 	return decision
 }
 

@@ -104,10 +104,10 @@ func (r *trial) loseRace() {
 }
 
 func (r *trial) restart() {
-	data, err := r.memory.Save(r.at.Time)
+	data, err := r.memory.Save(r.at.Time, true, nil)
 	if err == nil {
 		r.memory = evaluator.NewMemory(r.set, r.record)
-		err = r.memory.Restore(data)
+		err = r.memory.Restore(data, nil)
 	}
 	if err != nil {
 		r.Fatal(err)
@@ -170,8 +170,8 @@ func TestOnlyANewCounterNeedsFilling(t *testing.T) {
 
 	d.set = evaluator.NewSet(burst(t, 5, 60))
 	d.memory.Track(d.set, 20)
-	saved, err := d.memory.Save(start)
-	if d.memory = evaluator.NewMemory(d.set, nil); err != nil || d.memory.Restore(saved) != nil {
+	saved, err := d.memory.Save(start, true, nil)
+	if d.memory = evaluator.NewMemory(d.set, nil); err != nil || d.memory.Restore(saved, nil) != nil {
 		t.Fatal("a counter with a gap did not survive a restart")
 	}
 	input := d.set.Prepare(call)
@@ -182,7 +182,7 @@ func TestOnlyANewCounterNeedsFilling(t *testing.T) {
 	if d.memory.Fill(older); !d.memory.Ready(d.set, &input) || !d.judge(call).WentAhead {
 		t.Error("the fill did not close the gap")
 	}
-	if other := newDesk(burst(t, 5, 61)).memory; other.Restore(saved) == nil || other.Restore([]byte("junk")) == nil {
+	if other := newDesk(burst(t, 5, 61)).memory; other.Restore(saved, nil) == nil || other.Restore([]byte("junk"), nil) == nil {
 		t.Error("the counters of another set, or junk, were restored")
 	}
 }

@@ -83,7 +83,7 @@ func newCall(tree *value.Value, sizeHint int) (*Call, error) {
 	}
 	if way := tree.Get("on_escalate"); way != nil {
 		if c.OnEscalate = way.Text; way.Text != HandOver && way.Text != FallBack {
-			return nil, fault.Malformed.Errorf("on_escalate is %s or %s; leave it out to wait for an approver", HandOver, FallBack)
+			return nil, fault.Malformed.Errorf("on_escalate must be one of %s, %s, not %s: leave it out to wait for an approver", HandOver, FallBack, way.Show())
 		}
 	}
 	if tree.Levels() > limit.CallMaxLevels {

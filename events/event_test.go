@@ -65,6 +65,12 @@ func samples() []sample {
 		},
 		{&PolicyRetired{"p", true, "key:k"}, `{"policy_id":"p","shadow":true,"by":"key:k"}`},
 		{&EscalationResolved{"E", "approved", "Checked.", "ann", "key:k"}, `{"escalation_id":"E","resolution":"approved","reason":"Checked.","resolver":"ann","by":"key:k"}`},
+		{&CaseSet{AgentID: "a", SessionID: "s", By: "key:k", Payload: []byte(`{"verified":true}`)}, `{"payload_hash":"HASH","agent_id":"a","session_id":"s","by":"key:k"}`},
+		{
+			&DecisionMade{Annex: Annex{Door: HandOver}, Facts: []Facts{{"p", []string{"command"}, []string{"is_egress"}, &SessionCounts{1, 2, 3, 4, 5, 6}}}},
+			`{"decision":"block","went_ahead":false,"reasoning":"","policy_set":"","policies_triggered":[],"tool_schema":null,"collective_limits":[],"on_escalate":"ask",` +
+				`"facts":[{"policy_id":"p","families":["command"],"tool":["is_egress"],"session":{"calls":1,"files_read":2,"files_written":3,"secrets_read":4,"egress_calls":5,"commands_run":6}}]}`,
+		},
 		{&WebhookSent{"ab/block", 7}, `{"endpoint":"ab/block","before":7}`},
 		{&OutcomeRecorded{DecisionID: "D", Status: "error", By: "key:k"}, `{"decision_id":"D","status":"error","by":"key:k"}`},
 		{
@@ -72,7 +78,7 @@ func samples() []sample {
 			`{"payload_hash":"HASH","decision_id":"D","status":"ok","duration_ms":0,"result_hash":"ab","by":"key:k"}`,
 		},
 		{
-			&DecisionMade{Annex: Annex{"E", true, &Approval{"F", "key:k", nil}, []Finding{{"p", "r", Block, "why"}}, nil}},
+			&DecisionMade{Annex: Annex{"E", true, "", &Approval{"F", "key:k", nil}, []Finding{{"p", "r", Block, "why"}}, nil}},
 			`{"decision":"block","went_ahead":false,"reasoning":"","policy_set":"","policies_triggered":[],"tool_schema":null,"collective_limits":[],"escalation_id":"E","joined":true,` +
 				`"approval":{"escalation_id":"F","by":"key:k","waived":[]},"shadow_findings":[{"policy_id":"p","rule_id":"r","decision":"block","reason":"why"}]}`,
 		},
@@ -80,7 +86,7 @@ func samples() []sample {
 		{
 			&DecisionMade{Escalate, false, "Why.", Authorisation{"sha256:01", []Finding{{"p", "r", Escalate, "why"}}, &ref, []LimitState{
 				{PolicyID: "p", RuleID: "r", Scope: "agent", Group: "a", Members: 1, Sum: &sum, Limit: value.DecimalOf(5), Window: 60, Source: "memory"},
-			}}, Annex{}, 1},
+			}}, Annex{}, nil, 1},
 			`{"decision":"escalate","went_ahead":false,"reasoning":"Why.","policy_set":"sha256:01","policies_triggered":[{"policy_id":"p","rule_id":"r","decision":"escalate","reason":"why"}],"tool_schema":` + refText +
 				`,"collective_limits":[{"policy_id":"p","rule_id":"r","scope":"agent","group":"a","members":1,"sum":9007199254740993.1,"limit":5,"window":60,"remaining":0,"source":"memory"}],"semantics":1}`,
 		},

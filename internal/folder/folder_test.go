@@ -39,7 +39,7 @@ func TestLookingCreatesNothing(t *testing.T) {
 	names, listErr := f.Workspaces()
 	checkpoint, readErr := w.Checkpoint()
 	ledgertest.Must(t, errors.Join(f.Check(), listErr, readErr))
-	if names != nil || checkpoint != nil || w.Snapshot() != nil || w.Exists() || exists(f.Path) {
+	if names != nil || checkpoint != nil || snapshotIn(w) != nil || w.Exists() || exists(f.Path) {
 		t.Error("there is something in a folder that nobody created")
 	}
 }
@@ -175,13 +175,13 @@ func TestRacingCheckpointsKeepTheNewest(t *testing.T) {
 func TestTheCacheMayBeDeleted(t *testing.T) {
 	w := create(t, fresh(t), "default")
 	for _, text := range []string{"a long snapshot", "short"} {
-		ledgertest.Must(t, w.PutSnapshot([]byte(text)))
-		if got := w.Snapshot(); string(got) != text {
+		put(t, opened(t, w), false, "", text)
+		if got := snapshotIn(w); string(got) != text {
 			t.Errorf("the snapshot is %q, want %q", got, text)
 		}
 		projection, err := w.Projection()
 		ledgertest.Must(t, errors.Join(err, os.RemoveAll(filepath.Dir(projection))))
-		if w.Snapshot() != nil || !w.Exists() {
+		if snapshotIn(w) != nil || !w.Exists() {
 			t.Error("the projection's folder is not the cache, whole and alone")
 		}
 	}

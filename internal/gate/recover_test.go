@@ -165,6 +165,30 @@ func TestASnapshotOfNoUseIsPassedOver(t *testing.T) {
 	}
 }
 
+func TestADamagedPageGivesNoWrongAnswer(t *testing.T) {
+	r := newRig(t, 999)
+	r.w.Seal(ledgertest.Call(t, `{"agent":"a","tool":"mail","request_id":"once"}`, events.Allow)...)
+	r.grow(snapshotCalls)
+	r.visit()
+	retry := must(events.ParseCall([]byte(`{"agent":"a","tool":"mail","request_id":"once"}`)))
+	recall := func() (batches int) {
+		g, remembered := r.open(&tap{Log: r.log, onRead: func() error { batches++; return nil }}), false
+		ledgertest.Must(t, g.Do(t.Context(), func(tx *Tx) error {
+			_, remembered = tx.State.Request(retry, tx.Time)
+			return nil
+		}))
+		if g.Close(); !remembered {
+			t.Error("the request id was forgotten")
+		}
+		return batches
+	}
+	sound := recall()
+	r.shelf.pages[0] ^= 1
+	if damaged, mended := recall(), recall(); sound > 2 || damaged < len(r.w.Batches) || mended != sound {
+		t.Errorf("the starts read %d, %d and %d batches of %d", sound, damaged, mended, len(r.w.Batches))
+	}
+}
+
 func TestAnIdleGateFollowsTheLedgerAndKeepsACheckpoint(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t, 9)

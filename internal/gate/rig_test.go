@@ -16,6 +16,7 @@ import (
 	"github.com/writ-ledger/writ/evaluator"
 	"github.com/writ-ledger/writ/events"
 	"github.com/writ-ledger/writ/internal/fault"
+	"github.com/writ-ledger/writ/internal/keyed"
 	"github.com/writ-ledger/writ/internal/ledgertest"
 	"github.com/writ-ledger/writ/ledger"
 	"github.com/writ-ledger/writ/vault"
@@ -152,25 +153,46 @@ func (r *rig) audit(log ledger.Log, most int64, answers []answer) (decisions int
 
 // A shelf is a Shelf in memory.
 type shelf struct {
-	mu                   sync.Mutex
+	mu, putting          sync.Mutex
 	snapshot, checkpoint []byte
-	failure              error // of every write
+	pages                []byte // only ever added to
+	failure              error  // of every write
 }
 
-func (s *shelf) Snapshot() []byte {
+func (s *shelf) Snapshots() keyed.Store { return s }
+
+func (s *shelf) Open() []byte {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.snapshot
 }
 
-func (s *shelf) PutSnapshot(data []byte) error {
+func (s *shelf) ReadAt(page []byte, at int64) (int, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.failure == nil {
-		s.snapshot = data
-	}
-	return s.failure
+	return bytes.NewReader(s.pages).ReadAt(page, at)
 }
+
+func (s *shelf) Put(_ bool, save func(*keyed.Writer) ([]byte, error)) error {
+	s.putting.Lock()
+	defer s.putting.Unlock()
+	w := &keyed.Writer{At: int64(len(s.pages)), Whole: s.Open() == nil}
+	data, err := save(w)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err == nil {
+		s.snapshot, s.pages = data, append(s.pages, w.Pages...)
+	}
+	return err
+}
+
+func (s *shelf) Drop() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.snapshot = nil
+}
+
+func (*shelf) Close() {}
 
 func (s *shelf) Checkpoint() ([]byte, error) {
 	s.mu.Lock()

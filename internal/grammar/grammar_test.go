@@ -26,7 +26,9 @@ const (
 	tools = `{name: pay, schema: {properties: {amount: {type: number}, currency: {type: string}, tags: {type: array}}}}`
 
 	// Each sample has every kind of mapping, and every key that takes one of several words.
-	mandateSample = `{id: m, description: d, agents: [a], departments: d, status: active, mode: enforce, unknown_agent: allow, redact: [],
+	contractSample = `{id: c, description: d, action: a, families: [read], applies_when: "true", constraints: [{id: k, rule: "true", on_fail: block, reason: r}]}`
+	mandateSample  = `{id: m, description: d, agents: [a], departments: d, status: active, mode: enforce, unknown_agent: allow, redact: [],
+	  packs: [{name: own, contracts: [` + contractSample + `]}], limits: {a: 1}, ceilings: {a: 1}, case: {a: 1}, tools: {a: [read]}, unknown_tool: allow, escalate_fallback: deny,
 	  escalation: {resolve_within_seconds: 5, use_within_seconds: 5}, rules: [
 	  {id: r, type: argument, tool: pay, decision: block, reason: r, on_missing: ignore, conditions: {operator: OR, on_missing: ignore, rules: [
 	    {field: amount, operator: ">", value: 1, currency: EUR, currency_field: currency}, {field: tags, operator: exists, value: true}]}},
@@ -39,7 +41,7 @@ const (
 	  {type: sequence, decision: block, conditions: {mode: sum, tool: pay, field: amount, max_sum: 1, period: day, timezone: UTC}},
 	  {type: sequence, decision: block, conditions: {mode: ordered, steps: [a, [b, c]], window_seconds: 1}}]}`
 	scenarioSample = `{description: d, start: "2026-01-05", tools: [tools.yaml], agents: {a: {departments: [d]}}, policies: [` + mandateSample + `], steps: [
-	  {name: n, at: 1, agent: a, tool: t, session: s, action_content: c, arguments: {}, metadata: {}, expect: allow, fired: [r], shadow_fired: []},
+	  {name: n, at: 1, agent: a, tool: t, session: s, action_content: c, arguments: {}, metadata: {}, expect: allow, fired: [r], shadow_fired: [], case: {}, on_escalate: ask},
 	  {agent_id: a, action_type: t, session_id: s, expect: allow}]}`
 	departmentsSample = `{departments: {d: [a]}, agents: [a]}`
 )
@@ -52,6 +54,10 @@ var readers = map[string]struct {
 	"mandate": {mandateSample, func(text []byte) error {
 		given, _, _ := schemas.Read("tools.yaml", []byte(tools), "")
 		_, _, err := evaluator.Compile("m.json", text, schemas.Registry{"pay": given[0]})
+		return err
+	}},
+	"contract": {contractSample, func(text []byte) error {
+		_, _, err := evaluator.Packs{"own": {"c.json": string(text)}}.Compile("m.yaml", []byte("{id: m, packs: own}"), nil)
 		return err
 	}},
 	"scenario": {scenarioSample, func(text []byte) error {
@@ -223,7 +229,9 @@ func TestEveryExampleFitsItsSchema(t *testing.T) {
 			switch {
 			case document.Get("steps") != nil && document.Get("policies") != nil:
 				is = "scenario"
-			case document.Get("rules") != nil || document.Get("decision") != nil && document.Get("type") != nil:
+			case document.Get("constraints") != nil || strings.Contains(place, "contract/packs/"):
+				is = "contract"
+			case document.Get("rules") != nil || document.Get("packs") != nil || document.Get("decision") != nil && document.Get("type") != nil:
 				is = "mandate"
 			case strings.HasSuffix(place, "departments.yaml") && document != nil:
 				is = "departments"
@@ -233,7 +241,7 @@ func TestEveryExampleFitsItsSchema(t *testing.T) {
 			}
 			// A transcript may hold a file that is wrong on purpose. Then Writ must find more in it than a tool or a file that is missing here.
 			wrong := strings.Contains(place, ".txtar") && slices.ContainsFunc(source.ErrorsIn(readers[kind].read(document.AppendJSON(nil))), func(d source.Diagnostic) bool {
-				return d.Code != "unknown_tool" && d.Code != "missing_file"
+				return d.Code != "unknown_tool" && d.Code != "missing_file" && d.Code != "missing_pack"
 			})
 			if err := check(document); err == nil {
 				fitting++

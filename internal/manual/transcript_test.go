@@ -26,6 +26,8 @@ func TestTheREADMEsTranscriptIsTrue(t *testing.T) { replay(t, "../../README.md")
 
 func TestThePreflightTranscriptIsTrue(t *testing.T) { replay(t, "../../docs/preflight.md") }
 
+func TestTheContractsTranscriptIsTrue(t *testing.T) { replay(t, "../../docs/contracts.md") }
+
 type step struct{ command, output string }
 
 // steps reads a page's console blocks. A command follows "$ ", and goes on after a backslash.

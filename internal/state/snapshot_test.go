@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/writ-ledger/writ/events"
+	"github.com/writ-ledger/writ/internal/keyed"
 	"github.com/writ-ledger/writ/internal/ledgertest"
 	"github.com/writ-ledger/writ/vault"
 )
@@ -19,7 +20,15 @@ func (w *world) act(r *rand.Rand) {
 	pick := func(words ...string) string { return words[r.IntN(len(words))] }
 	agent, policy, name := pick("a", "b", "c", "d"), pick("p", "q"), fmt.Sprint(r.IntN(6))
 	w.pass(time.Duration(r.IntN(8)) * time.Second)
-	switch n := r.IntN(48); {
+	switch n := r.IntN(66); {
+	case n == 48 || n == 49:
+		w.add(w.ratificationOf(contractsOf(policy, pick("enforce", "shadow"), pick("[a, b]", "[a, b, c, d]"), pick("read", "write"))))
+	case n == 50:
+		w.add(&events.CaseSet{AgentID: agent, SessionID: "1", Payload: []byte(`{"most":` + name + `}`)})
+	case n == 51 && r.IntN(3) == 0:
+		w.pass(17 * 24 * time.Hour)
+	case n > 50:
+		w.try(touch(agent, pick("1", "2"), pick("Read", "Write", "open"), name))
 	case n == 40 || n == 41:
 		mode, scope := pick("enforce", "shadow"), pick("agent", "department", "workspace")
 		w.add(w.ratificationOf(fmt.Sprintf(`{id: %s, mode: %s, escalation: {resolve_within_seconds: 90, use_within_seconds: 40}, rules: [
@@ -69,6 +78,9 @@ func (w *world) act(r *rand.Rand) {
 	}
 }
 
+// saved returns a whole snapshot. Its pages' hashes are in it.
+func (w *world) saved(s *State) []byte { return must(s.Snapshot(w.head, &keyed.Writer{Whole: true})) }
+
 // behaviour is what s would answer now. It reaches what a snapshot leaves to be worked out again.
 func (w *world) behaviour(s *State) string {
 	answers := []any{s.toolBytes, s.Agents(), s.Keys()}
@@ -76,7 +88,8 @@ func (w *world) behaviour(s *State) string {
 		call := payment(agent, "1", 4)
 		d, ok := decide(s, call, w.now)
 		seq, _ := s.Request(call, w.now)
-		answers = append(answers, d, ok, seq)
+		written, known := decide(s, touch(agent, "1", "Write", "3"), w.now)
+		answers = append(answers, d, ok, seq, written, known)
 	}
 	return string(must(json.Marshal(answers)))
 }
@@ -87,6 +100,7 @@ func TestLiveRefoldedAndRestoredStatesAreEqual(t *testing.T) {
 			t.Parallel()
 			r, w := rand.New(rand.NewPCG(seed, 1)), newWorld(t)
 			var snapshots [][]byte
+			pages := new(keyed.Writer) // each snapshot adds to those of the one before
 			for round := range 60 {
 				lose := w.mark()
 				for range 1 + r.IntN(6) {
@@ -102,19 +116,19 @@ func TestLiveRefoldedAndRestoredStatesAreEqual(t *testing.T) {
 					w.fill(w.State)
 				}
 				if round%20 == 15 {
-					snapshots = append(snapshots, must(w.Snapshot(w.head)))
+					snapshots = append(snapshots, must(w.Snapshot(w.head, pages)))
 				}
 			}
 
 			others := map[string]*State{"the refolded state": w.fold(New(ledgertest.Workspace), vault.Head{Workspace: ledgertest.Workspace})}
 			for i, data := range snapshots {
-				restored, head, err := Restore(data)
+				restored, head, err := Restore(data, bytes.NewReader(pages.Pages))
 				ledgertest.Must(t, err)
 				others[fmt.Sprint("snapshot ", i, " with its tail")] = w.fold(restored, head)
 			}
 			w.fill(w.State)
 			for name, s := range others {
-				if w.fill(s); !bytes.Equal(must(s.Snapshot(w.head)), must(w.Snapshot(w.head))) {
+				if w.fill(s); !bytes.Equal(w.saved(s), w.saved(w.State)) {
 					t.Errorf("%s is saved differently from the live state", name)
 				}
 				if got, want := w.behaviour(s), w.behaviour(w.State); got != want {
@@ -131,7 +145,7 @@ func TestARestoredStateReadsTheCalendarAcrossAClockReset(t *testing.T) {
 	w.pass(-3 * time.Hour)
 	w.add(&events.ClockReset{})
 	w.commit()
-	restored, _, err := Restore(must(w.Snapshot(w.head)))
+	restored, _, err := Restore(w.saved(w.State), nil)
 	ledgertest.Must(t, err)
 	if d, _ := decide(restored, payment("a", "", 1), w.now); d.Decision != events.Block {
 		t.Errorf("in the blocked hour: %s", d.Reasoning)
@@ -140,11 +154,11 @@ func TestARestoredStateReadsTheCalendarAcrossAClockReset(t *testing.T) {
 
 func TestRestoreRefusesWhatItCannotRead(t *testing.T) {
 	w := newWorld(t)
-	data := must(w.Snapshot(w.head))
+	data := w.saved(w.State)
 	for name, bad := range map[string][]byte{
 		"empty": nil, "torn": data[:len(data)-1], "of another format": bytes.Replace(data, []byte(snapshotFormat), []byte("writ snapshot 0\n"), 1),
 	} {
-		if _, _, err := Restore(bad); err == nil {
+		if _, _, err := Restore(bad, nil); err == nil {
 			t.Errorf("a snapshot that is %s was restored", name)
 		}
 	}

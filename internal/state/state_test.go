@@ -121,8 +121,8 @@ func TestRequestIDs(t *testing.T) {
 	w.try(payment("ab", "c", 1))
 	w.commit()
 	expect("ab", "c", 8)
-	if len(w.requests.queue) != 1 {
-		t.Errorf("%d requests are held", len(w.requests.queue))
+	if w.saved(w.State); w.requests.table.Len() != 1 {
+		t.Errorf("%d requests are held", w.requests.table.Len())
 	}
 }
 
@@ -131,7 +131,7 @@ func TestOnlyTheLatestRequestIDsAreRemembered(t *testing.T) {
 	call := payment("a", "first", 1)
 	w.try(call)
 	w.commit()
-	w.requests.queue = append(w.requests.queue, make([]request, limit.RequestIDsMaxCount-1)...)
+	w.requests.added += limit.RequestIDsMaxCount - 1
 	if _, ok := w.Request(call, w.now); !ok {
 		t.Error("the id was forgotten at the limit")
 	}

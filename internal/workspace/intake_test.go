@@ -95,7 +95,7 @@ func TestTheIntakesPlaceSurvivesASnapshot(t *testing.T) {
 	p := s.start()
 	first := answersOf(p.take(3, 0, make([]string, 300)...))
 	p.stop()
-	if s.shelf.Snapshot() == nil {
+	if s.shelf.Snapshots().Open() == nil {
 		t.Fatal("there is no snapshot")
 	}
 	same(t, "again", answersOf(s.start().take(3, 299, "")), first[299:])

@@ -51,6 +51,11 @@ func Compile(mandate *value.Value, p *rule.Policy, packs Packs, trees Trees, rep
 	if p.Rules = append(p.Rules, r.packs(mandate, packs)...); len(p.Rules) > before {
 		p.Setting = r.setting
 	}
+	for _, key := range []string{"limits", "ceilings", "case", "tools"} {
+		if v := mandate.Get(key); v != nil && p.Setting == nil && len(r.Errors) == 0 {
+			r.Warnf(v, "unused", "only contracts read %s, and this mandate names no pack", key)
+		}
+	}
 	r.findSlips()
 }
 
