@@ -156,6 +156,14 @@ const (
 	MCPExitMaxWait        = time.Second      // for the server's process, before each signal
 )
 
+// The coding-agent hook.
+const (
+	HookEventMaxBytes = 128 * MiB        // from the client, with the contents of files
+	HookMaxWait       = 5 * time.Second  // for one run
+	HookClientMaxWait = 30 * time.Second // after which the client gives up on it
+	HookMaxTries      = 3                // of a server
+)
+
 // Reads.
 const (
 	ProjectionMaxStall    = 15 * time.Second
