@@ -1,0 +1,85 @@
+package hook
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/writ-ledger/writ/internal/source"
+	"github.com/writ-ledger/writ/internal/value"
+)
+
+const starter = `# What coding agents may do. After an edit, run ` + "`writ hook install`" + ` again.
+id: coding.agents
+description: Guards coding agents against accidents and leaks.
+agents: [%s]
+
+# The kill switch: anything but active blocks every call, as soon as this file is saved.
+status: active
+
+# A tool that Writ knows nothing about, as most MCP tools are: ALLOW, ESCALATE or BLOCK.
+unknown_tool: ALLOW
+
+# What becomes of an escalation when nobody can be asked: deny or allow.
+escalate_fallback: deny
+
+# To be asked before a session writes more files than this:
+# limits:
+#   max_files_written: 40
+
+# These two are built in. One of your own is a folder of contracts, packs/<name>/, beside this file.
+packs:
+  - baseline # wiping the home folder, piping a download into a shell, forced pushes, changes to Writ
+  - session  # sending data off the machine after reading a credential
+`
+
+// Starter returns a first mandate, for both clients and this agent.
+func Starter(agent string) string {
+	agents := []string{string(Claude), string(Codex)}
+	if name := value.Text(agent); !slices.Contains(agents, agent) {
+		agents = append(agents, string(name.AppendJSON(nil)))
+	}
+	return fmt.Sprintf(starter, strings.Join(agents, ", "))
+}
+
+// DefaultMandate returns the path of the mandate that is used when none is named.
+func (d Dir) DefaultMandate() string { return filepath.Join(d.Data, "mandate.yaml") }
+
+// WriteStarter puts Starter's mandate there.
+func (d Dir) WriteStarter(agent string) error {
+	return replace(d.DefaultMandate(), []byte(Starter(agent)))
+}
+
+// SwitchedOff reads a mandate file's status, and nothing else of it.
+func SwitchedOff(path string) (bool, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return false, fmt.Errorf("cannot read the mandate: %w", err)
+	}
+	report := &source.Report{File: path}
+	mandate := source.Parse(path, data, report)
+	if len(report.Errors) > 0 { // the message might quote a limit, and the agent reads this
+		return false, fmt.Errorf("cannot read the mandate %s, at line %d: `writ validate` says why", path, report.Errors[0].Line)
+	} else if !mandate.Is(value.Object | value.List) {
+		return false, fmt.Errorf("%s holds no mandate", path)
+	}
+	return isOff(mandate), nil
+}
+
+func isOff(mandate *value.Value) bool {
+	status := mandate.Get("status")
+	return status != nil && value.Fold(status.Text) != "active"
+}
+
+// SwitchedOn returns a mandate's text as it would be with an active status, on the same lines.
+// That is what the hook ratifies: a status sealed with the rules would outlast the file's.
+func SwitchedOn(name, text string) (on string, wasOff bool) {
+	mandate := source.Parse(name, []byte(text), new(source.Report))
+	if !isOff(mandate) {
+		return text, false
+	}
+	mandate.Delete("status")
+	return string(source.Excerpt(mandate)), true
+}
