@@ -98,6 +98,9 @@ func (a *app) showPolicy(p *workspace.Policy) {
 func (a *app) switchCommand(verb, short string) *cobra.Command {
 	var which workspace.Which
 	cmd := command(verb+" ID", short, func(args []string) error {
+		if !which.Shadow {
+			defer a.overruleHook(args[0])()
+		}
 		return post(a, "policies/"+client.Segment(args[0])+"/"+verb, which, func(s *workspace.Switched) {
 			is, effect := "is now", map[string]string{
 				workspace.Active:   "its rules decide",

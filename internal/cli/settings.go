@@ -50,7 +50,7 @@ func (a *app) settle(cmd *cobra.Command) error {
 	if flags.Changed("server") && cmd.Name() == "serve" {
 		return usagef("serve takes its address from --listen, not from --server")
 	}
-	if flags.Changed("data") && flags.Changed("server") {
+	if flags.Changed("data") && flags.Changed("server") && !isHook(cmd) {
 		return usagef("give --data or --server, not both")
 	}
 	names := append([]string{"workspace", "api-key", "signing-key", "listen", "advertise", "no-projector", "webhook", "escalation-webhook", "block-webhook", "log-level"}, stackFlags...)
