@@ -29,8 +29,8 @@ type Event struct {
 	DurationMS  *float64       `json:"duration_ms"`
 }
 
-// ReadEvent reads r to its end, even when it refuses the event: Codex may take a broken pipe for a
-// failed hook, and run the call.
+// ReadEvent reads r to its end, even when it refuses the event: some versions of Codex take a broken
+// pipe for a failed hook, and run the call.
 func ReadEvent(r io.Reader) (*Event, error) {
 	data, err := io.ReadAll(io.LimitReader(r, limit.HookEventMaxBytes+1))
 	if len(data) > limit.HookEventMaxBytes {
