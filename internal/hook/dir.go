@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/writ-ledger/writ/internal/limit"
 )
 
 // A Dir is the hook's part of a data folder:
@@ -53,6 +55,8 @@ func (d Dir) note(path, text string) error {
 
 // lock keeps other processes from installing, and from pausing or resuming by a file.
 func (d Dir) lock(ctx context.Context) (unlock func(), err error) {
+	ctx, cancel := context.WithTimeout(ctx, limit.HookMaxWait)
+	defer cancel()
 	lock := flock.New(d.path(".lock"))
 	if err = d.mkdir(); err == nil {
 		_, err = lock.TryLockContext(ctx, 2*time.Millisecond)

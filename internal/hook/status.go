@@ -23,6 +23,9 @@ type Check struct {
 	Detail string `json:"detail"`
 }
 
+// Without its flags, that command would put the default mandate in this one's place.
+const installAgain = "run `writ hook install` again, with the same flags"
+
 func passed(name, format string, args ...any) Check {
 	return Check{name, true, fmt.Sprintf(format, args...)}
 }
@@ -35,7 +38,7 @@ func failed(name, format string, args ...any) Check {
 func (h *Hook) CheckFiles() []Check {
 	checks := []Check{h.checkEntry(), passed("binary", "%s", h.Binary)}
 	if _, err := exec.LookPath(h.Binary); err != nil {
-		checks[1] = failed("binary", "%s cannot be run, so every call is blocked: run `writ hook install`", h.Binary)
+		checks[1] = failed("binary", "%s cannot be run, so every call is blocked: "+installAgain, h.Binary)
 	}
 	if h.Mandate == "" {
 		return checks
@@ -53,7 +56,7 @@ func (h *Hook) checkEntry() Check {
 	case err != nil:
 		return failed("entry", "%s", err)
 	case !settings.Holds(h.Dir, &h.Installation):
-		return failed("entry", "Writ's entries in %s are missing or changed: run `writ hook install`", h.Settings)
+		return failed("entry", "Writ's entries in %s are missing or changed: "+installAgain, h.Settings)
 	case settings.Disabled():
 		return failed("entry", "disableAllHooks is set in %s, so no call is judged", h.Settings)
 	}
@@ -90,7 +93,7 @@ func (h *Hook) CheckLedger(ctx context.Context, draft *workspace.Draft) []Check 
 	case CodeOf(err) == fault.Forbidden:
 		return append(checks, passed("policy", "not checked, since an agent's key reads no policy: give an admin's with --api-key"))
 	case err != nil:
-		return append(checks, failed("policy", "%s: run `writ hook install`", err))
+		return append(checks, failed("policy", "%s: "+installAgain, err))
 	}
 	checks = append(checks, h.CheckPolicy(ctx, &policy))
 	if draft != nil {
@@ -108,7 +111,7 @@ func (h *Hook) CheckPolicy(ctx context.Context, p *workspace.Policy) Check {
 	case err != nil:
 		return failed("policy", "%s", err)
 	case p.Status == workspace.Retired:
-		return failed("policy", "%s is retired, and stops nothing: run `writ hook install`", p.PolicyID)
+		return failed("policy", "%s is retired, and stops nothing: "+installAgain, p.PolicyID)
 	case p.Shadow:
 		return failed("policy", "%s is a shadow, and stops nothing", p.PolicyID)
 	case !governs:
@@ -144,7 +147,7 @@ func (h *Hook) checkEdits(ctx context.Context, draft *workspace.Draft, p *worksp
 		reason, _, _ := strings.Cut(err.Error(), "\n")
 		return failed("edits", "the files do not compile, and version %d stays in force: %s", p.Version, reason)
 	case v.PolicyID != p.PolicyID:
-		return failed("edits", "the file's id is now %s, and its status still switches %s: run `writ hook install`", v.PolicyID, p.PolicyID)
+		return failed("edits", "the file's id is now %s, and its status still switches %s: "+installAgain, v.PolicyID, p.PolicyID)
 	case v.Hash != p.Hash:
 		return failed("edits", "the files differ from version %d: put them in force with `writ ratify %s`", p.Version, quote(h.Mandate))
 	}
