@@ -44,9 +44,12 @@ func hideBelow(v *value.Value, ofFile bool) {
 		return member.Is(value.String) && slices.Contains(pathKeys, plain(member.Key))
 	})
 	for i := range v.Items {
-		if member := &v.Items[i]; ofFile && slices.Contains(contentKeys, plain(member.Key)) {
+		switch member := &v.Items[i]; {
+		case (member.Key == "patch" || member.Key == "input") && strings.HasPrefix(strings.TrimSpace(member.Text), "*** Begin Patch"):
+			member.Text = outline(member.Text)
+		case ofFile && slices.Contains(contentKeys, plain(member.Key)):
 			replaceStrings(member, digest)
-		} else {
+		default:
 			hideBelow(member, ofFile)
 		}
 	}

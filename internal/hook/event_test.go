@@ -24,6 +24,7 @@ func TestArgumentsLeaveWithoutTheContentsOfFiles(t *testing.T) {
 		{"mcp__chat__send", `{"content":"x","n":9007199254740993.10}`, `{"content":"x","n":9007199254740993.10}`},
 		{"apply_patch", `{"command":` + quoted + `}`, `{"command":"` + outlined + `"}`},
 		{"apply_patch", quoted, `{"input":"` + outlined + `"}`},
+		{"mcp__fs__edit_file", `{"patch":` + quoted + `}`, `{"patch":"` + outlined + `"}`},
 		{"Write", `[1]`, `{"input":[1]}`},
 		{"Write", `null`, `{}`},
 		{"Write", ``, `{}`},
