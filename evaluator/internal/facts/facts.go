@@ -1,7 +1,12 @@
 // Package facts says what a call of a coding agent's tool would do. It reads nothing but the call.
 package facts
 
-import "github.com/writ-ledger/writ/internal/value"
+import (
+	"slices"
+
+	"github.com/writ-ledger/writ/evaluator/internal/shell"
+	"github.com/writ-ledger/writ/internal/value"
+)
 
 // Families is a set of kinds of tools.
 type Families uint8
@@ -52,8 +57,52 @@ type Facts struct {
 	Command       string
 }
 
-// BuiltIn returns the families of a well-known tool, by its folded name.
-func BuiltIn(name string) Families { return 0 }
-
 // Of reads a call, whose tool has this folded name and these families.
-func Of(name string, families Families, call *value.Value) Facts { return Facts{} }
+func Of(name string, families Families, call *value.Value) (facts Facts) {
+	if families&^(Delegate|Other) == 0 {
+		return Facts{}
+	}
+	r := &reader{}
+	defer func() {
+		if recover() != nil { // the parser has panics of its own
+			r.Flags |= IsUnparsed
+		}
+		facts = r.finish()
+	}()
+	r.call(name, families, call)
+	return facts
+}
+
+// A reader gathers the facts of one call.
+type reader struct {
+	Facts
+	sh       *shell.Shell
+	guarded  []string // Writ's own paths, in lower case
+	loopback []string
+}
+
+type words = shell.Words
+
+func (r *reader) raise(flags Flags, when bool) {
+	if when {
+		r.Flags |= flags
+	}
+}
+
+func (r *reader) finish() Facts {
+	if r.sh != nil {
+		r.raise(IsUnparsed, r.sh.Unparsed)
+		r.raise(RunsDownload, r.sh.RanDownload)
+	}
+	if r.Flags&IsUnparsed != 0 {
+		r.sendTo("")
+	}
+	if len(r.Hosts) == 0 {
+		r.Hosts = r.loopback
+	}
+	for _, list := range [...]*[]string{&r.Read, &r.Written, &r.Paths, &r.Hosts} {
+		slices.Sort(*list)
+		*list = slices.Compact(*list)
+	}
+	return r.Facts
+}

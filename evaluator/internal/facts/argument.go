@@ -1,0 +1,61 @@
+package facts
+
+import (
+	"strings"
+
+	"github.com/writ-ledger/writ/internal/value"
+)
+
+// The keys of arguments, in lower case and without _ or -.
+const (
+	commandKeys words = "command cmd"
+	folderKeys  words = "workdir workingdirectory cwd"
+	sourceKeys  words = "source src from oldpath sourcepath"
+	pathKeys          = sourceKeys + " path paths file files filepath filepaths filename notebookpath dirpath directory" +
+		" destination dest dst to newpath destinationpath targetfile"
+	urlKeys words = "url urls uri"
+)
+
+func hasKey(arg *value.Value, keys words) bool {
+	return keys.Has(strings.ReplaceAll(strings.ReplaceAll(value.Fold(arg.Key), "_", ""), "-", ""))
+}
+
+// arguments returns the texts under all of these keys, but not empty ones.
+func arguments(args *value.Value, keys words) (all []string) {
+	for i := range args.Items {
+		if arg := &args.Items[i]; hasKey(arg, keys) && (arg.Text != "" || arg.Is(value.List)) {
+			all = append(all, texts(arg)...)
+		}
+	}
+	return all
+}
+
+func text(v *value.Value) string {
+	if v.Is(value.String) {
+		return v.Text
+	}
+	return ""
+}
+
+// texts returns a string, or the strings in a list.
+func texts(v *value.Value) (all []string) {
+	if v.Is(value.String) {
+		return []string{v.Text}
+	}
+	for i := 0; v.Is(value.List) && i < len(v.Items); i++ {
+		if v.Items[i].Kind == value.String {
+			all = append(all, v.Items[i].Text)
+		}
+	}
+	return all
+}
+
+func size(v *value.Value) (bytes int) {
+	if v == nil {
+		return 0
+	}
+	for i := range v.Items {
+		bytes += 1 + size(&v.Items[i])
+	}
+	return bytes + len(v.Text)
+}

@@ -1,0 +1,84 @@
+package facts
+
+import (
+	"strings"
+
+	"github.com/writ-ledger/writ/evaluator/internal/shell"
+)
+
+const hookSettings words = ".claude/settings.json .claude/settings.local.json .codex/hooks.json .codex/config.toml"
+
+// isWrit reports whether p is at or under one of Writ's own paths or, with parents, above one.
+func (r *reader) isWrit(p string, parents bool) bool {
+	lower := strings.ToLower(p)
+	if endsIn(lower, hookSettings) || parents && endsIn(lower, ".claude .codex") {
+		return true
+	}
+	if i := strings.Index(p, "/.writ"); i > 0 && within(p[i:], "/.writ") && r.isHome(p[:i]) {
+		return true
+	}
+	for _, own := range r.guarded {
+		if !r.sh.Spend(1 + (len(own)+len(p))/16) {
+			break
+		}
+		if reaches(lower, own, parents) {
+			return true
+		}
+	}
+	return false
+}
+
+// reaches reports whether p, which may have wildcards, is at or under own or, with parents, above it.
+func reaches(p, own string, parents bool) bool {
+	for p = strings.TrimSuffix(p, "/"); ; {
+		part, rest, more := strings.Cut(p, "/")
+		ownPart, ownRest, ownMore := strings.Cut(own, "/")
+		switch {
+		case !matches(part, ownPart):
+			return false
+		case !ownMore:
+			return true
+		case !more:
+			return parents
+		}
+		p, own = rest, ownRest
+	}
+}
+
+// writ takes every command for a change but those that are known to read.
+func (r *reader) writ(args []string) {
+	a := shell.Split(args, "--data --workspace --server --api-key --signing-key --clickhouse --kafka --kafka-ca --kafka-sasl --kafka-user"+
+		" --client --mandate --settings --note --reason --out --agent --session --name --role --header")
+	if out, ok := a.Value("--out"); ok {
+		r.alter(out)
+	}
+	command, sub := a.Operand(0), a.Operand(1)
+	switch {
+	case command == "" || a.Has("--help -h") || a.Has("--dry-run"):
+		return
+	case words("help version completion demo validate compile test backtest shadow schema preflight decisions receipt query export verify").Has(command):
+		return
+	case words("policies tools agents keys escalations vault hook case").Has(command) &&
+		(sub == "" || words("list show get status session wait key checkpoint").Has(sub)):
+		return
+	}
+	_, served := r.setting(a, "--server", "WRIT_SERVER")
+	data, _ := r.setting(a, "--data", "WRIT_DATA")
+	file, _ := a.Value("--settings")
+	installs := command == "hook" && sub != "run" // the client's settings change, whatever the data folder
+	r.raise(ChangesWrit, served || a.Has("--kafka") || !r.isElsewhere(data) || installs && !r.isElsewhere(file))
+}
+
+// setting returns the value of a flag, or else of a variable that the command sets.
+func (r *reader) setting(a shell.Args, flag words, variable string) (string, bool) {
+	if text, ok := a.Value(flag); ok {
+		return text, true
+	}
+	return r.sh.Variable(variable)
+}
+
+// isElsewhere reports whether a name is evidently none of Writ's own paths.
+func (r *reader) isElsewhere(name string) bool {
+	p := r.sh.Resolve(r.expand(name))
+	return name != "" && shell.Spelt(strings.TrimPrefix(p, temporary)) && !r.isWrit(p, false)
+}
