@@ -42,7 +42,11 @@ func (r *reader) land(source, target string, isFolder bool) {
 	if !r.sh.Spend(len(target)) {
 		return
 	}
-	if inside := target + "/" + path.Base(source); isFolder {
+	name := path.Base(source)
+	if name == "." || name == ".." {
+		name = shell.Unknown
+	}
+	if inside := target + "/" + name; isFolder {
 		r.write(inside)
 	} else {
 		r.write(target)

@@ -17,6 +17,7 @@ type filter struct {
 }
 
 func filterOf(program string) (filter, bool) {
+	const search = "-A -B -C -m --after-context --before-context --context --max-count"
 	switch program {
 	case "cat", "tac", "nl", "less", "more", "bat", "wc", "strings", "xxd", "od", "hexdump", "rev", "paste", "comm", "cmp",
 		"uniq", "zcat", "column", "fold", "get-content":
@@ -32,9 +33,9 @@ func filterOf(program string) (filter, bool) {
 	case "diff":
 		return filter{valued: "-x -U -I --exclude --label"}, true
 	case "grep", "egrep", "fgrep", "zgrep":
-		return filter{valued: "-A -B -C -m -d --include --exclude --exclude-dir", script: "-e -f --regexp --file"}, true
+		return filter{valued: search + " -d --include --exclude --exclude-dir", script: "-e -f --regexp --file"}, true
 	case "rg", "ag", "ack":
-		return filter{valued: "-A -B -C -m -M -g -t -T -r -j --glob --iglob --type --type-not --replace --ignore --max-count --max-depth --color --sort",
+		return filter{valued: search + " -M -g -t -T -r -j --glob --iglob --type --type-not --replace --ignore --max-depth --color --sort",
 			script: "-e -f --regexp --file", searches: true}, true
 	case "sed", "gsed":
 		return filter{script: "-e -f --expression --file", inPlace: "-i -I --in-place"}, true

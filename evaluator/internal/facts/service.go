@@ -42,7 +42,7 @@ func serviceOf(program string) (service, bool) {
 			fetches: "add pull", groups: "repo pages secret db functions",
 		}, true
 	case "gh", "glab":
-		return service{fetches: queries + " checks checkout watch download", depth: 2}, true
+		return service{fetches: queries + " checks checkout clone watch download", depth: 2}, true
 	case "kubectl", "oc":
 		return service{fetches: queries + " top explain wait cluster-info kustomize", depth: 1}, true
 	case "aws", "gsutil", "rclone", "s3cmd", "heroku", "fly", "flyctl", "vercel", "railway", "hf", "huggingface-cli":
@@ -130,12 +130,15 @@ func (r *reader) connect(program string, args []string) {
 	switch program {
 	case "open", "xdg-open":
 		each(args, func(arg string) { r.sendToURL(arg) })
-	case "psql", "pg_dump", "pg_restore", "mysql", "mariadb", "mysqldump", "redis-cli", "mongosh", "clickhouse-client", "openssl":
-		a := shell.Split(args, "-h --host -connect -c -e -f -d -U -u --eval --command")
-		if host, ok := a.Value("-h --host -connect"); ok && !strings.HasPrefix(host, "/") {
+	case "openssl":
+		if a := shell.Split(args, "-connect -proxy"); a.Operand(0) == "s_client" {
+			address, _ := a.Value("-connect -proxy")
+			r.sendTo(hostOf(address))
+		}
+	case "psql", "pg_dump", "pg_restore", "mysql", "mariadb", "mysqldump", "redis-cli", "mongosh", "clickhouse-client":
+		a := shell.Split(args, "-h --host -c -e -f -d -U -u --eval --command")
+		if host, ok := a.Value("-h --host"); ok && !strings.HasPrefix(host, "/") {
 			r.sendTo(hostOf(host))
-		} else if a.Operand(0) == "s_client" {
-			r.sendTo(hostOf(a.Operand(1)))
 		} else if url, _ := a.Value("-d -u"); !r.sendToURL(url) && !r.sendToURL(a.Operand(0)) && a.Operand(0) == shell.Unknown {
 			r.sendTo("")
 		}

@@ -37,7 +37,7 @@ func (s *Shell) Exec(argv []string, input string) string {
 		return ""
 	}
 	defer s.leave()
-	if strings.HasPrefix(argv[0], Fetched) {
+	if strings.HasPrefix(argv[0], Fetched) && !strings.Contains(argv[0], "/") { // not $(npm bin)/tool, late in a pipe
 		s.RanDownload = true
 	}
 	program, args := programName(argv[0]), argv[1:]
