@@ -27,6 +27,7 @@ require (
 	golang.org/x/term v0.49.0
 	golang.org/x/text v0.45.0
 	modernc.org/sqlite v1.64.0
+	mvdan.cc/sh/v3 v3.14.1
 )
 
 require (

@@ -22,6 +22,14 @@ const (
 	BatchRequestMaxBytes = 32 * MiB
 )
 
+// The shell commands of coding agents. Past one of these, a command counts as unparsed.
+const (
+	ShellMaxLevels    = 100     // of blocks, substitutions, wrappers and inner shells
+	ShellMaxFrames    = 4000    // on the parser's stack
+	ShellMaxSteps     = 1 << 20 // for any call; a step is about one byte read or expanded
+	ShellByteMaxSteps = 16      // more, for each byte of its arguments
+)
+
 // Policies, schemas and the files that hold them.
 const (
 	PolicyMaxBytes      = 2 * MiB
