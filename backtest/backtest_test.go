@@ -44,6 +44,12 @@ func call(seconds int, agent string, n int, findings ...events.Finding) events.R
 	return r
 }
 
+func through(door string, seconds int) events.Record {
+	r := call(seconds, "a", 1)
+	r.Door = door
+	return r
+}
+
 func by(policy string, verdict events.Verdict) events.Finding {
 	return events.Finding{PolicyID: policy, RuleID: "old", Decision: verdict}
 }
@@ -77,7 +83,7 @@ func changes(r *backtest.Report) string {
 
 func TestWhatWouldHaveChanged(t *testing.T) {
 	imported, approved := call(2, "a", 1), call(0, "a", 11, by("q", events.Escalate))
-	imported.Import, imported.Decision, imported.WentAhead, approved.WentAhead = "file", events.Escalate, false, true
+	imported.Import, imported.Decision, imported.WentAhead, approved.WentAhead, approved.Door = "file", events.Escalate, false, true, events.HandOver
 	paused := call(3, "a", 1, events.Finding{PolicyID: "p", RuleID: evaluator.PausedRuleID, Decision: events.Block})
 	stopped := []events.Record{call(0, "a", 1, by("q", events.Block)), call(1, "a", 11, by("q", events.Escalate)), imported, paused}
 
@@ -113,6 +119,10 @@ func TestWhatWouldHaveChanged(t *testing.T) {
 		"an escalated call that went ahead still counts": {
 			draft: twoAMinute, history: []events.Record{approved, call(1, "a", 1), call(2, "a", 1)},
 			want: "3 replayed, 1 stricter, 0 looser; a2 allow to escalate",
+		},
+		"a door that cannot wait settles the draft's escalations as it would have": {
+			draft: twoAMinute, history: []events.Record{call(0, "a", 1), call(1, "a", 1), through(events.FallBack, 2), through(events.HandOver, 30), through(events.HandOver, 31), call(62, "a", 1)},
+			want: "6 replayed, 4 stricter, 0 looser; a2 allow to block; a30 allow to escalate; a31 allow to escalate",
 		},
 		"other findings, imported verdicts and pauses stand": {
 			draft: overTen, history: stopped,

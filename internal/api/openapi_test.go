@@ -66,6 +66,7 @@ func (c *contract) try(status int, route, id, body string) *reply {
 		route = strings.Replace(route, " ", " "+api.Prefix, 1)
 	}
 	got := c.ask(c.admin, parameter.ReplaceAllString(route, id), body)
+	route, _, _ = strings.Cut(route, "?")
 	switch {
 	case got.status != status:
 		c.t.Errorf("%s: got %d %s", route, got.status, got.text)
@@ -97,6 +98,13 @@ func TestEveryRouteKeepsToTheServedDocument(t *testing.T) {
 	c.try(200, "POST import", "", pastCall)
 	c.try(200, "POST validate", "", `{"policy":`+deskPolicy+`}`)
 	c.try(422, "POST validate", "", `{"policy":{"id":"p","colour":1}}`)
+	c.try(200, "POST compile", "", `{"policy":{"id":"p","packs":["own"]},"packs":{"own":{"a.yaml":"{id: c, description: d, constraints: [{id: k, rule: case.a, on_fail: allow, reason: r}]}"}}}`)
+	c.try(200, "POST policies", "", `{"policy":{"id":"packs","packs":["session"]}}`)
+	c.try(200, "POST case", "", `{"agent_id":"till","case":{"a":[1]}}`)
+	c.try(400, "POST case", "", `{"agent_id":"till","case":[1]}`)
+	c.try(413, "POST case", "", `{"agent_id":"till","case":{"a":"`+strings.Repeat("x", 70_000)+`"}}`)
+	c.try(400, "GET case", "", "")
+	c.try(200, "GET case?agent_id=till", "", "")
 	c.try(200, "POST policies", "", `{"dry_run":true,"policy":`+deskPolicy+`}`)
 	c.try(200, "POST policies", "", `{"policy":`+deskPolicy+`}`)
 	c.try(200, "POST policies", "", `{"policy":`+deskPolicy+`}`)

@@ -11,7 +11,7 @@ func scenarioFile() object {
 		"fired":        about("The ids of exactly the rules that fire", names),
 		"shadow_fired": about("The same, of shadow versions", names),
 		"case":         about("Put for this agent session before the call, as by writ case set", typed("object")),
-		"on_escalate":  about("ask: the caller asks its own user. fallback: nobody can be asked", object{"enum": []string{"ask", "fallback"}}),
+		"on_escalate":  about("ask: the caller asks its own user. fallback: nobody can be asked", either(typed("null"), object{"enum": []string{"ask", "fallback"}})),
 
 		"agent": word, "agent_id": word, "tool": word, "action_type": word, "session": word, "session_id": word,
 		"action_content": word, "arguments": mapping, "metadata": mapping,

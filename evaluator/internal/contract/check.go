@@ -106,10 +106,11 @@ func (c *check) name(n *expr.Node) value.Kind {
 	case root == "outcome":
 		c.warn("unknown_name", name+" is always missing: a mandate's contracts are judged before the tool runs")
 	case root == "mandate" && held.Is(value.Any):
+		c.read[name] = true
 		return held.Kind
 	case root == "mandate" && len(n.Path) > 2 && slices.Contains([]string{"limits", "ceilings"}, n.Path[1]):
 		if c.guarded[name] {
-			c.optional[name] = true
+			c.optional[name] = n.Path[len(n.Path)-1]
 		} else {
 			c.warn("unknown_name", "the mandate does not set "+name+", so it is always missing"+source.Suggest(name, c.known()))
 		}

@@ -18,15 +18,16 @@ type compiler struct {
 	contractIDs map[string]string // with the place of each
 	ruleIDs     map[string]bool
 	constraints int
-	bytes       int             // of the packs' files
-	optional    map[string]bool // names that the mandate lacks, and that a contract does without
+	bytes       int               // of the packs' files
+	read        map[string]bool   // names in the mandate
+	optional    map[string]string // those that it lacks, and that a contract does without, with their last keys
 }
 
 // Compile adds to p what the mandate's packs, limits, ceilings, case, tools and unknown_tool say.
 func Compile(mandate *value.Value, p *rule.Policy, packs Packs, trees Trees, report *source.Report) {
 	r := reader{report, &compiler{
 		setting: &rule.Setting{Mandate: value.Value{Kind: value.Object}}, trees: trees,
-		contractIDs: map[string]string{}, ruleIDs: map[string]bool{}, optional: map[string]bool{},
+		contractIDs: map[string]string{}, ruleIDs: map[string]bool{}, read: map[string]bool{}, optional: map[string]string{},
 	}}
 	for _, taken := range p.Rules {
 		r.ruleIDs[taken.ID] = true
@@ -106,23 +107,14 @@ func (r reader) tools(v *value.Value) {
 // findSlips warns of a limit whose name is close to one that a contract would have read.
 func (r reader) findSlips() {
 	wanted := slices.Sorted(maps.Keys(r.optional))
+	wanted = wanted[:min(len(wanted), suggestMaxNames)]
 	for _, section := range r.setting.Mandate.Items {
-		for i := 0; i < len(section.Items) && len(wanted) > 0; i++ {
-			name := "mandate." + section.Key + "." + section.Items[i].Key
-			if hint := source.Suggest(name, wanted); hint != "" && !r.reads(name) {
-				r.Warnf(&section.Items[i], "unknown_name", "no contract reads %s%s", name, hint)
+		for _, member := range section.Items[:min(len(section.Items), suggestMaxNames)] {
+			name := "mandate." + section.Key + "." + member.Key
+			meant := slices.IndexFunc(wanted, func(other string) bool { return source.Suggest(member.Key, []string{r.optional[other]}) != "" })
+			if meant >= 0 && !r.read[name] {
+				r.Warnf(&member, "unknown_name", "no contract reads %s; did you mean %s?", name, value.Quote(wanted[meant]))
 			}
 		}
 	}
-}
-
-func (r reader) reads(name string) bool {
-	for _, tree := range r.trees {
-		for n := range tree.All() {
-			if n.Op == expr.Name && n.Dotted() == name {
-				return true
-			}
-		}
-	}
-	return false
 }
