@@ -3,12 +3,12 @@ package api
 import (
 	stdjson "encoding/json"
 	"reflect"
-	"regexp"
 	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/writ-ledger/writ/events"
+	"github.com/writ-ledger/writ/internal/lazy"
 	"github.com/writ-ledger/writ/internal/workspace"
 	"github.com/writ-ledger/writ/schemas"
 )
@@ -71,11 +71,11 @@ func openAPI(version string) ([]byte, error) {
 	})
 }
 
-var pathParameter = regexp.MustCompile(`\{(\w+)\}`)
+var pathParameter = lazy.Regexp(`\{(\w+)\}`)
 
 func (d *describer) operation(r *route, failure *jsonschema.Schema) object {
 	parameters := []object{}
-	for _, m := range pathParameter.FindAllStringSubmatch(r.path, -1) {
+	for _, m := range pathParameter().FindAllStringSubmatch(r.path, -1) {
 		parameters = append(parameters, object{"name": m[1], "in": "path", "required": true, "schema": object{"type": "string"}})
 	}
 	if r.query != nil {

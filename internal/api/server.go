@@ -79,10 +79,15 @@ func (s *server) router() *http.ServeMux {
 		mux.HandleFunc(r.method+" "+r.path, func(w http.ResponseWriter, request *http.Request) { s.serve(&r, w, request) })
 		methods[r.path] = append(methods[r.path], r.method)
 	}
-	for pattern, allowed := range methods {
-		mux.HandleFunc(pattern, refuseMethod(allowed...))
-	}
-	mux.HandleFunc("/", refusePath)
+	refusals := sync.OnceValue(func() *http.ServeMux { // a command that is answered has no need of them
+		mux := http.NewServeMux()
+		for pattern, allowed := range methods {
+			mux.HandleFunc(pattern, refuseMethod(allowed...))
+		}
+		mux.HandleFunc("/", refusePath)
+		return mux
+	})
+	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) { refusals().ServeHTTP(w, r) })
 	return mux
 }
 

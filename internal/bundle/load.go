@@ -6,11 +6,11 @@ import (
 	"io"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/writ-ledger/writ/internal/fault"
+	"github.com/writ-ledger/writ/internal/lazy"
 	"github.com/writ-ledger/writ/internal/limit"
 	"github.com/writ-ledger/writ/internal/source"
 )
@@ -52,7 +52,7 @@ func hasExtension(name string, extensions ...string) bool {
 
 // A rule's verdict, or the setting that needs no rule. It is not parsed, so that a policy with a
 // mistake in it is found too.
-var policyMark = regexp.MustCompile(`(?i)\b(decision|on_fail|unknown_agent|unknown_tool)["']?\s*:\s*["']?(block|escalate|allow)\b`)
+var policyMark = lazy.Regexp(`(?i)\b(decision|on_fail|unknown_agent|unknown_tool)["']?\s*:\s*["']?(block|escalate|allow)\b`)
 
 func gather(root fs.FS, name string, report *source.Report) (text []byte, wanted bool) {
 	wanted = !hidden(name) && hasExtension(name, ".yaml", ".yml", ".json")
@@ -67,7 +67,7 @@ func gather(root fs.FS, name string, report *source.Report) (text []byte, wanted
 	case err != nil && !hidden(name):
 		report.ErrorAt(1, "unreadable", "cannot read it: %s", cause(err))
 	case !wanted:
-		if at := policyMark.FindIndex(text); at != nil {
+		if at := policyMark().FindIndex(text); at != nil {
 			report.ErrorAt(strings.Count(string(text[:at[0]]), "\n")+1, "misplaced", "this looks like a policy, but only files named *.yaml, *.yml or *.json, with no dot in front, are applied: rename it, or move it to a dot-folder")
 		}
 	case len(text) > limit.DocumentMaxBytes:

@@ -10,12 +10,12 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
-	"regexp"
 	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
+	"github.com/writ-ledger/writ/internal/lazy"
 	"github.com/writ-ledger/writ/internal/limit"
 	"github.com/writ-ledger/writ/internal/mcp"
 	"github.com/writ-ledger/writ/internal/node"
@@ -85,8 +85,8 @@ func (a *app) mcpCommand() *cobra.Command {
 }
 
 var (
-	headerLine     = regexp.MustCompile(`^([\w!#$%&'*+.^|~-]+):[ \t]*([^\x00-\x1f\x7f]+)$`)
-	headerVariable = regexp.MustCompile(`\$\{\w+\}`)
+	headerLine     = lazy.Regexp(`^([\w!#$%&'*+.^|~-]+):[ \t]*([^\x00-\x1f\x7f]+)$`)
+	headerVariable = lazy.Regexp(`\$\{\w+\}`)
 )
 
 // mcpServer quotes neither the URL nor a header, since both may hold secrets.
@@ -103,12 +103,12 @@ func (a *app) mcpServer(remote string, headers, command []string) (mcp.Server, e
 	}
 	server := mcp.Remote{URL: address, Header: http.Header{}}
 	for _, line := range headers {
-		for _, variable := range headerVariable.FindAllString(line, -1) {
+		for _, variable := range headerVariable().FindAllString(line, -1) {
 			if a.Getenv(strings.Trim(variable, "${}")) == "" {
 				return nil, usagef("--header needs %s, which is not set", variable)
 			}
 		}
-		parts := headerLine.FindStringSubmatch(headerVariable.ReplaceAllStringFunc(line, func(variable string) string {
+		parts := headerLine().FindStringSubmatch(headerVariable().ReplaceAllStringFunc(line, func(variable string) string {
 			return strings.TrimSpace(a.Getenv(strings.Trim(variable, "${}")))
 		}))
 		if parts == nil {

@@ -15,12 +15,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/go-json-experiment/json"
 
 	"github.com/writ-ledger/writ/internal/fault"
+	"github.com/writ-ledger/writ/internal/lazy"
 	"github.com/writ-ledger/writ/internal/value"
 	"github.com/writ-ledger/writ/vault"
 )
@@ -41,11 +41,11 @@ const (
 	privateDir    = 0o700
 )
 
-var workspaceName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
+var workspaceName = lazy.Regexp(`^[A-Za-z0-9][A-Za-z0-9._-]*$`)
 
 // CheckName refuses a name that could not serve as a file name or a topic everywhere.
 func CheckName(workspace string) error {
-	if !workspaceName.MatchString(workspace) {
+	if len(workspace) > 64 || !workspaceName().MatchString(workspace) {
 		return fault.NoWorkspace.Errorf("%s cannot name a workspace: use up to 64 letters, digits, dots, dashes and underscores", value.Quote(workspace))
 	}
 	return nil

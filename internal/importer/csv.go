@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/writ-ledger/writ/internal/lazy"
 	"github.com/writ-ledger/writ/internal/limit"
 	"github.com/writ-ledger/writ/internal/source"
 	"github.com/writ-ledger/writ/internal/value"
@@ -31,7 +31,7 @@ type table struct {
 	types   map[string]map[string]argument // by tool and by path, both folded
 }
 
-var argumentColumn = regexp.MustCompile(`(?i)^\s*(?:metadata\.)?arguments\.(.*?)\s*$`)
+var argumentColumn = lazy.Regexp(`(?i)^\s*(?:metadata\.)?arguments\.(.*?)\s*$`)
 
 func (c *checker) readCSV(lines *source.Lines, h header) error {
 	t := &table{checker: c, header: h, numbers: numberReader{mark: c.Decimal, separator: h.separator}, types: map[string]map[string]argument{}}
@@ -76,7 +76,7 @@ func (t *table) readColumns() error {
 			return errNotUTF8
 		}
 		col := column{name: strings.TrimSpace(name), field: fieldNamed(name)}
-		if m := argumentColumn.FindStringSubmatch(name); m != nil {
+		if m := argumentColumn().FindStringSubmatch(name); m != nil {
 			var err error
 			if col.path, err = value.ParsePath(m[1]); err != nil {
 				return fmt.Errorf("the column %s: %w", value.Quote(name), err)

@@ -6,17 +6,17 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/writ-ledger/writ/internal/lazy"
 	"github.com/writ-ledger/writ/internal/limit"
 	"github.com/writ-ledger/writ/internal/source"
 )
 
 var (
 	requiredFields = []string{"time", "agent_id", "action_type"}
-	jsonArray      = regexp.MustCompile(`^\[\s*(\{|\]|$)`)
+	jsonArray      = lazy.Regexp(`^\[\s*(\{|\]|$)`)
 )
 
 // read tells the format by the content, since a file may come down a pipe: a line that opens an
@@ -38,7 +38,7 @@ func (c *checker) read(lines *source.Lines) error {
 			firstLine = lines.Number
 		}
 		switch text := bytes.TrimSpace(line); {
-		case lines.Number == firstLine && jsonArray.Match(text):
+		case lines.Number == firstLine && jsonArray().Match(text):
 			return c.refuse(firstLine, errors.New("this is a JSON array: give one call to a line, as `jq -c '.[]'` does"))
 		case string(text) == "{":
 			return c.refuse(lines.Number, errors.New("this JSON spreads over several lines: give one call to a line, as `jq -c .` does"))

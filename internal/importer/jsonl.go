@@ -52,7 +52,7 @@ func (c *checker) jsonRow(line []byte) (*Row, error) {
 		}
 	}
 	for _, name := range unknown {
-		if argumentColumn.MatchString(name) {
+		if argumentColumn().MatchString(name) {
 			return nil, fmt.Errorf("only CSV has fields such as %s: put the arguments in one object", value.Quote(name))
 		}
 		if err := c.ignore(name, func(field string) bool { return known.Get(field) != nil }); err != nil {

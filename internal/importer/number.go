@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/writ-ledger/writ/internal/lazy"
 	"github.com/writ-ledger/writ/internal/value"
 )
 
@@ -22,14 +23,14 @@ const (
 var (
 	withPoint = numberForm(`\.`, `,`)
 	withComma = numberForm(`,`, `\.`)
-	notDigits = regexp.MustCompile(`\D`)
+	notDigits = lazy.Regexp(`\D`)
 )
 
 // numberForm matches a sign, a whole part in groups of three (or, as in India, of two), a fraction
 // and an exponent.
-func numberForm(mark, grouper string) *regexp.Regexp {
+func numberForm(mark, grouper string) func() *regexp.Regexp {
 	group := `[` + grouper + ` '’\x{a0}\x{202f}]`
-	return regexp.MustCompile(`^([+-]?)(\d*|[1-9]\d{0,2}(?:` + group + `\d{2,3})*` + group + `\d{3})(?:` + mark + `(\d*))?([eE][+-]?\d+)?$`)
+	return lazy.Regexp(`^([+-]?)(\d*|[1-9]\d{0,2}(?:` + group + `\d{2,3})*` + group + `\d{3})(?:` + mark + `(\d*))?([eE][+-]?\d+)?$`)
 }
 
 // A numberReader reads the numbers of one file.
@@ -44,7 +45,7 @@ type numberReader struct {
 // read returns a cell as a JSON number.
 func (r *numberReader) read(text string) (string, error) {
 	signed := signFirst(text)
-	pointed, commaed := asJSON(withPoint, signed), asJSON(withComma, signed)
+	pointed, commaed := asJSON(withPoint(), signed), asJSON(withComma(), signed)
 	switch {
 	case r.mark == Point:
 		commaed = ""
@@ -87,7 +88,7 @@ func asJSON(form *regexp.Regexp, text string) string {
 	if m == nil || m[2]+m[3] == "" {
 		return ""
 	}
-	number := strings.TrimPrefix(m[1], "+") + cmp.Or(strings.TrimLeft(notDigits.ReplaceAllString(m[2], ""), "0"), "0")
+	number := strings.TrimPrefix(m[1], "+") + cmp.Or(strings.TrimLeft(notDigits().ReplaceAllString(m[2], ""), "0"), "0")
 	if m[3] != "" {
 		number += "." + m[3]
 	}

@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
-	"regexp"
 	"strings"
 	"sync"
 	"time"
@@ -16,6 +15,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/writ-ledger/writ/internal/lazy"
 	"github.com/writ-ledger/writ/internal/limit"
 )
 
@@ -211,13 +211,13 @@ func (l *link) note(response *jsonrpc.Response) {
 
 const sdkRejection = "rejected by transport"
 
-var sdkNoise = regexp.MustCompile(` \(session ID: [^)]*\)|` + sdkRejection + `: |: ` + sdkRejection)
+var sdkNoise = lazy.Regexp(` \(session ID: [^)]*\)|` + sdkRejection + `: |: ` + sdkRejection)
 
 func (l *link) explain(err error) error {
 	if failed, ok := errors.AsType[*url.Error](err); ok {
 		err = failed.Err
 	}
-	return fmt.Errorf("the MCP server at %s failed: %s", l.URL.Host, sdkNoise.ReplaceAllString(err.Error(), ""))
+	return fmt.Errorf("the MCP server at %s failed: %s", l.URL.Host, sdkNoise().ReplaceAllString(err.Error(), ""))
 }
 
 // RoundTrip gives a request its real address, which the SDK would quote in errors.

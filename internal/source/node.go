@@ -1,11 +1,11 @@
 package source
 
 import (
-	"regexp"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/writ-ledger/writ/internal/lazy"
 	"github.com/writ-ledger/writ/internal/limit"
 	"github.com/writ-ledger/writ/internal/value"
 )
@@ -66,8 +66,8 @@ func isPlain(n *yaml.Node) bool { return n.Kind == yaml.ScalarNode && n.Style ==
 func isBlank(n *yaml.Node) bool { return isPlain(n) && n.Value == "" }
 
 var (
-	jsonNumber  = regexp.MustCompile(`^-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?$`)
-	curlyQuoted = regexp.MustCompile(`^[“„‘][^“”‘’]*[”“’]$`)
+	jsonNumber  = lazy.Regexp(`^-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?$`)
+	curlyQuoted = lazy.Regexp(`^[“„‘][^“”‘’]*[”“’]$`)
 )
 
 // scalar types an unquoted word as JSON would, so that a number keeps every digit, and so that 010,
@@ -79,9 +79,9 @@ func (c *converter) scalar(n *yaml.Node) (value.Kind, string) {
 		return value.Bool, strings.ToLower(n.Value)
 	case n.Tag == "!!null":
 		return value.Null, "null"
-	case jsonNumber.MatchString(n.Value):
+	case jsonNumber().MatchString(n.Value):
 		return value.Number, n.Value
-	case curlyQuoted.MatchString(n.Value):
+	case curlyQuoted().MatchString(n.Value):
 		c.fail(n, "syntax", `%s has curly quotes, which would be part of the text: type straight ones (")`, value.Quote(n.Value))
 	}
 	return value.String, n.Value

@@ -11,6 +11,7 @@ import (
 	"go.yaml.in/yaml/v4"
 	"go.yaml.in/yaml/v4/plugin/loaderlimits"
 
+	"github.com/writ-ledger/writ/internal/lazy"
 	"github.com/writ-ledger/writ/internal/limit"
 	"github.com/writ-ledger/writ/internal/value"
 )
@@ -35,7 +36,7 @@ func parseYAML(data []byte, report *Report) *value.Value {
 		report.ErrorAt(1, "too_large", "the file is not valid JSON, and has more than the limit of %d commas and brackets for YAML", limit.YAMLMaxMarks)
 		return nil
 	}
-	if at := tagDirective.FindIndex(data); at != nil {
+	if at := tagDirective().FindIndex(data); at != nil {
 		report.ErrorAt(lineAt(data, at[1]), "syntax", "YAML tags are not read: remove the %%TAG line")
 		return nil
 	}
@@ -76,20 +77,20 @@ func reportSyntax(err error, data []byte, report *Report) {
 	switch {
 	case syntax.Stage == yaml.ReaderStage: // which knows only the offset
 		line = lineAt(data, min(syntax.Mark.Index, len(data)))
-	case unfinished.MatchString(syntax.Message) && syntax.ContextMark.Line > 0:
+	case unfinished().MatchString(syntax.Message) && syntax.ContextMark.Line > 0:
 		line = syntax.ContextMark.Line
 	case syntax.Message == errTooDeep.Error():
 		report.ErrorAt(line, "too_deep", "%s", errTooDeep)
 		return
 	}
-	lines := lineEnd.Split(string(data), line+1)
+	lines := lineEnd().Split(string(data), line+1)
 	line = max(min(line, len(lines)), 1)
 	if line > 1 && strings.HasPrefix(syntax.Message, "mapping values") && strings.Contains(lines[line-2], ":\u00a0") {
 		line-- // whose key was read as text, and ran on
 	}
 	cause := syntax.Message
 	for _, s := range slips {
-		if strings.Contains(syntax.Message, s.message) && s.line.MatchString(lines[line-1]) {
+		if strings.Contains(syntax.Message, s.message) && s.line().MatchString(lines[line-1]) {
 			cause = strings.ReplaceAll(s.hint, "{line}", fmt.Sprint(syntax.ContextMark.Line))
 			break
 		}
@@ -97,39 +98,39 @@ func reportSyntax(err error, data []byte, report *Report) {
 	report.ErrorAt(line, "syntax", "not valid YAML: %s", cause)
 }
 
-func lineAt(data []byte, offset int) int { return len(lineEnd.FindAllIndex(data[:offset], -1)) + 1 }
+func lineAt(data []byte, offset int) int { return len(lineEnd().FindAllIndex(data[:offset], -1)) + 1 }
 
 var (
-	lineEnd = regexp.MustCompile(`\r\n?|\n`)
-	anyLine = regexp.MustCompile(``)
+	lineEnd = lazy.Regexp(`\r\n?|\n`)
+	anyLine = lazy.Regexp(``)
 
 	// The library's time grows with the square of the number of these directives.
-	tagDirective = regexp.MustCompile(`(^|[\r\n\x{85}\x{2028}\x{2029}])%TAG`)
+	tagDirective = lazy.Regexp(`(^|[\r\n\x{85}\x{2028}\x{2029}])%TAG`)
 
 	// These mistakes show only below the line on which they were made.
-	unfinished = regexp.MustCompile(`could not find expected ':'|unexpected end of stream|unexpected document indicator`)
+	unfinished = lazy.Regexp(`could not find expected ':'|unexpected end of stream|unexpected document indicator`)
 )
 
 // slips put the commonest mistakes in their author's terms. The first whose message is part of the
 // library's, and whose pattern matches the line, gives the hint.
 var slips = []struct {
 	message string
-	line    *regexp.Regexp
+	line    func() *regexp.Regexp
 	hint    string
 }{
 	{"control characters", anyLine, "the text holds a control character: remove it, and save the file as UTF-8"},
-	{"", regexp.MustCompile("^\\s*```"), "this is a Markdown code fence: remove the fence lines"},
-	{"", regexp.MustCompile(`^%YAML`), "remove the %YAML line"},
-	{"", regexp.MustCompile(`^ *\t`), "a tab cannot indent a line: use spaces"},
-	{"", regexp.MustCompile(`^\s*\x{a0}|[:-]\x{a0}`), "the line holds a no-break space: type an ordinary space"},
+	{"", lazy.Regexp("^\\s*```"), "this is a Markdown code fence: remove the fence lines"},
+	{"", lazy.Regexp(`^%YAML`), "remove the %YAML line"},
+	{"", lazy.Regexp(`^ *\t`), "a tab cannot indent a line: use spaces"},
+	{"", lazy.Regexp(`^\s*\x{a0}|[:-]\x{a0}`), "the line holds a no-break space: type an ordinary space"},
 	{"escape", anyLine, badEscape},
 	{"hexadecimal", anyLine, badEscape},
 	{"unknown anchor", anyLine, "text that begins with * reads as an alias, and no anchor has that name: put it in quotes"},
 	{"alphabetic or numeric", anyLine, `text that begins with * or & needs quotes, as in "*"`},
 	{"comment or line break", anyLine, bareOperator},
-	{"cannot start any token", regexp.MustCompile(`[:,\[]\s*[>|]`), bareOperator},
+	{"cannot start any token", lazy.Regexp(`[:,\[]\s*[>|]`), bareOperator},
 	{"cannot start any token", anyLine, "text that begins with @, % or ` needs quotes"},
-	{"expected ','", regexp.MustCompile(`[:,\[]\s*[^\s"',{\[]+\[\]`), `within brackets, a path with [] needs quotes, as in "items[].amount"`},
+	{"expected ','", lazy.Regexp(`[:,\[]\s*[^\s"',{\[]+\[\]`), `within brackets, a path with [] needs quotes, as in "items[].amount"`},
 	{"expected ','", anyLine, "the bracket on line {line} lacks a comma or is never closed; within brackets, text that holds any of ,:[]{} needs quotes"},
 	{"unexpected end of stream", anyLine, "this quote is never closed"},
 	{"expected ':'", anyLine, "the line has no colon with a space after it, and no dash"},

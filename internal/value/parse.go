@@ -5,12 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/writ-ledger/writ/internal/lazy"
 )
 
 // A SyntaxError says where and why text is not strict JSON.
@@ -156,7 +157,7 @@ func (p *parser) errorAt(offset int, cause string) error {
 	return &SyntaxError{strings.Count(before, "\n") + 1, len(before) - strings.LastIndexByte(before, '\n'), cause}
 }
 
-var trailingComma = regexp.MustCompile(`^,\s*[\]}]`)
+var trailingComma = lazy.Regexp(`^,\s*[\]}]`)
 
 func (p *parser) explain(err error) error {
 	syntax, ok := errors.AsType[*jsontext.SyntacticError](err)
@@ -169,7 +170,7 @@ func (p *parser) explain(err error) error {
 		return err
 	case errors.Is(err, jsontext.ErrDuplicateName):
 		return p.errorAt(int(syntax.ByteOffset), fmt.Sprintf("the key %s is repeated", Quote(syntax.JSONPointer.LastToken())))
-	case trailingComma.MatchString(p.text[min(int(syntax.ByteOffset), len(p.text)):]):
+	case trailingComma().MatchString(p.text[min(int(syntax.ByteOffset), len(p.text)):]):
 		return p.errorAt(int(syntax.ByteOffset), "not valid JSON: no comma may follow the last entry")
 	}
 	return p.errorAt(int(syntax.ByteOffset), "not valid JSON: "+syntax.Err.Error())

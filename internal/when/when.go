@@ -4,11 +4,11 @@ package when
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/writ-ledger/writ/internal/lazy"
 	"github.com/writ-ledger/writ/internal/value"
 )
 
@@ -22,10 +22,10 @@ const (
 )
 
 var (
-	numericDate = regexp.MustCompile(`^(\d{1,2})([/.-])(\d{1,2})[/.-](\d{4})\b`)
-	yearFirst   = regexp.MustCompile(`^(\d{4})[/.-](\d{1,2})[/.-](\d{1,2})T?`)
-	epoch       = regexp.MustCompile(`^(\d{9,10}|\d{13}|\d{15,16}|\d{18,19})(?:\.(\d+))?$`)
-	age         = regexp.MustCompile(`^(\d{1,9})([smhdwSHDW])$`) // 6M could be months
+	numericDate = lazy.Regexp(`^(\d{1,2})([/.-])(\d{1,2})[/.-](\d{4})\b`)
+	yearFirst   = lazy.Regexp(`^(\d{4})[/.-](\d{1,2})[/.-](\d{1,2})T?`)
+	epoch       = lazy.Regexp(`^(\d{9,10}|\d{13}|\d{15,16}|\d{18,19})(?:\.(\d+))?$`)
+	age         = lazy.Regexp(`^(\d{1,9})([smhdwSHDW])$`) // 6M could be months
 	layouts     = combine(
 		[]string{"2006-1-2", "2 Jan 2006", "2 January 2006", "2-Jan-2006", "Jan 2 2006", "January 2 2006", "Mon 2 Jan 2006"},
 		[]string{" 15:04:05", " 15:04", " 3:04:05 PM", " 3:04 PM", ""},
@@ -63,7 +63,7 @@ func (r *Reader) read(text string) (time.Time, error) {
 	if t, err := time.Parse(time.RFC3339Nano, text); err == nil {
 		return t, nil
 	}
-	if m := epoch.FindStringSubmatch(text); m != nil {
+	if m := epoch().FindStringSubmatch(text); m != nil {
 		// The count of digits tells seconds from milli-, micro- and nanoseconds. Twelve are
 		// refused, since 202603311430 is likelier a date and a time than a moment in 1976.
 		point := len(m[1]) - (len(m[1])-9)/3*3
@@ -89,10 +89,10 @@ func (r *Reader) read(text string) (time.Time, error) {
 }
 
 func (r *Reader) putYearFirst(text string) (string, error) {
-	if m := yearFirst.FindStringSubmatch(text); m != nil {
+	if m := yearFirst().FindStringSubmatch(text); m != nil {
 		return m[1] + "-" + m[2] + "-" + m[3] + " " + strings.TrimPrefix(text[len(m[0]):], ","), nil
 	}
-	m := numericDate.FindStringSubmatch(text)
+	m := numericDate().FindStringSubmatch(text)
 	if m == nil {
 		return text, nil
 	}
@@ -118,7 +118,7 @@ func (e *AmbiguousError) Error() string {
 
 // Bound reads an end of a window: a time, a date, or an age such as 30d, counted back from now.
 func Bound(text string, now time.Time) (time.Time, error) {
-	m := age.FindStringSubmatch(strings.TrimSpace(text))
+	m := age().FindStringSubmatch(strings.TrimSpace(text))
 	if m == nil {
 		t, err := new(Reader).Read(text)
 		if err != nil {

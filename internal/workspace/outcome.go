@@ -2,13 +2,13 @@ package workspace
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/writ-ledger/writ/events"
 	"github.com/writ-ledger/writ/internal/fault"
 	"github.com/writ-ledger/writ/internal/gate"
+	"github.com/writ-ledger/writ/internal/lazy"
 	"github.com/writ-ledger/writ/internal/limit"
 	"github.com/writ-ledger/writ/internal/value"
 )
@@ -22,8 +22,8 @@ type Report struct {
 }
 
 var (
-	hexHash = regexp.MustCompile(`^((sha256:)?[0-9a-f]{64})?$`)
-	hexSalt = regexp.MustCompile(`^([0-9a-f]{2}){0,64}$`)
+	hexHash = lazy.Regexp(`^((sha256:)?[0-9a-f]{64})?$`)
+	hexSalt = lazy.Regexp(`^([0-9a-f]{2}){0,64}$`)
 )
 
 func (r *Report) check() error {
@@ -32,9 +32,9 @@ func (r *Report) check() error {
 		return fault.Malformed.Errorf("status is ok, error, cancelled or unknown")
 	case r.DurationMS != nil && *r.DurationMS < 0:
 		return fault.Malformed.Errorf("duration_ms cannot be negative")
-	case !hexHash.MatchString(r.ResultHash):
+	case !hexHash().MatchString(r.ResultHash):
 		return fault.Malformed.Errorf("result_hash is a SHA-256 hash in 64 hex digits; never send the result itself")
-	case !hexSalt.MatchString(r.ResultSalt) || r.ResultSalt != "" && r.ResultHash == "":
+	case !hexSalt().MatchString(r.ResultSalt) || r.ResultSalt != "" && r.ResultHash == "":
 		return fault.Malformed.Errorf("result_salt is up to 64 bytes in hex, and goes with a result_hash")
 	}
 	return nil

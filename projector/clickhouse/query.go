@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 
+	"github.com/writ-ledger/writ/internal/lazy"
 	"github.com/writ-ledger/writ/internal/limit"
 	"github.com/writ-ledger/writ/projector"
 )
@@ -119,7 +119,7 @@ const (
 // too many queries, the network, a full disk, a cancelled query and a refused login.
 var serverTrouble = []int32{0, codeUnknownDatabase, 202, 209, 210, 243, 394, 516}
 
-var exceptionPrefix = regexp.MustCompile(`^.*?message: `)
+var exceptionPrefix = lazy.Regexp(`^.*?message: `)
 
 // blame turns what the server says of a statement into a QueryError.
 func blame(err error) error {
@@ -134,6 +134,6 @@ func blame(err error) error {
 	case failure.code == codeTimeout:
 		return &projector.QueryError{Message: fmt.Sprintf("the query passes the limit of %d seconds: narrow it by time", queryMaxSeconds)}
 	}
-	message, _, _ := strings.Cut(exceptionPrefix.ReplaceAllString(failure.text, ""), " Expected one of: ")
+	message, _, _ := strings.Cut(exceptionPrefix().ReplaceAllString(failure.text, ""), " Expected one of: ")
 	return &projector.QueryError{Message: message}
 }

@@ -1,20 +1,20 @@
 package sqlite
 
 import (
-	"regexp"
 	"strings"
 
+	"github.com/writ-ledger/writ/internal/lazy"
 	"github.com/writ-ledger/writ/projector"
 )
 
 // token matches a comment, a quoted string or name, a word, or any other character but a space.
-var token = regexp.MustCompile("(?s)--[^\n]*|/\\*.*?(?:\\*/|$)|'[^']*'|\"[^\"]*\"|`[^`]*`|\\[[^]]*]|\\w[\\w$]*|\\S")
+var token = lazy.Regexp("(?s)--[^\n]*|/\\*.*?(?:\\*/|$)|'[^']*'|\"[^\"]*\"|`[^`]*`|\\[[^]]*]|\\w[\\w$]*|\\S")
 
 // oneStatement returns text up to the end of its only statement. The driver would run every
 // statement in it, and show the rows of the last alone.
 func oneStatement(text string) (string, error) {
 	end, ended := 0, false
-	for _, at := range token.FindAllStringIndex(text, -1) {
+	for _, at := range token().FindAllStringIndex(text, -1) {
 		switch word := text[at[0]:at[1]]; {
 		case strings.HasPrefix(word, "--") || strings.HasPrefix(word, "/*"):
 		case word == ";":

@@ -3,22 +3,19 @@ package expr
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
+	"github.com/writ-ledger/writ/internal/lazy"
 	"github.com/writ-ledger/writ/internal/limit"
 	"github.com/writ-ledger/writ/internal/value"
 )
 
-var tokenPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?s)[rR](?:""".*?"""|'''.*?'''|"[^"]*"|'[^']*')` +
-		`|"""(?:\\.|.)*?"""|'''(?:\\.|.)*?'''|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|` + "`[^`]*`" +
-		`|\d*\.?\d+(?:[eE][-+]?\d+)?\w*|\w+|[=!<>]=|&&|\|\||//|\S`)
-})
+var tokenPattern = lazy.Regexp(`(?s)[rR](?:""".*?"""|'''.*?'''|"[^"]*"|'[^']*')` +
+	`|"""(?:\\.|.)*?"""|'''(?:\\.|.)*?'''|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|` + "`[^`]*`" +
+	`|\d*\.?\d+(?:[eE][-+]?\d+)?\w*|\w+|[=!<>]=|&&|\|\||//|\S`)
 
 // A token is in CEL's spelling, and remembers the author's.
 type token struct{ cel, written string }
