@@ -54,7 +54,7 @@ func newApp(ctx context.Context, env Env) *app {
 }
 
 func (a *app) run(args []string) int {
-	root := a.root()
+	root := a.root(len(args) > 0 && args[0] == "hook")
 	args = append([]string{}, args...)
 	for i, arg := range args {
 		if strings.HasPrefix(arg, "-- ") && slices.Contains(args[:i], "query") {
@@ -92,11 +92,15 @@ func (a *app) run(args []string) int {
 	return a.report(err)
 }
 
-func (a *app) root() *cobra.Command {
+// root leaves out the other commands for the hook, which runs before each call of an agent.
+func (a *app) root(hookAlone bool) *cobra.Command {
 	root := parent("writ", "Writ decides what AI agents may do, and proves what it decided")
 	root.Long = root.Short + ".\n\nNew here? Run `writ demo`.\nExit status: 0 done; 1 the answer is no; 2 wrong usage, or it could not run."
 	root.SilenceErrors, root.SilenceUsage, root.Version = true, true, version()
-	a.addFlags(root)
+	if a.addFlags(root); hookAlone {
+		root.AddCommand(a.hookCommand())
+		return root
+	}
 	group := func(title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: title, Title: title})
 		for _, cmd := range commands {

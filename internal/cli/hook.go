@@ -155,6 +155,11 @@ func (a *app) connect(h *hook.Hook) (err error) {
 	if !a.node.Folder.Workspace(h.Workspace).Exists() { // Open would adopt one from Kafka
 		return fmt.Errorf("there is no workspace %q in %s: run `writ hook install`", h.Workspace, a.data)
 	}
+	go func() { // the ledger is read while the call is made ready, which meets any failure again
+		if w, err := a.node.Open(a.ctx, h.Workspace); err == nil {
+			_ = w.Ready(a.ctx)
+		}
+	}()
 	a.client = client.InProcess(api.Local(openOnly{a.node}, h.Workspace, userName()))
 	h.Writ = a.client
 	return nil

@@ -239,9 +239,9 @@ func (g *Gate) answer(jobs []job, failure error) {
 	}
 }
 
-// Close refuses new commands, lets an append in flight finish, fails the commands that still wait,
-// and brings the shelf up to date.
-func (g *Gate) Close() {
+// Stop refuses new commands, lets an append in flight finish, and fails the commands that still wait.
+// The gate has no more use for its log.
+func (g *Gate) Stop() {
 	g.queueMu.Lock()
 	g.closed = true
 	g.queueMu.Unlock()
@@ -252,6 +252,11 @@ func (g *Gate) Close() {
 			g.answer([]job{{r, i}}, errClosed)
 		}
 	}
+}
+
+// Close stops the gate, and brings the shelf up to date.
+func (g *Gate) Close() {
+	g.Stop()
 	g.shelve(true)
 	g.snapshots.Close()
 }

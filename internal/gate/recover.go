@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 
 	"github.com/writ-ledger/writ/events"
 	"github.com/writ-ledger/writ/internal/fault"
@@ -27,6 +28,10 @@ func (g *Gate) recoverState(ctx context.Context) error {
 	var snapshot []byte
 	if !g.rebuilt {
 		snapshot = g.snapshots.Open()
+	}
+	opened := sync.OnceValues(func() (restored, error) { return g.openSnapshot(snapshot) })
+	if snapshot != nil {
+		go opened() // while the ledger's first batch is checked
 	}
 	signed, err := g.Shelf.Checkpoint()
 	if err != nil {
@@ -53,7 +58,7 @@ func (g *Gate) recoverState(ctx context.Context) error {
 
 	g.state, g.stale = state.New(g.Workspace), true
 	if snapshot != nil {
-		if err := g.restore(ctx, snapshot); err != nil {
+		if err := g.restore(ctx, opened); err != nil {
 			g.discard(err)
 		}
 	}
@@ -76,16 +81,26 @@ func (g *Gate) discardIfDamaged() bool {
 	return damage != nil
 }
 
-func (g *Gate) restore(ctx context.Context, signed []byte) error {
+type restored struct {
+	*state.State
+	head  vault.Head
+	bytes int
+}
+
+func (g *Gate) openSnapshot(signed []byte) (r restored, err error) {
 	data, err := g.Signer.OpenCache(signed)
+	if r.bytes = len(data); err == nil {
+		r.State, r.head, err = state.Restore(data, g.snapshots)
+	}
+	return r, err
+}
+
+func (g *Gate) restore(ctx context.Context, open func() (restored, error)) error {
+	r, err := open()
 	if err != nil {
 		return err
 	}
-	restored, head, err := state.Restore(data, g.snapshots)
-	if err != nil {
-		return err
-	}
-	kept := g.shelved.checkpoint
+	head, kept := r.head, g.shelved.checkpoint
 	if head.Origin() != kept.Origin || head.Size > kept.Size || head.Size == kept.Size && !kept.Matches(head) {
 		return errors.New("the kept checkpoint does not cover it")
 	}
@@ -97,7 +112,7 @@ func (g *Gate) restore(ctx context.Context, signed []byte) error {
 	if g.Address != "" {
 		g.recallWriter(ctx, head)
 	}
-	g.state, g.shelved.snapshotSize, g.shelved.snapshotBytes = restored, head.Size, len(data)
+	g.state, g.shelved.snapshotSize, g.shelved.snapshotBytes = r.State, head.Size, r.bytes
 	return g.advance(head)
 }
 

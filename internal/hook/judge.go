@@ -109,12 +109,19 @@ func (h *Hook) ownPaths() value.Value {
 	return list
 }
 
+// An answer is what the hook reads of one.
+type answer struct {
+	Decision   events.Verdict   `json:"decision"`
+	DecisionID string           `json:"decision_id"`
+	Findings   []events.Finding `json:"policies_triggered"`
+}
+
 const retryPause = 200 * time.Millisecond
 
 // intercept tries a server again, which the call's request id makes safe.
-func (h *Hook) intercept(ctx context.Context, call []byte) (*workspace.Answer, error) {
+func (h *Hook) intercept(ctx context.Context, call []byte) (*answer, error) {
 	for tries := 1; ; tries++ {
-		answer := new(workspace.Answer)
+		answer := new(answer)
 		_, err := h.Writ.Upload(ctx, "intercept", nil, call, answer)
 		if err == nil && answer.DecisionID == "" {
 			return nil, errors.New("the answer names no decision")
@@ -128,7 +135,7 @@ func (h *Hook) intercept(ctx context.Context, call []byte) (*workspace.Answer, e
 }
 
 // explain tells only the ids and reasons of the findings that stop the call.
-func explain(verdict string, answer *workspace.Answer) string {
+func explain(verdict string, answer *answer) string {
 	lines := []string{verdict}
 	for _, f := range answer.Findings {
 		if f.Decision != events.Allow {

@@ -171,7 +171,10 @@ func (w *Workspace) Close() error {
 	w.end()
 	w.mu.Unlock()
 	w.working.Wait()
-	w.gate.Close()
+	w.gate.Stop()
+	var shelving sync.WaitGroup // the shelf and the log each wait for the disk
+	shelving.Go(w.gate.Close)
+	defer shelving.Wait()
 	w.following.Lock()
 	defer w.following.Unlock()
 	var err error
