@@ -68,7 +68,7 @@ func (g *Gate) recoverState(ctx context.Context) error {
 func (g *Gate) discard(cause error) {
 	g.Logger.Warn("the snapshot is of no use, so the ledger is read from its start", "workspace", g.Workspace, "cause", cause)
 	g.snapshots.Drop()
-	g.shelved.snapshotSize, g.shelved.snapshotBytes, g.rebuilt = 0, 0, true
+	g.shelved, g.rebuilt = shelved{checkpoint: g.shelved.checkpoint}, true
 }
 
 // discardIfDamaged throws away a state that has missed a page of its snapshot.

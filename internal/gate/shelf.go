@@ -29,14 +29,15 @@ type Shelf interface {
 type shelved struct {
 	checkpoint    vault.Checkpoint
 	snapshotSize  int64
-	snapshotBytes int // that it took to write
+	snapshotBytes int
+	pageBytes     int // that were written with it
 }
 
 const (
 	tendInterval = time.Second
 
 	// A snapshot is due once the events since the last would take longer to fold than it takes to
-	// write: after a least number of them, and one more for every so many of its bytes past the first few.
+	// write: after a least number of them, and one more for every so many of its bytes.
 	runningMinEvents = 20_000
 	closingMinEvents = 12
 	freeBytes        = 64 * limit.KiB
@@ -86,11 +87,12 @@ func (g *Gate) usable() bool { return g.state != nil && g.stopped == nil }
 func (g *Gate) snapshotDue(closing bool) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	due := g.shelved.snapshotSize + int64(max(g.shelved.snapshotBytes-freeBytes, 0)/bytesPerEvent) + closingMinEvents
-	if !closing {
-		due += runningMinEvents
+	s := &g.shelved
+	due := runningMinEvents + (s.snapshotBytes+s.pageBytes)/bytesPerEvent
+	if closing { // fewer events change fewer pages, and the next start may be in a hurry
+		due = closingMinEvents + max(s.snapshotBytes-freeBytes, 0)/bytesPerEvent
 	}
-	return g.usable() && (g.state.Filled() || g.head.Size >= due)
+	return g.usable() && (g.state.Filled() || g.head.Size-s.snapshotSize >= int64(due))
 }
 
 func (g *Gate) capture(pages *keyed.Writer) (head vault.Head, snapshot []byte, err error) {
@@ -103,7 +105,7 @@ func (g *Gate) capture(pages *keyed.Writer) (head vault.Head, snapshot []byte, e
 		return head, nil, errors.New("the state has just been rebuilt")
 	}
 	snapshot, err = g.state.Snapshot(g.head, pages)
-	g.shelved.snapshotSize, g.shelved.snapshotBytes, g.rebuilt = g.head.Size, len(snapshot)+len(pages.Pages), false
+	g.shelved, g.rebuilt = shelved{g.shelved.checkpoint, g.head.Size, len(snapshot), len(pages.Pages)}, false
 	g.discardIfDamaged()
 	return g.head, snapshot, err
 }
