@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync/atomic"
 
 	"github.com/writ-ledger/writ/internal/keyed"
@@ -137,7 +138,7 @@ func (s *snapshots) rewrite(save func(*keyed.Writer) ([]byte, error)) error {
 		return err
 	}
 	s.Close() // a whole save has read every page
-	data := append(w.Pages, document...)
+	data := slices.Concat(w.Pages, document)
 	copy(data, header{int64(len(w.Pages)), int64(len(document)), int64(len(data))}.encode())
 	if err := replace(s.path(), data, false); err != nil {
 		return err

@@ -31,7 +31,7 @@ func (g *Gate) recoverState(ctx context.Context) error {
 	}
 	opened := sync.OnceValues(func() (restored, error) { return g.openSnapshot(snapshot) })
 	if snapshot != nil {
-		go opened() // while the ledger's first batch is checked
+		go func() { _, _ = opened() }() // while the ledger's first batch is checked
 	}
 	signed, err := g.Shelf.Checkpoint()
 	if err != nil {
