@@ -104,12 +104,20 @@ func (s *Set) situate(in *Input, at *Context, m *Memory, judges func(*rule.Polic
 }
 
 // uphold gives no reason unless the constraint fails.
-func (h *hit) uphold(v *contract.View) (events.Verdict, string) {
-	switch {
-	case v.State == nil:
+func (h *hit) uphold(v *contract.View, d *events.DecisionMade) (events.Verdict, string) {
+	if v.State == nil {
 		return events.Block, "the agent's session has not been read from the ledger"
-	case h.Must.Stateful && !h.Must.Fails(v.Families, v):
+	}
+	fails, unknown := true, h.unknown
+	if h.Must.Stateful {
+		fails, unknown = h.Must.Fails(v.Families, v)
+	}
+	if !fails {
 		return h.Verdict, ""
+	}
+	if unknown && !h.policy.Shadow {
+		sealed := &d.Facts[slices.IndexFunc(d.Facts, func(f events.Facts) bool { return f.PolicyID == h.policy.ID })]
+		sealed.Unknown = append(sealed.Unknown, h.ID)
 	}
 	return h.Verdict, h.Reason
 }

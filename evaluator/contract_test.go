@@ -29,7 +29,7 @@ func (d *desk) expect(t *testing.T, tool, arguments, want string) events.Decisio
 func TestEveryNameCanBeRead(t *testing.T) {
 	const settings = `limits: {rows: 5}, ceilings: {pay: {usd: 9}}, case: {kyc: {tier: 1, done: false}}, tools: {"run_*": [command], RUN_SQL: other},`
 	for _, rule := range []string{
-		"tool.name == 'Run_SQL'", "tool.families == ['command', 'other']", "tool.is_known", "tool.is_egress", "not tool.reads_secret", "tool.writes_file",
+		"tool.name == 'Run_SQL'", "tool.name in ['run_sql']", "tool.families == ['command', 'other']", "tool.is_known", "tool.is_egress", "not tool.reads_secret", "tool.writes_file",
 		"tool.writes_new_file", "tool.new_files == 1", "not tool.is_destructive", "tool.command == args.command", "tool.host == 'example.com'", "tool.path == null",
 		"agent.id == 'a'", "agent.departments == ['east']", "mandate.limits.rows + mandate.ceilings.pay.usd == 14", "case.kyc.tier == 1 and case.kyc.done",
 		"session.calls == 5", "session.files_read == 2", "session.files_written == 1", "session.secrets_read == 1", "session.egress_calls == 1", "session.commands_run == 1",
@@ -67,6 +67,17 @@ func TestWhichCallsAContractGoverns(t *testing.T) {
 		t.Error("a finding that only records stopped the call")
 	}
 	newDesk(compile(t, demanding("agents: [b],", "", "false"))).expect(t, "pay", `{}`, "allow")
+}
+
+func TestAnAuditorLearnsWhichRulesWereUnknown(t *testing.T) {
+	for _, rule := range []string{"args.n == 1", "args.n == session.calls + 1"} {
+		d := newDesk(compile(t, demanding("", "", rule)))
+		for arguments, want := range map[string]string{`{"n":2}`: "[]", `{"n":"1"}`: "[c/k]"} {
+			if got := fmt.Sprint(d.expect(t, "pay", arguments, "block p/c/k").Facts[0].Unknown); got != want {
+				t.Errorf("%s on %s: %s", rule, arguments, got)
+			}
+		}
+	}
 }
 
 func TestSeveralHostsAreNoHost(t *testing.T) {

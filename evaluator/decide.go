@@ -122,7 +122,7 @@ func (h *hit) judge(call *events.Call, departments []string, seen []contract.Vie
 	case h.failed:
 		return events.Block, h.reason
 	case h.Must != nil:
-		return h.uphold(&seen[h.covenant])
+		return h.uphold(&seen[h.covenant], d)
 	case h.During != nil && !h.During.Holds(at.Time-m.skew), h.Limit != nil && h.spares(departments):
 		return h.Verdict, ""
 	case h.Limit == nil:

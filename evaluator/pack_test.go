@@ -82,6 +82,9 @@ func TestWhatCanNeverBeKnownIsAWarning(t *testing.T) {
 		"tool.name.first == 1":                "unknown_name",
 		"arg.n == arg.n":                      `unknown_name … did you mean "args.n"`,
 		"amount > 1":                          `unknown_name … did you mean "args.amount"`,
+		"tool.host in ['a.com', '*.b.com']":   `never_true … "*.b.com"`,
+		"'B.com' != tool.host":                `never_true … "B.com"`,
+		"'egres' in tool.families":            `never_true … did you mean "egress"`,
 		"limits.rows > 1":                     `unknown_name … did you mean "mandate.limits.rows"`,
 		"mandate.limits.row > 1":              `unknown_name … did you mean "mandate.limits.rows"`,
 		"outcome.status == 'ok'":              "unknown_name … before the tool runs",
@@ -104,6 +107,24 @@ func TestWhatCanNeverBeKnownIsAWarning(t *testing.T) {
 	expectDiagnostic(t, warnings, `unknown_name dir/p.yaml:1 … did you mean "mandate.limits.max_files_written"`)
 	_, warnings, _ = withPack("{id: p, unknown_agent: block, limits: {max_files_written: 4}}")
 	expectDiagnostic(t, warnings, "unused")
+}
+
+func TestAContractOnARegisteredToolIsHeldToItsSchema(t *testing.T) {
+	for _, c := range []struct{ applies, rule, want string }{
+		{"tool.name == 'pay'", "args.ammount < 5", `unknown_name … did you mean "args.amount"`},
+		{"agent.id == 'a' and 'pay' == tool.name", "args.payee.fee < '5'", "never_known … a number"},
+		{"tool.name in ['mail', 'paay']", "args.x", `unknown_tool … did you mean "pay"`},
+		{"tool.name == 'Pay'", "args.urgent", ""},
+		{"tool.name == 'pay'", "args.count < 1.5 and args.mixed != 'a' and 'a' in args.tags and args.payee != null and (args.extra == null or args.extra > 1)", ""},
+		{"tool.name == 'pay' or tool.name == 'mail'", "args.to != ''", ""},
+	} {
+		_, warnings, err := evaluator.Compile("p.yaml", []byte(demanding("", fmt.Sprintf("applies_when: %q,", c.applies), c.rule)), registry(t, paySchema))
+		if c.want != "" {
+			expectDiagnostic(t, warnings, c.want)
+		} else if err != nil || warnings != nil {
+			t.Errorf("%s: %v, %v", c.rule, warnings, err)
+		}
+	}
 }
 
 func TestTheNormalFormHasItsPacksWrittenIn(t *testing.T) {

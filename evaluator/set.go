@@ -138,6 +138,7 @@ type hit struct {
 	*entry
 	reason    string
 	failed    bool // the rule could not be evaluated, which blocks whatever its verdict
+	unknown   bool // of a constraint that reads no state: its rule is neither true nor false
 	amount    value.Decimal
 	violation rule.Violation
 }
@@ -180,7 +181,8 @@ func (s *Set) prepare(call *events.Call, quick *value.Scanner) Input {
 		case in.unreadable:
 			h.failed, h.reason = true, "the call's arguments cannot be read"
 		case h.Must != nil:
-			if v := &in.views.list[h.covenant]; !h.Must.Fails(v.Families, v) {
+			v, fails := &in.views.list[h.covenant], false
+			if fails, h.unknown = h.Must.Fails(v.Families, v); !fails {
 				continue
 			}
 		case h.Limit != nil:

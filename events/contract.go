@@ -4,8 +4,9 @@ package events
 type Facts struct {
 	PolicyID string         `json:"policy_id"`
 	Families []string       `json:"families"`
-	Tool     []string       `json:"tool"`             // the yes-or-no facts that hold
-	Session  *SessionCounts `json:"session,omitzero"` // if a contract reads them
+	Tool     []string       `json:"tool"`              // the yes-or-no facts that hold
+	Session  *SessionCounts `json:"session,omitzero"`  // if a contract reads them
+	Unknown  []string       `json:"unknown,omitempty"` // the constraints that failed although their rules were not false
 }
 
 // SessionCounts are over an agent session's earlier calls that went ahead. A count of files is -1

@@ -67,9 +67,9 @@ func samples() []sample {
 		{&EscalationResolved{"E", "approved", "Checked.", "ann", "key:k"}, `{"escalation_id":"E","resolution":"approved","reason":"Checked.","resolver":"ann","by":"key:k"}`},
 		{&CaseSet{AgentID: "a", SessionID: "s", By: "key:k", Payload: []byte(`{"verified":true}`)}, `{"payload_hash":"HASH","agent_id":"a","session_id":"s","by":"key:k"}`},
 		{
-			&DecisionMade{Annex: Annex{Door: HandOver}, Facts: []Facts{{"p", []string{"command"}, []string{"is_egress"}, &SessionCounts{1, 2, 3, 4, 5, 6}}}},
+			&DecisionMade{Annex: Annex{Door: HandOver}, Facts: []Facts{{"p", []string{"command"}, []string{"is_egress"}, &SessionCounts{1, 2, 3, 4, 5, 6}, []string{"c/k"}}}},
 			`{"decision":"block","went_ahead":false,"reasoning":"","policy_set":"","policies_triggered":[],"tool_schema":null,"collective_limits":[],"on_escalate":"ask",` +
-				`"facts":[{"policy_id":"p","families":["command"],"tool":["is_egress"],"session":{"calls":1,"files_read":2,"files_written":3,"secrets_read":4,"egress_calls":5,"commands_run":6}}]}`,
+				`"facts":[{"policy_id":"p","families":["command"],"tool":["is_egress"],"session":{"calls":1,"files_read":2,"files_written":3,"secrets_read":4,"egress_calls":5,"commands_run":6},"unknown":["c/k"]}]}`,
 		},
 		{&WebhookSent{"ab/block", 7}, `{"endpoint":"ab/block","before":7}`},
 		{&OutcomeRecorded{DecisionID: "D", Status: "error", By: "key:k"}, `{"decision_id":"D","status":"error","by":"key:k"}`},

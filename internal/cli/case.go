@@ -99,4 +99,5 @@ func (a *app) showCase(c *workspace.Case) {
 	values, _ := value.Parse(c.Case, limit.CallMaxLevels) // the reply was JSON
 	add("case", &values)
 	a.out.list(t, "Nothing is put for this agent session, so contracts read the mandate's own case.")
+	a.out.notes(c.Notes)
 }

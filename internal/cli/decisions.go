@@ -109,12 +109,20 @@ func (a *app) showReceipt(r *vault.Receipt) {
 	}
 	for _, f := range r.Facts {
 		add("Facts", describeFacts(f))
+		add("Unknown", describeUnknown(f.Unknown))
 	}
 	if schema := r.Authorisation.ToolSchema; schema != nil {
 		add("Schema", fmt.Sprintf("%s, version %d", schema.Name, schema.Version))
 	}
 	add("Policies", r.Authorisation.PolicySet)
 	a.out.table(t)
+}
+
+func describeUnknown(rules []string) string {
+	if len(rules) == 0 {
+		return ""
+	}
+	return strings.Join(rules, ", ") + ": the rule was neither true nor false, as when a name is missing or has another type"
 }
 
 func describeFacts(f events.Facts) string {

@@ -29,6 +29,7 @@ type Step struct {
 	Reasoning  string           `json:"reasoning"`
 	Findings   []events.Finding `json:"policies_triggered"`
 	Shadow     []events.Finding `json:"shadow_findings,omitempty"`
+	Facts      []events.Facts   `json:"facts,omitempty"`
 	Failure    string           `json:"failure,omitempty"` // the expectation that was not met
 }
 
@@ -68,7 +69,7 @@ func Run(name string, text []byte, files map[string]string) (*Result, error) {
 		memory.Observe(&events.Record{Call: *step.call, Seq: int64(i + 1), Time: step.time, Decision: d.Decision, WentAhead: d.WentAhead, Findings: d.Findings, Annex: d.Annex})
 
 		failure := step.judge(&d)
-		result.Steps = append(result.Steps, Step{i + 1, step.line, step.name, step.call.AgentID, step.call.ActionType, d.Decision, d.Reasoning, d.Findings, d.Shadow, failure})
+		result.Steps = append(result.Steps, Step{i + 1, step.line, step.name, step.call.AgentID, step.call.ActionType, d.Decision, d.Reasoning, d.Findings, d.Shadow, d.Facts, failure})
 		if failure != "" {
 			result.Failed++
 		} else if step.expects() {

@@ -98,7 +98,7 @@ func Suggest(word string, known []string) string {
 	for _, name := range known {
 		folded := value.Fold(name)
 		distance := bound
-		if strings.HasSuffix(folded, "."+word) {
+		if strings.HasSuffix(folded, "."+word) || strings.HasSuffix(folded, "/"+word) {
 			distance = 1
 		} else if max(len(folded)-len(word), len(word)-len(folded)) < bound {
 			distance = levenshtein.ComputeDistance(word, folded)

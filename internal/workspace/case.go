@@ -9,6 +9,7 @@ import (
 	"github.com/writ-ledger/writ/internal/fault"
 	"github.com/writ-ledger/writ/internal/gate"
 	"github.com/writ-ledger/writ/internal/limit"
+	"github.com/writ-ledger/writ/internal/state"
 	"github.com/writ-ledger/writ/internal/value"
 	"github.com/writ-ledger/writ/projector"
 )
@@ -65,6 +66,18 @@ type Case struct {
 	AgentID   string             `json:"agent_id"`
 	SessionID string             `json:"session_id"`
 	Case      stdjson.RawMessage `json:"case"`
+	Notes     []string           `json:"notes"`
+}
+
+func caseOf(s *state.State, of AgentSession, values string) *Case {
+	c := &Case{AgentID: of.AgentID, SessionID: of.SessionID, Case: []byte(values)}
+	if s.Agent(of.AgentID) == nil {
+		c.Notes = append(c.Notes, "The agent "+value.Quote(of.AgentID)+" has not been seen.")
+	}
+	if of.SessionID == "" {
+		c.Notes = append(c.Notes, "With no session named, this is the case of only those calls that name none.")
+	}
+	return c
 }
 
 // SetCase seals the result, even if it is as before: that keeps it for another 30 days.
@@ -81,7 +94,7 @@ func (w *Workspace) SetCase(ctx context.Context, c *Caller, r CaseRequest) (*Cas
 		if err = tx.State.RoomForCase(event, tx.Time); err == nil {
 			_, err = tx.Append(event)
 		}
-		return &Case{r.AgentID, r.SessionID, []byte(after)}, err
+		return caseOf(tx.State, r.AgentSession, after), err
 	})
 }
 
@@ -91,7 +104,7 @@ func (w *Workspace) Case(ctx context.Context, c *Caller, s AgentSession) (*Case,
 		return nil, err
 	}
 	return run(ctx, w, c, func(tx *gate.Tx) (*Case, error) {
-		return &Case{s.AgentID, s.SessionID, []byte(tx.State.Case(s.AgentID, s.SessionID, tx.Time))}, nil
+		return caseOf(tx.State, s, tx.State.Case(s.AgentID, s.SessionID, tx.Time)), nil
 	})
 }
 

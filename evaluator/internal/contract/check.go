@@ -1,11 +1,13 @@
 package contract
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/writ-ledger/writ/evaluator/internal/expr"
 	"github.com/writ-ledger/writ/internal/source"
 	"github.com/writ-ledger/writ/internal/value"
+	"github.com/writ-ledger/writ/schemas"
 )
 
 // A check goes over one expression. It notes what state is read, and warns of what can never be known.
@@ -15,6 +17,7 @@ type check struct {
 	guarded  map[string]bool // names that are tested against null, so the author expects them to be missing
 	warned   map[string]bool
 	stateful bool
+	tool     *schemas.Tool // the only one that the contract governs, if it is registered
 }
 
 // check takes the contract's applies_when, if n is not that, as guard.
@@ -27,6 +30,7 @@ func (r reader) check(at *value.Value, n, guard *expr.Node) (stateful bool) {
 			}
 		}
 	}
+	c.tool = c.onlyTool(cmp.Or(guard, n))
 	c.need(n, value.Bool)
 	return c.stateful
 }
@@ -71,11 +75,14 @@ func (c *check) kindOf(n *expr.Node) value.Kind {
 	case expr.Not, expr.And, expr.Or:
 		operands, result = value.Bool, value.Bool
 	case expr.In:
+		c.checkTexts(n.Args[0], n.Args[1])
 		c.kindOf(n.Args[0])
 		c.need(n.Args[1], value.List)
 		return value.Bool
 	}
 	if n.Compares() {
+		c.checkTexts(n.Args[0], n.Args[1])
+		c.checkTexts(n.Args[1], n.Args[0])
 		if a, b := c.kindOf(n.Args[0]), c.kindOf(n.Args[1]); a&b == 0 && (a|b)&value.Null == 0 {
 			c.warn("never_known", describe(n.Args[0], a)+" is compared with "+describe(n.Args[1], b)+" and that is always unknown")
 		}
@@ -95,17 +102,14 @@ func (c *check) name(n *expr.Node) value.Kind {
 		c.setting.ReadsKnown = c.setting.ReadsKnown || name == "tool.is_known"
 		return f.kind
 	}
-	held := &c.setting.Mandate
-	for _, key := range n.Path[1:] {
-		held = held.Get(key)
-	}
-	switch {
+	switch held := c.held(n); {
 	case root == "args":
+		return c.argument(n)
 	case root == "case":
 		c.stateful, c.setting.ReadsCase = true, true
 	case root == "outcome":
 		c.warn("unknown_name", name+" is always missing: a mandate's contracts are judged before the tool runs")
-	case root == "mandate" && held.Is(value.Any):
+	case held.Is(value.Any):
 		c.read[name] = true
 		return held.Kind
 	case root == "mandate" && len(n.Path) > 2 && slices.Contains([]string{"limits", "ceilings"}, n.Path[1]):
@@ -118,6 +122,18 @@ func (c *check) name(n *expr.Node) value.Kind {
 		c.warn("unknown_name", name+" is always missing: no state has that name"+c.hint(n))
 	}
 	return anyKind
+}
+
+// held returns what the mandate has at a name, or nil.
+func (c *check) held(n *expr.Node) *value.Value {
+	if n.Op != expr.Name || n.Path[0] != "mandate" {
+		return nil
+	}
+	held := &c.setting.Mandate
+	for _, key := range n.Path[1:] {
+		held = held.Get(key)
+	}
+	return held
 }
 
 func (c *check) known() (names []string) {
@@ -147,5 +163,5 @@ func (c *check) hint(n *expr.Node) string {
 	if slices.Contains([]string{"tool", "agent", "session", "mandate"}, n.Path[0]) {
 		return ""
 	}
-	return "; did you mean " + value.Quote("args."+n.Dotted()) + "?"
+	return "; did you mean " + value.Quote("args."+n.Dotted()) + ", or text in quotes?"
 }

@@ -42,7 +42,7 @@ type field struct {
 }
 
 var fields = append([]field{
-	{"tool", "name", value.String, false, func(v *View) expr.Value { return expr.OfText(v.Call.ActionType) }},
+	{"tool", "name", value.String, false, func(v *View) expr.Value { return expr.OfToolName(v.Call.ActionType) }},
 	{"tool", "families", value.List, false, func(v *View) expr.Value { return expr.OfTexts(namesOf(v.Families)) }},
 	{"tool", "is_known", value.Bool, false, func(v *View) expr.Value { return expr.OfBool(v.Known) }},
 	{"tool", "path", value.String, false, func(v *View) expr.Value { return only(v.Facts.Paths) }},

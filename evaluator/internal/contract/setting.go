@@ -9,24 +9,28 @@ import (
 	"github.com/writ-ledger/writ/internal/limit"
 	"github.com/writ-ledger/writ/internal/source"
 	"github.com/writ-ledger/writ/internal/value"
+	"github.com/writ-ledger/writ/schemas"
 )
 
 type compiler struct {
-	setting *rule.Setting
-	trees   Trees
+	setting  *rule.Setting
+	trees    Trees
+	registry schemas.Registry // only for warnings
+	paths    map[*schemas.Tool][]schemas.Path
 
 	contractIDs map[string]string // with the place of each
 	ruleIDs     map[string]bool
 	constraints int
+	strangers   int               // names of tools that were looked for in vain
 	bytes       int               // of the packs' files
 	read        map[string]bool   // names in the mandate
 	optional    map[string]string // those that it lacks, and that a contract does without, with their last keys
 }
 
 // Compile adds to p what the mandate's packs, limits, ceilings, case, tools and unknown_tool say.
-func Compile(mandate *value.Value, p *rule.Policy, packs Packs, trees Trees, report *source.Report) {
+func Compile(mandate *value.Value, p *rule.Policy, packs Packs, trees Trees, tools schemas.Registry, report *source.Report) {
 	r := reader{report, &compiler{
-		setting: &rule.Setting{Mandate: value.Value{Kind: value.Object}}, trees: trees,
+		setting: &rule.Setting{Mandate: value.Value{Kind: value.Object}}, trees: trees, registry: tools, paths: map[*schemas.Tool][]schemas.Path{},
 		contractIDs: map[string]string{}, ruleIDs: map[string]bool{}, read: map[string]bool{}, optional: map[string]string{},
 	}}
 	for _, taken := range p.Rules {

@@ -83,6 +83,8 @@ func equal(a, b Value) Value {
 		return OfBool(false)
 	case a.kind == list:
 		return join(false, a.length(), func(i int) Value { return equal(a.item(i), b.item(i)) })
+	case a.folds || b.folds:
+		return OfBool(value.Fold(a.text) == value.Fold(b.text))
 	case a.kind == object:
 		return OfBool(a.json.Fingerprint() == b.json.Fingerprint())
 	}

@@ -19,6 +19,7 @@ const (
 type Value struct {
 	kind   kind
 	truth  bool
+	folds  bool // a text that equals others whatever their letter case, and the space around them
 	number value.Decimal
 	text   string
 	json   *value.Value // a list or an object that was read
@@ -36,6 +37,9 @@ func OfInt(n int64) Value { return Value{kind: number, number: value.DecimalOf(n
 
 // OfText returns a string.
 func OfText(s string) Value { return Value{kind: text, text: s} }
+
+// OfToolName returns a string that is compared as a mandate compares action types.
+func OfToolName(s string) Value { return Value{kind: text, text: s, folds: true} }
 
 // OfTexts returns a list of strings.
 func OfTexts(texts []string) Value {

@@ -74,7 +74,11 @@ func Compile(document *value.Value, given Given, report *source.Report) *rule.Po
 	for _, t := range c.tools {
 		p.Schemas = append(p.Schemas, t.SchemaRef)
 	}
-	if contract.Compile(document, p, given.Packs, given.Trees, report); len(p.Rules) == 0 && !p.Wary && len(c.Errors) == 0 {
+	advising := given.Tools
+	if given.Ratified {
+		advising = nil // nobody reads its warnings
+	}
+	if contract.Compile(document, p, given.Packs, given.Trees, advising, report); len(p.Rules) == 0 && !p.Wary && len(c.Errors) == 0 {
 		c.Warnf(document, "no_rules", "the mandate has no rules: it stops nothing unless it is paused")
 	}
 	if p.Setting != nil {

@@ -18,11 +18,13 @@ type Constraint struct {
 }
 
 // Fails reports whether the constraint governs a call of these families, and is not known to hold.
-func (c *Constraint) Fails(families facts.Families, names expr.Names) bool {
+// unknown says that its rule is not known to be false either.
+func (c *Constraint) Fails(families facts.Families, names expr.Names) (fails, unknown bool) {
 	if c.Families != 0 && c.Families&families == 0 || c.AppliesWhen != nil && c.AppliesWhen.Eval(names).Is(false) {
-		return false
+		return false, false
 	}
-	return !c.Rule.Eval(names).Is(true)
+	result := c.Rule.Eval(names)
+	return !result.Is(true), !result.Is(true) && !result.Is(false)
 }
 
 // A Setting is what a mandate gives its constraints to read.
