@@ -4,6 +4,7 @@ import (
 	"cmp"
 	stdjson "encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/writ-ledger/writ/evaluator/internal/rule"
@@ -24,9 +25,14 @@ type Change struct {
 // Diff lists what changes from before, which may be nil, to after. Rules are paired by id.
 func Diff(before, after *Policy) []Change {
 	var d differ
-	oldSettings, oldRules := split(before)
-	newSettings, newRules := split(after)
+	oldSettings, oldRules, oldContracts := split(before)
+	newSettings, newRules, newContracts := split(after)
 	d.compare("", "", &oldSettings, &newSettings)
+	for _, id := range slices.Sorted(maps.Keys(newContracts)) {
+		if old := oldContracts[id]; old != nil {
+			d.compare(id, "", old, newContracts[id])
+		}
+	}
 
 	var oldOrder, newOrder []value.Value
 	for _, r := range after.compiled.Rules {
@@ -68,12 +74,13 @@ func Diff(before, after *Policy) []Change {
 // Past this many differences, a rule is shown whole.
 const changesMaxPerRule = 8
 
-func split(p *Policy) (settings value.Value, rules map[string]*value.Value) {
+// split takes each constraint for a rule, and leaves the contracts without them.
+func split(p *Policy) (settings value.Value, rules, contracts map[string]*value.Value) {
 	if p == nil {
-		return value.Value{Kind: value.Object}, nil
+		return value.Value{Kind: value.Object}, nil, nil
 	}
 	settings, _ = value.Parse(p.normal, limit.DocumentMaxLevels) // Compile wrote it
-	rules = map[string]*value.Value{}
+	rules, contracts = map[string]*value.Value{}, map[string]*value.Value{}
 	if list := settings.Get("rules"); list != nil {
 		for i := range list.Items {
 			rules[p.compiled.Rules[i].ID] = &list.Items[i]
@@ -81,7 +88,14 @@ func split(p *Policy) (settings value.Value, rules map[string]*value.Value) {
 	}
 	if packs := settings.Get("packs"); packs != nil {
 		for i := range packs.Items {
-			addConstraints(rules, packs.Items[i].Get("contracts"))
+			for _, contract := range packs.Items[i].Get("contracts").Items {
+				id := contract.Get("id").Text
+				for _, constraint := range contract.Get("constraints").Items {
+					rules[id+"/"+constraint.Get("id").Text] = &constraint
+				}
+				contract.Delete("constraints")
+				contracts[id] = &contract
+			}
 			packs.Items[i] = value.Text(packs.Items[i].Get("name").Text)
 		}
 	}
@@ -91,18 +105,7 @@ func split(p *Policy) (settings value.Value, rules map[string]*value.Value) {
 	for _, key := range []string{"id", "rules", rule.UnknownToolID} {
 		settings.Delete(key)
 	}
-	return settings, rules
-}
-
-// addConstraints takes each for a rule that also has the keys of its contract.
-func addConstraints(rules map[string]*value.Value, contracts *value.Value) {
-	for _, contract := range contracts.Items {
-		shared := value.Value{Kind: value.Object, Items: slices.Clone(contract.Items)}
-		shared.Delete("constraints")
-		for _, constraint := range contract.Get("constraints").Items {
-			rules[contract.Get("id").Text+"/"+constraint.Get("id").Text] = new(value.Overlaid(&shared, &constraint))
-		}
-	}
+	return settings, rules, contracts
 }
 
 type differ struct{ changes []Change }

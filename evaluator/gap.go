@@ -41,7 +41,7 @@ func (m *Memory) ready(t *rule.Tally) bool {
 
 // Ready reports whether all that s would read for this call is filled. If it is not,
 // Decide blocks the call.
-func (m *Memory) Ready(s *Set, in *Input) bool {
+func (m *Memory) Ready(s *Set, in *Input, roster *Roster) bool {
 	if in.set != s {
 		*in = s.Prepare(in.call)
 	}
@@ -50,7 +50,10 @@ func (m *Memory) Ready(s *Set, in *Input) bool {
 			return false
 		}
 	}
-	return !slices.ContainsFunc(s.covenants, func(c *covenant) bool { return !m.knows(c, in.call.AgentID) })
+	agent := in.call.AgentID
+	return !slices.ContainsFunc(s.covenants, func(c *covenant) bool {
+		return !m.knows(c, agent) && c.policy.Governs(agent, roster.Departments(agent))
+	})
 }
 
 // Gaps returns a memory in which to gather the calls that m's new counters and agent sessions lack, or

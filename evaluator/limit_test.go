@@ -176,10 +176,10 @@ func TestOnlyANewCounterNeedsFilling(t *testing.T) {
 	}
 	input := d.set.Prepare(call)
 	older, lookback, end := d.memory.Gaps()
-	if got := d.judge(call); d.memory.Ready(d.set, &input) || got.Decision != events.Block || lookback != time.Minute || end != 20 {
+	if got := d.judge(call); d.memory.Ready(d.set, &input, d.at.Roster) || got.Decision != events.Block || lookback != time.Minute || end != 20 {
 		t.Errorf("before the fill: %s; the gap is %v before event %d", got.Reasoning, lookback, end)
 	}
-	if d.memory.Fill(older); !d.memory.Ready(d.set, &input) || !d.judge(call).WentAhead {
+	if d.memory.Fill(older); !d.memory.Ready(d.set, &input, d.at.Roster) || !d.judge(call).WentAhead {
 		t.Error("the fill did not close the gap")
 	}
 	if other := newDesk(burst(t, 5, 61)).memory; other.Restore(saved, nil) == nil || other.Restore([]byte("junk"), nil) == nil {

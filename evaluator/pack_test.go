@@ -61,12 +61,13 @@ func TestARefusalNamesContractConstraintFileAndLine(t *testing.T) {
 	_, _, err := withPack("{id: p, packs: own}", sound, "\n"+sound)
 	expectDiagnostic(t, evaluator.Diagnose(err), "duplicate_id dir/packs/own/1.yaml:2 … dir/packs/own/0.yaml:1")
 	for mandate, want := range map[string]string{
-		"{id: p, packs: [_drafts]}":  "bad_name … never loaded",
-		"{id: p, packs: [own, own]}": "duplicate_id",
-		"{id: p, tools: {a: []}}":    "empty_list",
-		"packs: [own]":               "missing_key dir/p.yaml:1 … id",
-		"id: p\npacks: [own, stagd]": `missing_pack dir/p.yaml:2 … did you mean "staged"`,
-		sound:                        "misplaced",
+		"{id: p, packs: [_drafts]}":                         "bad_name … never loaded",
+		"{id: p, packs: [own, own]}":                        "duplicate_id",
+		"{id: p, packs: [{name: baseline, contracts: []}]}": "missing_pack",
+		"{id: p, tools: {a: []}}":                           "empty_list",
+		"packs: [own]":                                      "missing_key dir/p.yaml:1 … id",
+		"id: p\npacks: [own, stagd]":                        `missing_pack dir/p.yaml:2 … did you mean "staged"`,
+		sound:                                               "misplaced",
 		"{id: p, packs: own, rules: [{id: c/k, type: action_type, action_types: a, decision: block}]}": "duplicate_id" + file + "4",
 	} {
 		_, _, err := withPack(mandate, sound)
@@ -75,7 +76,7 @@ func TestARefusalNamesContractConstraintFileAndLine(t *testing.T) {
 }
 
 func TestWhatCanNeverBeKnownIsAWarning(t *testing.T) {
-	const mandate = "{id: p, packs: [own, baseline, session], limits: {rows: 5, name: x}}"
+	const mandate = "{id: p, packs: [own, baseline, session], limits: {rows: 5, name: x, max_files_written: 1}}"
 	for rule, want := range map[string]string{
 		"session.secret_read == 0":            `unknown_name … did you mean "session.secrets_read"`,
 		"session.is_egress":                   `unknown_name … did you mean "tool.is_egress"`,
@@ -83,8 +84,8 @@ func TestWhatCanNeverBeKnownIsAWarning(t *testing.T) {
 		"arg.n == arg.n":                      `unknown_name … did you mean "args.n"`,
 		"amount > 1":                          `unknown_name … did you mean "args.amount"`,
 		"tool.host in ['a.com', '*.b.com']":   `never_true … "*.b.com"`,
-		"'B.com' != tool.host":                `never_true … "B.com"`,
-		"'egres' in tool.families":            `never_true … did you mean "egress"`,
+		"('B.com' != tool.host)":              `never_true … "B.com"`,
+		"not 'egres' in tool.families":        `never_true … did you mean "egress"`,
 		"limits.rows > 1":                     `unknown_name … did you mean "mandate.limits.rows"`,
 		"mandate.limits.row > 1":              `unknown_name … did you mean "mandate.limits.rows"`,
 		"outcome.status == 'ok'":              "unknown_name … before the tool runs",
@@ -98,12 +99,12 @@ func TestWhatCanNeverBeKnownIsAWarning(t *testing.T) {
 			t.Errorf("%s: %v", rule, err)
 		}
 	}
-	for _, rule := range []string{"case.any.thing + args.x > 1", "mandate.limits.most == null or args.n < mandate.limits.most"} {
+	for _, rule := range []string{"case.any.thing + args.x > 1", "mandate.ceilings.most == null or args.n < mandate.ceilings.most"} {
 		if _, warnings, err := withPack(mandate, strings.Replace(sound, "args.n > 1", rule, 1)); err != nil || warnings != nil {
 			t.Errorf("%s: %v, %v", rule, warnings, err)
 		}
 	}
-	_, warnings, _ := withPack("{id: p, packs: session, limits: {max_file_written: 4}}")
+	_, warnings, _ := withPack("{id: p, packs: session, limits: {max_written_files: 4}}")
 	expectDiagnostic(t, warnings, `unknown_name dir/p.yaml:1 … did you mean "mandate.limits.max_files_written"`)
 	_, warnings, _ = withPack("{id: p, unknown_agent: block, limits: {max_files_written: 4}}")
 	expectDiagnostic(t, warnings, "unused")
@@ -142,12 +143,12 @@ func TestTheNormalFormHasItsPacksWrittenIn(t *testing.T) {
 		}
 	}
 
-	changed, _, _ := withPack("{id: p, packs: [own, session], limits: {a: 1}, unknown_tool: block}", strings.Replace(sound, "> 1", "> 2", 1))
+	changed, _, _ := withPack("{id: p, packs: [own, session], limits: {a: 1}, unknown_tool: block}", strings.NewReplacer("> 1", "> 2", "A trial", "Another").Replace(sound))
 	var changes []string
 	for _, c := range evaluator.Diff(p, changed) {
 		changes = append(changes, strings.Join(strings.Fields(c.Kind+" "+c.RuleID+" "+c.Path), " "))
 	}
-	if got, want := strings.Join(changes, "; "), "added limits; added unknown_tool; changed c/k rule; removed d/k"; got != want {
+	if got, want := strings.Join(changes, "; "), "added limits; changed c description; added unknown_tool; changed c/k rule; removed d/k"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

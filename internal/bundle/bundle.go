@@ -64,9 +64,6 @@ func Read(f *Folder) (*Bundle, error) {
 	}
 	b, expanded := &Bundle{folder: f, toolFiles: map[string]string{}}, 0
 	for _, name := range slices.Sorted(maps.Keys(f.Files)) {
-		if inPack(name) {
-			continue
-		}
 		report := &source.Report{File: path.Join(f.Name, name)}
 		doc := file{name: report.File, dir: path.Dir(name), text: []byte(f.Files[name])}
 		if doc.tree = source.Parse(name, doc.text, report); doc.tree != nil {
@@ -79,6 +76,8 @@ func Read(f *Folder) (*Bundle, error) {
 			top = stem(top)
 		}
 		switch {
+		case inPack(name):
+			report = misplacedInPack(doc)
 		case top == "tools":
 			b.readTools(doc, nested, report)
 		case doc.tree == nil:

@@ -46,6 +46,11 @@ func Load(root fs.FS, name string) (*Folder, []source.Diagnostic, error) {
 
 func hidden(name string) bool { return path.Base(name)[0] == '.' }
 
+// IsDocument reports whether a file of that name is read.
+func IsDocument(name string) bool {
+	return !hidden(name) && hasExtension(name, ".yaml", ".yml", ".json")
+}
+
 func hasExtension(name string, extensions ...string) bool {
 	return slices.Contains(extensions, strings.ToLower(path.Ext(name)))
 }
@@ -55,7 +60,7 @@ func hasExtension(name string, extensions ...string) bool {
 var policyMark = lazy.Regexp(`(?i)\b(decision|on_fail|unknown_agent|unknown_tool)["']?\s*:\s*["']?(block|escalate|allow)\b`)
 
 func gather(root fs.FS, name string, report *source.Report) (text []byte, wanted bool) {
-	wanted = !hidden(name) && hasExtension(name, ".yaml", ".yml", ".json")
+	wanted = IsDocument(name)
 	if hasExtension(name, ".md", ".markdown", ".rst", ".adoc", ".jsonl", ".ndjson", ".csv") { // prose quotes rules, and past calls have verdicts
 		return nil, false
 	}

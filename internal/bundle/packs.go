@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/writ-ledger/writ/evaluator"
+	"github.com/writ-ledger/writ/internal/source"
 	"github.com/writ-ledger/writ/internal/value"
 )
 
@@ -50,6 +51,18 @@ func AddPacks(files map[string]string, dir string, packs evaluator.Packs) {
 			files[path.Join(dir, PacksFolder, pack, file)] = text
 		}
 	}
+}
+
+// misplacedInPack reports only a mandate. All else that is wrong in a pack is for those who name it.
+func misplacedInPack(f file) *source.Report {
+	report, first := &source.Report{File: f.name}, f.tree
+	if first.Is(value.List) && len(first.Items) > 0 {
+		first = &first.Items[0]
+	}
+	if hasAny(first, "rules", "packs", "type", "unknown_agent") && !hasAny(first, "constraints") {
+		report.Errorf(first, "misplaced", "this is a mandate, but a folder in %s holds only contracts: move it", PacksFolder)
+	}
+	return report
 }
 
 func inPack(name string) bool {

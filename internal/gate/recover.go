@@ -58,7 +58,10 @@ func (g *Gate) recoverState(ctx context.Context) error {
 
 	g.state, g.stale = state.New(g.Workspace), true
 	if snapshot != nil {
-		if err := g.restore(ctx, opened); err != nil {
+		if err := g.restore(ctx, opened); errors.Is(err, errUnchecked) {
+			g.state = nil // the snapshot may well be sound, and other processes count on it
+			return g.explainRead(err)
+		} else if err != nil {
 			g.discard(err)
 		}
 	}
@@ -80,6 +83,8 @@ func (g *Gate) discardIfDamaged() bool {
 	}
 	return damage != nil
 }
+
+var errUnchecked = errors.New("the snapshot could not be held against the ledger")
 
 type restored struct {
 	*state.State
@@ -105,7 +110,7 @@ func (g *Gate) restore(ctx context.Context, open func() (restored, error)) error
 		return errors.New("the kept checkpoint does not cover it")
 	}
 	if held, err := ledger.Holds(ctx, g.Log, head.Size-1, head.Hash); err != nil {
-		return err
+		return fmt.Errorf("%w: %w", errUnchecked, err)
 	} else if !held {
 		return errors.New("the ledger does not hold its head")
 	}

@@ -165,6 +165,25 @@ func TestASnapshotOfNoUseIsPassedOver(t *testing.T) {
 	}
 }
 
+func TestAFailedReadCostsNoSnapshot(t *testing.T) {
+	r := newRig(t, 999)
+	r.grow(snapshotCalls)
+	r.visit()
+	reads := 0
+	g := r.open(&tap{Log: r.log, onRead: func() error {
+		if reads++; reads == 2 {
+			return errors.New("a passing fault")
+		}
+		return nil
+	}})
+	if _, err := r.pay(g); err == nil || r.shelf.Open() == nil {
+		t.Fatalf("the error is %v, and the snapshot has %d bytes", err, len(r.shelf.Open()))
+	}
+	if r.expectCount(g, snapshotCalls+1); reads > 4 {
+		t.Errorf("%d batches were read", reads)
+	}
+}
+
 func TestADamagedPageGivesNoWrongAnswer(t *testing.T) {
 	r := newRig(t, 999)
 	r.w.Seal(ledgertest.Call(t, `{"agent":"a","tool":"mail","request_id":"once"}`, events.Allow)...)

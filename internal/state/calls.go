@@ -12,7 +12,7 @@ import (
 // nothing, if the call needs history that Fill has yet to fill. An escalation that the call would
 // open has no id yet.
 func (s *State) Decide(call *events.Call, in *evaluator.Input, now events.Time) (d events.DecisionMade, ok bool) {
-	if !s.memory.Ready(s.set, in) {
+	if !s.memory.Ready(s.set, in, &s.roster) {
 		return d, false
 	}
 	at, escalation := s.context(call, now), s.escalationOf(call, s.Steady(now))

@@ -71,6 +71,17 @@ func TestASessionCountsItsCallsFromBeforeTheContract(t *testing.T) {
 	w.expectFiles(0)
 }
 
+func TestAnAgentOutsideADepartmentDoesNotWaitForItsSessions(t *testing.T) {
+	w := newWorld(t)
+	w.write("one")
+	w.add(&events.AgentSet{AgentID: "b", Departments: []string{"east"}}, w.ratificationOf(contractsOf("p", "shadow", "[], departments: east", "read")))
+	for agent, want := range map[string]bool{"a": true, "b": false} {
+		if _, ok := decide(w.State, touch(agent, "s", "Read", "x"), w.now); ok != want {
+			t.Errorf("%s was decided: %t", agent, ok)
+		}
+	}
+}
+
 func TestAFillOutlastsTheBatchThatItCameIn(t *testing.T) {
 	for want, lost := range map[int]bool{1: true, 2: false} {
 		w := newWorld(t)

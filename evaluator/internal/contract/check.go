@@ -3,6 +3,7 @@ package contract
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/writ-ledger/writ/evaluator/internal/expr"
 	"github.com/writ-ledger/writ/internal/source"
@@ -110,11 +111,11 @@ func (c *check) name(n *expr.Node) value.Kind {
 	case root == "outcome":
 		c.warn("unknown_name", name+" is always missing: a mandate's contracts are judged before the tool runs")
 	case held.Is(value.Any):
-		c.read[name] = true
+		c.read[strings.Join(n.Path[:min(len(n.Path), 3)], ".")] = true
 		return held.Kind
 	case root == "mandate" && len(n.Path) > 2 && slices.Contains([]string{"limits", "ceilings"}, n.Path[1]):
 		if c.guarded[name] {
-			c.optional[name] = n.Path[len(n.Path)-1]
+			c.optional[name] = true
 		} else {
 			c.warn("unknown_name", "the mandate does not set "+name+", so it is always missing"+source.Suggest(name, c.known()))
 		}

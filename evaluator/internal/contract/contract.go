@@ -83,7 +83,7 @@ func (r reader) contract(v *value.Value) (c compiled) {
 		shared.Summary = "a call in " + strings.Join(namesOf(shared.Families), ", ")
 	}
 	if shared.AppliesWhen = r.expression(v.Get("applies_when")); shared.AppliesWhen != nil {
-		shared.Summary += " where " + oneLine(v.Get("applies_when")) + ","
+		shared.Summary += " where " + abridged(oneLine(v.Get("applies_when"))) + ","
 		shared.Stateful = r.check(v.Get("applies_when"), shared.AppliesWhen, nil)
 	}
 
@@ -128,6 +128,15 @@ func (r reader) constraint(v *value.Value, contract string, must rule.Constraint
 var anyCall = rule.Patterns{rule.Glob("*")}
 
 func oneLine(v *value.Value) string { return strings.ReplaceAll(v.Text, "\n", " ") }
+
+// abridged keeps what each of a contract's constraints repeats from outgrowing the policy.
+func abridged(text string) string {
+	const maxBytes = 200
+	if len(text) <= maxBytes {
+		return text
+	}
+	return strings.ToValidUTF8(text[:maxBytes], "") + "…"
+}
 
 // text reads words for people that must be there.
 func (r reader) text(v *value.Value, key string) string {

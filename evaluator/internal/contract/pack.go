@@ -47,7 +47,9 @@ func (r reader) packs(mandate *value.Value, given Packs) (rules []*rule.Rule) {
 		case !entry.Is(value.Object):
 			found = r.folder(at, given, elsewhere)
 		case r.Expect(r.Need(entry, "a pack that is written in place", "contracts"), value.List, "contracts"):
-			found = r.contracts(entry.Get("contracts"))
+			if found = r.contracts(entry.Get("contracts")); len(entry.Get("contracts").Items) == 0 {
+				r.Errorf(at, "missing_pack", "the pack %s holds no contract", value.Quote(name))
+			}
 		}
 		named[name] = true
 

@@ -1,8 +1,10 @@
 package contract
 
 import (
+	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/writ-ledger/writ/evaluator/internal/expr"
 	"github.com/writ-ledger/writ/evaluator/internal/rule"
@@ -21,17 +23,17 @@ type compiler struct {
 	contractIDs map[string]string // with the place of each
 	ruleIDs     map[string]bool
 	constraints int
-	strangers   int               // names of tools that were looked for in vain
-	bytes       int               // of the packs' files
-	read        map[string]bool   // names in the mandate
-	optional    map[string]string // those that it lacks, and that a contract does without, with their last keys
+	strangers   int             // names of tools that were looked for in vain
+	bytes       int             // of the packs' files
+	read        map[string]bool // limits and ceilings
+	optional    map[string]bool // those that it lacks, and that a contract does without
 }
 
 // Compile adds to p what the mandate's packs, limits, ceilings, case, tools and unknown_tool say.
 func Compile(mandate *value.Value, p *rule.Policy, packs Packs, trees Trees, tools schemas.Registry, report *source.Report) {
 	r := reader{report, &compiler{
 		setting: &rule.Setting{Mandate: value.Value{Kind: value.Object}}, trees: trees, registry: tools, paths: map[*schemas.Tool][]schemas.Path{},
-		contractIDs: map[string]string{}, ruleIDs: map[string]bool{}, read: map[string]bool{}, optional: map[string]string{},
+		contractIDs: map[string]string{}, ruleIDs: map[string]bool{}, read: map[string]bool{}, optional: map[string]bool{},
 	}}
 	for _, taken := range p.Rules {
 		r.ruleIDs[taken.ID] = true
@@ -108,16 +110,17 @@ func (r reader) tools(v *value.Value) {
 	r.setting.ToolsHash = value.Hash(v.Canonical())
 }
 
-// findSlips warns of a limit whose name is close to one that a contract would have read.
+// findSlips warns of a limit that no contract reads, where one does without another.
 func (r reader) findSlips() {
 	wanted := slices.Sorted(maps.Keys(r.optional))
-	wanted = wanted[:min(len(wanted), suggestMaxNames)]
 	for _, section := range r.setting.Mandate.Items {
 		for _, member := range section.Items[:min(len(section.Items), suggestMaxNames)] {
 			name := "mandate." + section.Key + "." + member.Key
-			meant := slices.IndexFunc(wanted, func(other string) bool { return source.Suggest(member.Key, []string{r.optional[other]}) != "" })
+			meant := slices.IndexFunc(wanted, func(other string) bool {
+				return strings.HasPrefix(other, "mandate."+section.Key+".") || strings.HasSuffix(other, "."+member.Key)
+			})
 			if meant >= 0 && !r.read[name] {
-				r.Warnf(&member, "unknown_name", "no contract reads %s; did you mean %s?", name, value.Quote(wanted[meant]))
+				r.Warnf(&member, "unknown_name", "no contract reads %s%s", name, cmp.Or(source.Suggest(name, wanted), "; did you mean "+value.Quote(wanted[meant])+"?"))
 			}
 		}
 	}

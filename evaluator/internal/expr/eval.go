@@ -77,7 +77,7 @@ func equal(a, b Value) Value {
 		return Value{}
 	case a.kind == null || b.kind == null:
 		return OfBool(max(a.kind, b.kind) == null)
-	case a.kind != b.kind || a.kind == missing:
+	case a.kind != b.kind || a.kind == missing || a.kind == object:
 		return Value{}
 	case a.kind == list && a.length() != b.length():
 		return OfBool(false)
@@ -85,8 +85,6 @@ func equal(a, b Value) Value {
 		return join(false, a.length(), func(i int) Value { return equal(a.item(i), b.item(i)) })
 	case a.folds || b.folds:
 		return OfBool(value.Fold(a.text) == value.Fold(b.text))
-	case a.kind == object:
-		return OfBool(a.json.Fingerprint() == b.json.Fingerprint())
 	}
 	return OfBool(a.truth == b.truth && a.text == b.text && a.number.Cmp(b.number) == 0)
 }

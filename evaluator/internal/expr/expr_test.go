@@ -32,7 +32,7 @@ func truth(v Value) string {
 }
 
 const sample = `{"n":7,"half":0.5,"s":"Kim","yes":true,"none":null,"tags":["a","b"],"big":9007199254740993,"huge":1e400,"wild":1e999,
-	"o":{"in":1,"not":2,"a-b":3},"p":{"not":2.0,"in":1,"a-b":3},"Rows":1}`
+	"o":{"in":1,"not":2,"a-b":3},"Rows":1}`
 
 var meanings = map[string][]string{
 	"true": {
@@ -41,14 +41,14 @@ var meanings = map[string][]string{
 		"not n == 8", "not n == 8 and yes", "not not yes", "NOT false AND True", "!(n == 8) && (yes || false)", "false and false or true", "not (yes and false)",
 		"s == 'Kim'", "s != 'kim'", `s != "Kim "`, "'not and or' != s", `'it\'s' == "it's"`, `r'\d' == '\\d'`, `'''a'b''' == "a'b"`, "'2026-01-05' < '2026-02-01'",
 		"'a' in tags", "'c' not in tags", "n + 1 not in [7] and yes", "not 'a' not in tags", "7 in ['x', 7.0]", "tags == ['a', 'b']", "[not yes, yes] == [false, true]",
-		"gone == null", "none == null", "null != n", "n.deeper == null", "gone in [null]", "o == p", "o.in + o.not == o.`a-b`",
+		"gone == null", "none == null", "null != n", "none.deeper == null", "gone in [null]", "o != null", "o.in + o.not == o.`a-b`",
 		"gone == 1 or yes", "yes or 1 / 0 == 1", "n\n  > 6",
 	},
 	"false": {"not n == 7", "not n == 7 and gone == 1", "gone == 1 and false", "n == null", "n + 1 == null", "'A' in tags", "1 in []", "tags == ['a']"},
 	"unknown": {
 		"gone == 1", "gone != 1", "gone == gone", "not gone", "not gone == 1", "gone == 1 or false", "gone == 1 and yes", "gone + 1 == null", "gone in []", "gone not in tags",
 		"'7' == n", "'7' != n", "yes == 1", "s > 1", "yes > false", "n > null", "n / 0 == 1", "n % 0 != 1", "s + s == 'KimKim'", "!n == 8", "n", "n and yes",
-		"8 in ['x', 7]", "'K' in s", "wild > 0", "wild == null", "rows == null", "rows == 1", "huge * huge * huge * huge * huge * huge * huge > 0",
+		"8 in ['x', 7]", "'K' in s", "n.deeper == null", "o == o", "wild > 0", "wild == null", "rows == null", "rows == 1", "huge * huge * huge * huge * huge * huge * huge > 0",
 	},
 }
 

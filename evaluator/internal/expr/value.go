@@ -1,6 +1,9 @@
 package expr
 
-import "github.com/writ-ledger/writ/internal/value"
+import (
+	"github.com/writ-ledger/writ/internal/limit"
+	"github.com/writ-ledger/writ/internal/value"
+)
 
 type kind uint8
 
@@ -22,7 +25,7 @@ type Value struct {
 	folds  bool // a text that equals others whatever their letter case, and the space around them
 	number value.Decimal
 	text   string
-	json   *value.Value // a list or an object that was read
+	json   *value.Value // a list that was read
 	items  []Value      // a list that was worked out
 }
 
@@ -50,19 +53,27 @@ func OfTexts(texts []string) Value {
 	return v
 }
 
+// A longer number is past the limits, or padded. It is not even read, since a list may meet it many times.
+const numberMaxBytes = limit.NumberMaxDigits + 2*limit.NumberMaxExponent
+
 func ofDigits(digits string) Value {
+	if len(digits) > numberMaxBytes {
+		return Value{}
+	}
 	if d, fits := value.ParseComparable(digits); fits {
 		return Value{kind: number, number: d}
 	}
 	return Value{}
 }
 
-// At returns what a document, which may be nil, holds at a path. A key that is also there in another
-// letter case is unknown, since some tools would read that one.
+// At returns what a document, which may be nil, holds at a path. That is unknown if the path leads through
+// anything but an object, or a key is also there in another letter case: some tools would read either.
 func At(v *value.Value, path []string) Value {
 	for _, key := range path {
-		if !v.Is(value.Object) {
+		if !v.Is(value.Any) {
 			return Missing()
+		} else if !v.Is(value.Object) {
+			return Value{}
 		}
 		for i := range v.Items {
 			if other := v.Items[i].Key; other != key && value.SameButForCase(other, key) {
@@ -81,7 +92,7 @@ func At(v *value.Value, path []string) Value {
 	case v.Is(value.List):
 		return Value{kind: list, json: v}
 	case v.Is(value.Object):
-		return Value{kind: object, json: v}
+		return Value{kind: object}
 	}
 	return Missing()
 }

@@ -161,7 +161,7 @@ func (c *compiler) rules(document *value.Value) []*rule.Rule {
 		switch line, taken := lines[r.ID]; {
 		case r.ID == rule.StatusID || r.ID == rule.PausedID:
 			c.Errorf(v.Get("id"), "duplicate_id", "the rule id %q belongs to the kill switch: choose another", r.ID)
-		case r.ID == rule.UnknownAgentID || r.ID == rule.UnknownToolID:
+		case r.ID == rule.UnknownAgentID || r.ID == rule.UnknownToolID && !c.ratified:
 			c.Errorf(v.Get("id"), "duplicate_id", "the rule id %q belongs to the setting of that name: choose another", r.ID)
 		case taken && r.ID != "":
 			c.Errorf(v.Get("id"), "duplicate_id", "the rule id %s is taken by the rule at line %d", value.Quote(r.ID), line)
