@@ -1,7 +1,6 @@
 // Package backtest answers one question: had these drafts been ratified at the start of a window,
 // what would have changed? It streams recorded calls through the evaluator once, in memory that
-// grows with the drafts' counters, the live agent sessions and the number of agents,
-// , not with history.
+// grows with the drafts' counters, the live agent sessions and the number of agents, not with history.
 package backtest
 
 import (
