@@ -45,6 +45,9 @@ func (r *reader) land(source, target string, isFolder bool) {
 	name := path.Base(source)
 	if name == "." || name == ".." {
 		name = shell.Unknown
+		r.fill(target)
+	} else {
+		r.fill(target + "/" + name)
 	}
 	if inside := target + "/" + name; isFolder {
 		r.write(inside)
@@ -67,7 +70,7 @@ func (r *reader) archive(program string, args []string) {
 	case "unzip":
 		a := shell.Split(args, "-d -P")
 		dir, _ := a.Value("-d")
-		r.alter(dir)
+		r.fill(dir)
 		r.raise(WritesFile, !a.Has("-l -t -p -v"))
 	default:
 		if len(args) > 0 && !strings.HasPrefix(args[0], "-") {
@@ -90,7 +93,7 @@ func (r *reader) archive(program string, args []string) {
 				each(a.Operands, r.readTree)
 			} else if a.Has("-x --extract") && !a.Has("-O") {
 				r.Flags |= WritesFile
-				r.alter(".")
+				r.fill(".")
 			}
 		})
 	}

@@ -77,7 +77,9 @@ func Of(name string, families Families, call *value.Value) (facts Facts) {
 type reader struct {
 	Facts
 	sh       *shell.Shell
-	guarded  []string // Writ's own paths, in lower case
+	project  string         // the folder in which the agent works
+	guarded  []string       // Writ's own paths, in lower case. The first and the last are data folders
+	remotes  []shell.Option // the URLs that the command gives to git's remotes
 	loopback []string
 }
 

@@ -100,6 +100,14 @@ func (r *reader) alter(name string) {
 	}
 }
 
+// fill is for a folder that is given files whose names the call does not tell.
+func (r *reader) fill(name string) {
+	if p, ok := r.file(name); ok {
+		dir := path.Dir(p)
+		r.raise(ChangesWrit, r.isWrit(p, false) || endsIn(strings.ToLower(p), clientFolders) && (dir == r.project || r.isHome(dir)))
+	}
+}
+
 // vacate is for a file or a folder that is taken from its place, with all that is in it.
 func (r *reader) vacate(name string) {
 	if p, ok := r.file(name); ok {
@@ -116,12 +124,21 @@ func (r *reader) move(name string) {
 }
 
 func (r *reader) remove(name string, recursive bool) {
-	if p, ok := r.file(name); ok && recursive {
+	if _, ok := r.file(name); ok && recursive {
 		r.Flags |= IsDestructive
-		r.raise(DeletesRootOrHome, r.isRootOrHome(p))
+		r.wipe(name)
 		r.vacate(name)
 	} else {
 		r.change(name)
+	}
+}
+
+// wipe is for a folder that loses all that is in it. A variable in its name may turn out to be empty.
+func (r *reader) wipe(name string) {
+	for _, name := range [...]string{name, strings.ReplaceAll(name, shell.Unset, "")} {
+		if p, ok := r.file(name); ok {
+			r.raise(DeletesRootOrHome, r.isRootOrHome(p))
+		}
 	}
 }
 

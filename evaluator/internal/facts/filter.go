@@ -55,6 +55,9 @@ func (r *reader) filter(program string, f filter, args []string, input string) s
 	if program == "rg" && a.Has("--files") {
 		return shell.Unknown
 	}
+	if program == "yq" && words("e eval ea eval-all").Has(a.Operand(0)) {
+		a.Operands = a.From(1)
+	}
 	names := a.Operands
 	if _, ok := a.Value(f.script); f.script != "" && !ok {
 		names = a.From(1)
@@ -72,6 +75,10 @@ func (r *reader) filter(program string, f filter, args []string, input string) s
 		}
 	}
 	switch {
+	case program == "wc": // it shows nothing of them
+		before := r.Flags
+		each(names, r.read)
+		r.Flags = before
 	case a.Has(f.inPlace):
 		each(names, r.write)
 	case f.searches || (program == "diff" || strings.HasSuffix(program, "grep")) && a.Has("-r -R --recursive"):

@@ -8,6 +8,12 @@ import (
 	"github.com/writ-ledger/writ/evaluator/internal/shell"
 )
 
+// In what find prints, these stand for any folders between two parts, and for all files at any depth.
+const (
+	anyDepth = "/" + shell.Unknown + "**/"
+	allBelow = "/**"
+)
+
 // find returns the paths that it would print, as far as its tests tell.
 func (r *reader) find(args []string) string {
 	for len(args) > 0 && words("-H -L -P -E").Has(args[0]) {
@@ -35,7 +41,7 @@ func (r *reader) find(args []string) string {
 		case words("-name -iname -path -ipath").Has(test) && i+1 < len(tests):
 			negated := i > 0 && words("! -not").Has(tests[i-1]) || i+2 < len(tests) && tests[i+2] == "-prune"
 			if i++; !negated && tests[i] != "*" {
-				names = append(names, "/"+shell.Unknown+"/"+path.Base(tests[i]))
+				names = append(names, anyDepth+path.Base(tests[i]))
 			}
 		case test == "-delete":
 			deletes = true
@@ -47,8 +53,10 @@ func (r *reader) find(args []string) string {
 	case len(names) > 0:
 	case narrowed:
 		names = []string{"/" + shell.Unknown}
-	default:
+	case slices.Contains(tests, "-maxdepth"):
 		names = []string{"/*"}
+	default:
+		names = []string{allBelow}
 	}
 	var found []string
 	for _, root := range roots {
@@ -63,4 +71,24 @@ func (r *reader) find(args []string) string {
 		r.sh.Each(programs[i], "{}", found)
 	}
 	return strings.Join(found, "\n")
+}
+
+// ls returns the names that it would print. An operand may be a folder, unless it is a pattern or a credential.
+func (r *reader) ls(a shell.Args) string {
+	if a.Has("-l") {
+		return shell.Unknown
+	} else if len(a.Operands) == 0 {
+		return "*"
+	}
+	names := slices.Clone(a.Operands)
+	for i, name := range names {
+		switch {
+		case a.Has("-d") || strings.Contains(name, "*") || isSecret(name):
+		case path.Clean(name) == "." || path.Clean(name) == r.sh.Home():
+			names[i] = "*"
+		default:
+			names[i] = shell.Unknown
+		}
+	}
+	return strings.Join(names, "\n")
 }

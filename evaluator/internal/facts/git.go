@@ -34,11 +34,20 @@ func (r *reader) git(args []string) {
 		if verb == "submodule" && remote == "add" {
 			remote = a.Operand(1)
 		}
-		if host, ok := remoteHost(remote); ok || verb == "clone" && strings.HasPrefix(remote, shell.Unknown) {
+		if host, ok := remoteHost(remote); ok || verb == "clone" && remote != "" && shell.IsUnknown(remote[:1]) {
 			r.sendTo(host)
 		}
+		r.fetch(remote, verb != "clone" && verb != "submodule" && (remote == "" || a.Has("--multiple")))
 		for _, o := range global.Options {
 			r.sendToURL(o.Value)
+		}
+	case "remote":
+		a = shell.Split(args, "-t -m")
+		if words("add set-url").Has(a.Operand(0)) {
+			r.remotes = append(r.remotes, shell.Option{Name: a.Operand(1), Value: a.Operand(2)})
+		}
+		if a.Has("-f --fetch") || words("update show prune").Has(a.Operand(0)) {
+			r.fetch(a.Operand(1), a.Operand(0) == "update")
 		}
 	case "show", "diff", "log", "cat-file", "blame", "add", "archive", "hash-object":
 		a = shell.Split(args, "-S -G -L -n --grep --author")
@@ -61,7 +70,12 @@ func (r *reader) git(args []string) {
 	case "reset":
 		r.raise(IsDestructive, a.Has("--hard"))
 	case "clean":
-		r.raise(IsDestructive, a.Has("-f --force") && !a.Has("-n --dry-run"))
+		if a = shell.Split(args, "-e --exclude"); a.Has("-f --force") && !a.Has("-n --dry-run") {
+			r.Flags |= IsDestructive
+			if each(a.Operands, r.wipe); len(a.Operands) == 0 {
+				r.wipe(".")
+			}
+		}
 	case "checkout", "restore":
 		a = shell.Split(args, "-b -B -s --source")
 		if !a.Has("--staged -S") || a.Has("--worktree -W") {
@@ -72,6 +86,16 @@ func (r *reader) git(args []string) {
 		r.raise(IsDestructive, a.Has("-D"))
 	case "stash":
 		r.raise(IsDestructive, words("drop clear").Has(a.Operand(0)))
+	}
+}
+
+// fetch reaches one of the remotes that the command itself has set up, or all of them.
+func (r *reader) fetch(remote string, all bool) {
+	for i := 0; i < len(r.remotes) && r.sh.Spend(1+len(r.remotes[i].Value)); i++ {
+		name, url := r.remotes[i].Name, r.remotes[i].Value
+		if host, ok := remoteHost(url); (all || name == remote) && (ok || shell.IsUnknown(url)) {
+			r.sendTo(host)
+		}
 	}
 }
 

@@ -149,10 +149,11 @@ func divertsSSH(option string) bool {
 // transfer reads scp and rsync, whose last operand is the target.
 func (r *reader) transfer(a shell.Args) {
 	last := len(a.Operands) - 1
+	deletes := a.Has("--del --delete --delete-before --delete-during --delete-delay --delete-after --delete-excluded") && !a.Has("-n --dry-run")
 	for i, name := range a.Operands {
 		host, isRemote := remoteHost(name)
 		switch {
-		case isRemote || i == last && name == shell.Unknown:
+		case isRemote || i == last && shell.IsUnknown(name):
 			r.sendTo(host)
 		case i < last:
 			r.readTree(name)
@@ -160,13 +161,16 @@ func (r *reader) transfer(a shell.Args) {
 			for _, source := range a.Operands[:last] {
 				source = source[strings.LastIndexByte(source, ':')+1:]
 				if strings.HasSuffix(source, "/") {
-					source = shell.Unknown
+					source = "."
+				}
+				if deletes && r.sh.Spend(len(name)) {
+					r.remove(name+"/"+path.Base(source)+"/*", true)
 				}
 				r.land(source, name, last > 1 || strings.HasSuffix(name, "/") || path.Base(name) == ".")
 			}
 		}
 	}
-	r.raise(IsDestructive, a.Has("--delete"))
+	r.raise(IsDestructive, deletes)
 	for _, o := range a.Options {
 		if o.Name == "-J" && o.Value != "" || o.Name == "-o" && divertsSSH(o.Value) {
 			r.sendTo("")

@@ -2,6 +2,7 @@ package facts
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/writ-ledger/writ/evaluator/internal/shell"
@@ -17,16 +18,20 @@ func (r *reader) Run(program string, args []string, input string) string {
 	}
 	switch program {
 	case "which":
-		return strings.Join(args, "\n")
+		return shell.OnPath + strings.Join(shell.Split(args, "").Operands, "\n"+shell.OnPath)
+	case "ls":
+		return r.ls(shell.Split(args, "-I -w --ignore"))
 	case "mktemp":
 		return temporary
-	case "ls", "tree", "stat", "file", "test", "[", "du", "df", "realpath", "readlink", "basename", "dirname", "type", "true", "false", ":",
+	case "tree", "stat", "file", "test", "[", "du", "df", "realpath", "readlink", "basename", "dirname", "type", "true", "false", ":",
 		"sleep", "exit", "return", "kill", "tr", "man", "alias", "virtualenv", "venv", "ssh-add", "fd", "lsof", "test-path", "get-childitem":
 	case "rm", "unlink", "rmdir", "shred", "trash", "rimraf", "remove-item":
 		a := shell.Split(args, "")
 		r.raise(IsDestructive, program == "shred" || a.Has("-f --force"))
 		recursive := a.Has("-r -R --recursive") || program == "rimraf" || program == "trash"
-		each(a.Operands, func(name string) { r.remove(name, recursive) })
+		each(a.Operands, func(name string) {
+			r.remove(name, recursive || program != "rmdir" && strings.HasSuffix(name, allBelow))
+		})
 	case "cp", "mv", "ln", "install":
 		r.copy(program, shell.Split(args, "-t -S -m -o -g --target-directory --suffix --mode --owner --group"))
 	case "tee", "sponge", "touch", "truncate":
@@ -49,6 +54,7 @@ func (r *reader) Run(program string, args []string, input string) string {
 	case "find":
 		return r.find(args)
 	case "git":
+		r.raise(ReadsSecret, printsSecret(program, args))
 		r.sh.Subshell(func() { r.git(args) })
 	case "writ":
 		r.writ(args)
@@ -72,6 +78,11 @@ func (r *reader) other(program string, args []string, input string) string {
 	if asksForHelp(args) && (program != "ssh" || len(args) == 1) {
 		return shell.Unknown
 	}
+	if printsSecret(program, args) { // from a source that is configured
+		r.Flags |= ReadsSecret
+		r.query(program, shell.Split(args, serviceValued))
+		return shell.Unknown
+	}
 	if r.network(program, args, input) {
 		return shell.Fetched
 	}
@@ -82,7 +93,12 @@ func (r *reader) other(program string, args []string, input string) string {
 		if a := shell.Leading(args[min(1, len(args)):], "-tags"); len(args) > 1 && args[0] == "run" && path.Base(a.Operand(0)) == "writ" {
 			r.writ(a.From(1))
 		}
+	case "claude", "codex":
+		r.raise(ChangesWrit, dropsHooks(args))
 	default:
+		if i := slices.Index(args, "-in"); i > 0 && program == "openssl" && args[0] == "x509" { // it takes only the certificate
+			args = slices.Concat(args[:i], args[min(i+2, len(args)):])
+		}
 		r.raise(IsDestructive, strings.HasPrefix(program, "mkfs"))
 		r.service(language, args)
 		r.connect(program, args)
@@ -98,7 +114,7 @@ func asksForHelp(args []string) bool {
 }
 
 // unknown takes a credential among a program's arguments for read, unless the option before it
-// says that it is left out, written, or used only to sign in.
+// says that it is left out, written, or used only to sign in or as settings.
 func (r *reader) unknown(args []string) {
 	previous := ""
 	for _, arg := range args {
@@ -111,7 +127,7 @@ func (r *reader) unknown(args []string) {
 		case !strings.ContainsAny(name, "./_") || strings.Contains(name, "://") || strings.Contains(name, " ") && name[0] != '/':
 		case words("-o --out --output -out -keyout").Has(option):
 			r.change(name)
-		case !hasPrefix(option, "--exclude --ignore --kubeconfig --cert --cacert --key --tls --ssl --identity --private-key --grep --title --message"):
+		case !hasPrefix(option, "--exclude --ignore --env-file --kubeconfig --cert --cacert --key --tls --ssl --identity --private-key --grep --title --message"):
 			r.touch(strings.TrimPrefix(name, "@"))
 		}
 	}
@@ -144,13 +160,10 @@ func (r *reader) interpreter(language string, args []string, input string) strin
 	default:
 		code = shell.Content(a.Operands[0], input)
 	}
-	r.raise(RunsDownload, strings.HasPrefix(strings.TrimSpace(strings.TrimLeft(code, shell.Unknown)), shell.Fetched))
+	r.raise(RunsDownload, strings.HasPrefix(strings.TrimSpace(strings.TrimLeft(code, shell.Unknown+shell.Unset)), shell.Fetched))
 	if isInline && a.Has("-i") && (language == "perl" || language == "ruby") {
 		each(a.Operands, r.write)
 		return ""
-	}
-	if name, ok := a.Value("--env-file"); ok {
-		r.read(name)
 	}
 	r.unknown(a.Operands)
 	return shell.Blur(input)

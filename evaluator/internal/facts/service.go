@@ -25,7 +25,7 @@ func serviceOf(program string) (service, bool) {
 			scripts: "publish deploy release", groups: "run run-script task npm recursive workspace workspaces foreach",
 		}, true
 	case "make", "just", "task", "rake", "mvn", "mvnw", "gradle", "gradlew":
-		return service{scripts: "publish deploy push", groups: "*"}, true
+		return service{scripts: "publish deploy release push", groups: "*"}, true
 	case "cargo", "pip", "pipx", "uv", "poetry", "pdm", "hatch", "flit", "twine", "maturin", "gem", "bundle", "composer", "conda", "brew",
 		"nuget", "mix", "dart", "flutter", "pod", "hg":
 		return service{
@@ -42,7 +42,7 @@ func serviceOf(program string) (service, bool) {
 			fetches: "add pull", groups: "repo pages secret db functions",
 		}, true
 	case "gh", "glab":
-		return service{fetches: queries + " checks checkout clone watch download", depth: 2}, true
+		return service{fetches: queries + " checks checkout clone watch download search", depth: 2}, true
 	case "kubectl", "oc":
 		return service{fetches: queries + " top explain wait cluster-info kustomize", depth: 1}, true
 	case "aws", "gsutil", "rclone", "s3cmd", "heroku", "fly", "flyctl", "vercel", "railway", "hf", "huggingface-cli":
@@ -58,7 +58,7 @@ const (
 	endpoints words = "--registry --repository-url --publish-url --endpoint-url --host --server --source --index"
 	// Options that may stand before a subcommand, or hold prose.
 	serviceValued = endpoints + " -C -F -R -b -f -n --prefix --workspace --filter --cwd --dir --loglevel --namespace --context --kubeconfig" +
-		" --profile --region --project --repo --file --tag --title --body --message --build-arg --label"
+		" --profile --region --project --repo --hostname --file --tag --title --body --message --build-arg --label"
 )
 
 func (r *reader) service(program string, args []string) {
@@ -71,17 +71,58 @@ func (r *reader) service(program string, args []string) {
 		valued += " -w"
 	}
 	a := shell.Split(args, valued)
-	switch sends, fetches := s.does(a.Operands); {
-	case a.Has("--help") || a.Has("--dry-run --dryrun") || program == "make" && a.Has("-n"):
+	sends, fetches := s.does(a.Operands)
+	if sends && onlySeemsToSend(program, a, args) {
+		sends, fetches = false, true
+	}
+	switch {
+	case a.Has("--help") || a.Has("--dry-run --dryrun") || s.scripts != "" && slices.Contains(a.Operands, "--dry-run") || program == "make" && a.Has("-n"):
 	case sends || fetches && a.Has("--push"):
 		r.sendTo(s.destination(a))
 	case fetches:
-		each(a.Operands, func(arg string) { r.sendToURL(arg) })
-		for _, o := range a.Options {
-			if !words("--build-arg --label").Has(o.Name) {
-				r.sendToURL(o.Value)
-			}
+		r.query(program, a)
+	}
+}
+
+// onlySeemsToSend knows the queries and local commands that a subcommand's name does not tell.
+func onlySeemsToSend(program string, a shell.Args, args []string) bool {
+	switch program + " " + a.Operand(0) {
+	case "gh api", "glab api":
+		a = shell.Split(args, "-X --method -f -F -H -q -t -p --jq --template --header")
+		method, given := a.Value("-X --method")
+		_, fields := a.Value("-f -F --field --raw-field")
+		return !a.Has("--input") && (strings.EqualFold(method, "GET") || !given && !fields)
+	case "kubectl rollout", "oc rollout":
+		return words("status history").Has(a.Operand(1))
+	case "kubectl port-forward", "oc port-forward":
+		return !a.Has("--address")
+	case "kubectl exec", "oc exec":
+		i := slices.Index(args, "--") + 1
+		return 0 < i && i < len(args) && words("cat head tail ls").Has(args[i])
+	case "pnpm deploy": // it copies a package to a folder
+		return true
+	}
+	return false
+}
+
+// query is for a command that sends nothing, unless it names a source other than the configured one.
+func (r *reader) query(program string, a shell.Args) {
+	each(a.Operands, func(arg string) { r.sendToURL(arg) })
+	for _, o := range a.Options {
+		if !words("--build-arg --label").Has(o.Name) {
+			r.sendToURL(o.Value)
 		}
+	}
+	if program != "gh" && program != "glab" {
+		return
+	}
+	host, _ := r.setting(a, "--hostname", "GH_HOST")
+	repo, _ := r.setting(a, "-R --repo", "GH_REPO")
+	if first, rest, _ := strings.Cut(repo, "/"); strings.Contains(first, ".") && strings.Contains(rest, "/") {
+		host = first
+	}
+	if host != "" && !words("github.com gitlab.com").Has(host) {
+		r.sendTo(hostOf(host))
 	}
 }
 
@@ -137,10 +178,19 @@ func (r *reader) connect(program string, args []string) {
 		}
 	case "psql", "pg_dump", "pg_restore", "mysql", "mariadb", "mysqldump", "redis-cli", "mongosh", "clickhouse-client":
 		a := shell.Split(args, "-h --host -c -e -f -d -U -u --eval --command")
-		if host, ok := a.Value("-h --host"); ok && !strings.HasPrefix(host, "/") {
-			r.sendTo(hostOf(host))
-		} else if url, _ := a.Value("-d -u"); !r.sendToURL(url) && !r.sendToURL(a.Operand(0)) && a.Operand(0) == shell.Unknown {
+		variable := ""
+		if hasPrefix(program, "psql pg_") {
+			variable = "PGHOST"
+		} else if hasPrefix(program, "mysql mariadb") {
+			variable = "MYSQL_HOST"
+		}
+		host, named := r.setting(a, "-h --host", variable)
+		url, _ := a.Value("-d -u")
+		if !r.sendToURL(url) && !r.sendToURL(a.Operand(0)) && !named && shell.IsUnknown(a.Operand(0)) {
 			r.sendTo("")
+		}
+		if named && !strings.HasPrefix(host, "/") {
+			r.sendTo(hostOf(host))
 		}
 	}
 }

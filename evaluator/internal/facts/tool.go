@@ -11,6 +11,7 @@ import (
 func (r *reader) call(name string, families Families, call *value.Value) {
 	metadata, args := call.Get("metadata"), value.Arguments(call)
 	r.sh = shell.New(r, text(metadata.Get("cwd")), text(metadata.Get("home")), size(metadata))
+	r.project = r.sh.Resolve(".")
 	for _, p := range append(texts(metadata.Get("writ_paths")), r.sh.Home()+"/.writ") {
 		if p != "" {
 			r.guarded = append(r.guarded, strings.ToLower(r.sh.Resolve(p)))
@@ -31,7 +32,7 @@ func (r *reader) call(name string, families Families, call *value.Value) {
 		r.writeTool(name, args)
 	}
 	if families&(Egress|Browser) != 0 {
-		r.webTool(args)
+		r.webTool(args, families&Egress == 0 && onlyLooks(name))
 	}
 }
 
@@ -116,14 +117,19 @@ func (r *reader) patch(text string, note func(string) string) {
 	}
 }
 
-func (r *reader) webTool(args *value.Value) {
+// onlyLooks reports whether a browser's tool gives the page nothing.
+func onlyLooks(tool string) bool {
+	return hasWord(tool[strings.LastIndex(tool, "__")+1:], "snapshot screenshot console requests close wait resize")
+}
+
+func (r *reader) webTool(args *value.Value, looks bool) {
 	urls := arguments(args, urlKeys)
 	for _, url := range urls {
 		if url != "about:blank" {
 			r.request(url)
 		}
 	}
-	if len(urls) == 0 {
+	if len(urls) == 0 && !looks {
 		r.sendTo("")
 	}
 	for _, name := range arguments(args, pathKeys) { // an upload

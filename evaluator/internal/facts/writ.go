@@ -1,17 +1,26 @@
 package facts
 
 import (
+	"path"
+	"slices"
 	"strings"
 
 	"github.com/writ-ledger/writ/evaluator/internal/shell"
 )
 
-const hookSettings words = ".claude/settings.json .claude/settings.local.json .codex/hooks.json .codex/config.toml"
+const (
+	hookSettings  words = ".claude/settings.json .claude/settings.local.json .codex/hooks.json .codex/config.toml"
+	clientFolders words = ".claude .codex"
+	dataFiles     words = "ledger.db signing.key installed.json"
+)
 
 // isWrit reports whether p is at or under one of Writ's own paths or, with parents, above one.
 func (r *reader) isWrit(p string, parents bool) bool {
 	lower := strings.ToLower(p)
-	if endsIn(lower, hookSettings) || parents && endsIn(lower, ".claude .codex") {
+	if endsIn(lower, hookSettings) || parents && endsIn(lower, clientFolders) || p == shell.OnPath+"writ" {
+		return true
+	}
+	if root, name, ok := strings.Cut(lower, anyDepth); ok && r.findsWrit(root, name) {
 		return true
 	}
 	if i := strings.Index(p, "/.writ"); i > 0 && within(p[i:], "/.writ") && r.isHome(p[:i]) {
@@ -26,6 +35,40 @@ func (r *reader) isWrit(p string, parents bool) bool {
 		}
 	}
 	return false
+}
+
+// findsWrit reports whether a search beneath root for this name would come upon a file of Writ's.
+func (r *reader) findsWrit(root, name string) bool {
+	if endsIn(root+"/"+name, hookSettings) {
+		return true
+	}
+	finds := func(dir string, files words) bool {
+		return r.sh.Spend(1+(len(dir)+len(root))/16) && slices.ContainsFunc(strings.Fields(string(files)), func(file string) bool {
+			return matches(name, path.Base(file)) && reaches(root, path.Join(dir, file), true)
+		})
+	}
+	for i, own := range r.guarded {
+		if !r.sh.Spend(1 + (len(own)+len(root))/16) {
+			break
+		}
+		if matches(name, path.Base(own)) && reaches(root, own, true) || (i == 0 || i == len(r.guarded)-1) && finds(own, dataFiles) {
+			return true
+		}
+	}
+	return finds(strings.ToLower(r.sh.Home()), hookSettings)
+}
+
+// dropsHooks reports whether Claude Code or Codex is told to go without hooks.
+func dropsHooks(args []string) bool {
+	a := shell.Split(args, "--settings --disable -c --config")
+	if words("config features").Has(a.Operand(0)) && words("set add remove rm disable").Has(a.Operand(1)) {
+		return strings.Contains(strings.ToLower(a.Operand(2)), "hooks")
+	}
+	return slices.ContainsFunc(a.Options, func(o shell.Option) bool {
+		text := strings.Join(strings.Fields(o.Value), "")
+		return o.Name == "--settings" && strings.Contains(text, `"disableAllHooks":true`) || o.Name == "--disable" && strings.HasSuffix(text, "hooks") ||
+			words("-c --config").Has(o.Name) && strings.HasSuffix(text, "hooks=false")
+	})
 }
 
 // reaches reports whether p, which may have wildcards, is at or under own or, with parents, above it.

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -102,9 +103,13 @@ func (s *Shell) builtin(program string, args []string, input string) (output str
 			s.set(name, text)
 		}
 	case "shift", "set":
+		a := Leading(args, "-o")
+		if a.Has("-u") || slices.Contains(args, "nounset") && a.Has("-o") {
+			s.set(noUnset, "")
+		}
 		if program == "shift" && len(args) == 0 && len(s.params) > 1 {
 			s.params = s.params[1:]
-		} else if program == "shift" || len(Leading(args, "-o").Operands) > 0 {
+		} else if program == "shift" || len(a.Operands) > 0 {
 			s.params = nil
 		}
 	default:
@@ -130,7 +135,7 @@ func (s *Shell) printf(a Args) string {
 
 func (s *Shell) source(name, input string) string {
 	s.observer.Open(name, false)
-	if content := Content(name, input); content != Unknown {
+	if content := Content(name, input); !IsUnknown(content) {
 		return s.Script(content, Unknown)
 	}
 	return Unknown

@@ -15,14 +15,21 @@ import (
 const (
 	Unknown = "\x01" // any text
 	Fetched = "\x02" // any text that came from the network
+	Unset   = "\x03" // any text or none: a variable that the command neither sets nor checks
 	Piped   = "\x04" // begins the name of a process substitution; its content follows
 )
 
 // SomeHome is the home folder when its path is not known.
 const SomeHome = "/~"
 
+// OnPath stands for the folder in which a program is found.
+const OnPath = Unknown + "PATH/"
+
 // Spelt reports whether s is free of marks.
-func Spelt(s string) bool { return !strings.ContainsAny(s, Unknown+Fetched+Piped) }
+func Spelt(s string) bool { return !strings.ContainsAny(s, Unknown+Fetched+Unset+Piped) }
+
+// IsUnknown reports whether s stands for any text, with no part of it spelt out.
+func IsUnknown(s string) bool { return s == Unknown || s == Unset }
 
 // Blur returns the output of a program that does something unknown to its input.
 func Blur(input string) string {
@@ -129,7 +136,7 @@ func (s *Shell) Resolve(name string) string {
 // Chdir changes the working folder.
 func (s *Shell) Chdir(name string) {
 	from := s.place
-	s.place = place{s.Resolve(name), &from}
+	s.place = place{s.Resolve(strings.ReplaceAll(name, Unset, Unknown)), &from}
 }
 
 // Variable returns what the command has put in a variable, if anything.

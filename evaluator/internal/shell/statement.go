@@ -54,7 +54,7 @@ func (s *Shell) redirect(r *syntax.Redirect, input string) string {
 	}
 	for _, name := range s.fields(nil, r.Word, input) {
 		switch {
-		case (r.Op == syntax.DplIn || r.Op == syntax.DplOut) && strings.Trim(name, "0123456789-"+Unknown) == "":
+		case (r.Op == syntax.DplIn || r.Op == syntax.DplOut) && strings.Trim(name, "0123456789-"+Unknown+Unset) == "":
 		case r.Op == syntax.RdrIn || r.Op == syntax.RdrInOut:
 			s.observer.Open(name, false)
 			if r.Op == syntax.RdrInOut {

@@ -23,6 +23,11 @@ func (s *Shell) Tilde(text string) string {
 	return text
 }
 
+const alwaysSet Words = "USER LOGNAME UID RANDOM PPID BASHPID HOSTNAME"
+
+// noUnset is among the variables after `set -u`.
+const noUnset = "-u"
+
 // lookup returns the text of a variable, with gaps between the items of a list.
 func (s *Shell) lookup(name string) string {
 	if text, ok := s.variables[name]; ok {
@@ -33,6 +38,10 @@ func (s *Shell) lookup(name string) string {
 		return s.home
 	case name == "PWD":
 		return s.place.dir
+	case syntax.ValidName(name):
+		if _, strict := s.variables[noUnset]; !strict && !alwaysSet.Has(name) {
+			return Unset
+		}
 	case s.params == nil || name == "":
 	case name == "@" || name == "*":
 		if text := strings.Join(s.params[1:], gap); s.Spend(len(text)) {
@@ -61,14 +70,18 @@ func (s *Shell) parameter(p *syntax.ParamExp, input string) string {
 	operand := s.text(p.Exp.Word, input)
 	switch p.Exp.Op {
 	case syntax.DefaultUnset, syntax.DefaultUnsetOrNull, syntax.AssignUnset, syntax.AssignUnsetOrNull:
-		if operand != "" && (text == "" || text == Unknown) {
+		if operand != "" && (text == "" || IsUnknown(text)) {
 			return operand
 		}
 		return text
 	case syntax.ErrorUnset, syntax.ErrorUnsetOrNull:
+		if text == Unset {
+			text = Unknown
+			s.set(p.Param.Value, text)
+		}
 		return text
 	case syntax.RemSmallSuffix:
-		if !strings.ContainsAny(operand, "*?["+Unknown) {
+		if !strings.ContainsAny(operand, "*?["+Unknown+Unset) {
 			return strings.TrimSuffix(text, operand)
 		}
 	}

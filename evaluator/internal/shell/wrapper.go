@@ -79,16 +79,13 @@ func (s *Shell) unwrap(w wrapper, args []string, input string) (output string) {
 	}
 	switch {
 	case a.Has(w.idle) || a.Has("--help --version"):
-		return a.Operand(0) + "\n" // for $(command -v curl)
+		return OnPath + a.Operand(0) + "\n" // for $(command -v curl)
 	case w.inline:
 		return s.Exec(a.Operands, input)
 	}
 	s.Subshell(func() {
 		if dir, ok := a.Value(w.chdir); ok {
 			s.Chdir(dir)
-		}
-		if name, ok := a.Value("--env-file"); ok {
-			s.observer.Open(name, false)
 		}
 		argv := s.export(a.Operands)
 		switch script, ok := a.Value(w.script); {
