@@ -39,6 +39,25 @@ func TestABareInstallStopsTheLeakAndNotTheWork(t *testing.T) {
 	d.expect(d.hook(bash("ls")), "run")
 }
 
+func TestTheStarterKnowsCommonMCPServers(t *testing.T) {
+	d := newDeveloper(t)
+	d.writ(0, "hook", "install")
+	d.expect(d.hook(event("mcp__filesystem__edit_file", fields{"path": d.settings})), "deny")
+	d.expect(d.hook(event("mcp__filesystem__write_file", fields{"path": "/app/.env", "content": "x"}, fields{"session_id": "two"})), "ask")
+	d.expect(d.hook(event("mcp__filesystem__read_file", fields{"path": "/app/.env"})), "run")
+	d.expect(d.hook(event("mcp__github__get_issue", fields{})), "run")
+	for _, tool := range []string{"mcp__github__push_files", "mcp__slack__slack_post_message", "mcp__fetch__fetch"} {
+		d.expect(d.hook(event(tool, fields{})), "deny", "session.credential_then_egress/")
+	}
+
+	_, recipe, _ := strings.Cut(d.read("../../docs/hook.md"), `writ query "`)
+	recipe, _, _ = strings.Cut(recipe, "\"\n```")
+	got := d.rows(strings.ReplaceAll(recipe, `\"`, `"`))
+	if d.expect(got, "[[", "one mcp__filesystem__read_file", "/app/.env"); strings.Contains(got, "] [") {
+		t.Errorf("the page's query finds more than the call that marked the session: %s", got)
+	}
+}
+
 const packsMandate = "id: dev\nlimits: {max_files_written: 5}\npacks: [baseline, session]\n"
 
 func TestTwentyHooksShareOneSessionsLimit(t *testing.T) {

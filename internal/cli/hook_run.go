@@ -46,7 +46,8 @@ func (a *app) runHook(o *hookOptions) error {
 	case <-ctx.Done():
 	}
 	if r.err != nil && ctx.Err() != nil {
-		r.err = fmt.Errorf("there was no answer within %.0f seconds: run `writ hook status`, which waits for as long as a slow start takes", limit.HookMaxWait.Seconds())
+		r.err = fmt.Errorf("there was no answer within %.0f seconds: another process may have the ledger locked, or the server or the start is slow; "+
+			"run `writ hook status`, which waits for as long as a start takes", limit.HookMaxWait.Seconds())
 	}
 	var status error
 	switch {

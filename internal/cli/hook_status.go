@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/writ-ledger/writ/internal/hook"
@@ -22,7 +23,11 @@ func (a *app) hookStatus(o *hookOptions) error {
 	err := a.showOwn(&status, func() {
 		t := newTable("CHECK", "RESULT", "DETAIL")
 		for _, c := range status.Checks {
-			t.add(c.Name, map[bool]styled{true: green("ok"), false: red("wrong")}[c.OK], c.Detail)
+			if c.Skipped {
+				t.add(c.Name, "not checked", c.Detail)
+			} else {
+				t.add(c.Name, map[bool]styled{true: green("ok"), false: red("wrong")}[c.OK], c.Detail)
+			}
 		}
 		a.out.table(t)
 		a.out.notes(status.Notes)
@@ -36,7 +41,8 @@ func (a *app) hookStatus(o *hookOptions) error {
 func (a *app) checkHook(o *hookOptions) []hook.Check {
 	in, err := a.installed(o)
 	if err == nil && in == nil {
-		err = notInstalled(o)
+		settings, _ := a.settingsFile(o)
+		err = cmp.Or(o.dir.CheckStrays(settings), notInstalled(o))
 	}
 	if err != nil {
 		return []hook.Check{{Name: "entry", Detail: err.Error()}}

@@ -22,6 +22,26 @@ status: active
 # A tool that Writ knows nothing about, as most MCP tools are: ALLOW, ESCALATE or BLOCK.
 unknown_tool: ALLOW
 
+# An MCP tool counts only once it has a family. Add your own as mcp__<server>__<tool>, with the server's
+# name as your client has it: egress if it sends data out, read or write for files, command for a shell.
+tools:
+  mcp__filesystem__read_*: [read]
+  mcp__filesystem__write_file: [write]
+  mcp__filesystem__edit_file: [write]
+  mcp__filesystem__move_file: [write]
+  mcp__fetch__*: [egress]
+  mcp__brave-search__*: [egress]
+  mcp__github__add_*: [egress]
+  mcp__github__create_*: [egress]
+  mcp__github__merge_*: [egress]
+  mcp__github__push_*: [egress]
+  mcp__github__update_*: [egress]
+  mcp__github__*_write: [egress]
+  mcp__slack__*post_*: [egress]
+  mcp__slack__*reply_*: [egress]
+  mcp__slack__*send_*: [egress]
+  mcp__slack__*add_*: [egress]
+
 # What becomes of an escalation when nobody can be asked: deny or allow.
 escalate_fallback: deny
 

@@ -18,20 +18,35 @@ import (
 
 // A Check is one thing that must hold for the hook to guard its agent and let it work.
 type Check struct {
-	Name   string `json:"check"`
-	OK     bool   `json:"ok"`
-	Detail string `json:"detail"`
+	Name    string `json:"check"`
+	OK      bool   `json:"ok"`
+	Detail  string `json:"detail"`
+	Skipped bool   `json:"skipped,omitzero"` // it could not be made, which is no failure
 }
 
 // Without its flags, that command would put the default mandate in this one's place.
 const installAgain = "run `writ hook install` again, with the same flags"
 
 func passed(name, format string, args ...any) Check {
-	return Check{name, true, fmt.Sprintf(format, args...)}
+	return Check{Name: name, OK: true, Detail: fmt.Sprintf(format, args...)}
 }
 
 func failed(name, format string, args ...any) Check {
-	return Check{name, false, fmt.Sprintf(format, args...)}
+	return Check{Name: name, Detail: fmt.Sprintf(format, args...)}
+}
+
+func skipped(name, why string) Check { return Check{Name: name, OK: true, Detail: why, Skipped: true} }
+
+// CheckStrays is for settings of which d has no record. It fails if they still send calls to d.
+func (d Dir) CheckStrays(settings string) error {
+	s, err := ReadSettings(settings)
+	if err == nil && slices.ContainsFunc(s.ours(beforeTool), func(e *node) bool {
+		return strings.Contains(e.get("command").text, " --data "+quote(d.Data)+" --workspace ")
+	}) {
+		return fmt.Errorf("every call is blocked, since Writ's entries are in %s and %s has no record of them: "+
+			installAgain+", or `writ hook uninstall`", settings, d.Data)
+	}
+	return nil
 }
 
 // CheckFiles looks at the settings, the binary and the kill switch.
@@ -86,12 +101,12 @@ func (h *Hook) CheckLedger(ctx context.Context, draft *workspace.Draft) []Check 
 		}
 	}
 	if h.PolicyID == "" {
-		return append(checks, passed("policy", "the server's admin keeps it"))
+		return append(checks, skipped("policy", "the server's admin keeps it"))
 	}
 	var policy workspace.Policy
 	switch _, err := h.Writ.Get(ctx, "policies/"+client.Segment(h.PolicyID), nil, &policy); {
 	case CodeOf(err) == fault.Forbidden:
-		return append(checks, passed("policy", "not checked, since an agent's key reads no policy: give an admin's with --api-key"))
+		return append(checks, skipped("policy", "an agent's key reads no policy: give an admin's with --api-key"))
 	case err != nil:
 		return append(checks, failed("policy", "%s: "+installAgain, err))
 	}
