@@ -13,6 +13,8 @@ type Annex struct {
 	Approval *Approval `json:"approval,omitzero"`
 	Shadow   []Finding `json:"shadow_findings,omitempty"` // they change no verdict
 
+	Evidence *Evidence `json:"evidence,omitzero"` // if a charter governs the agent
+
 	// The shadow versions of these policies let the call through when it was first sent, so they
 	// neither judge nor count it again.
 	Spared []string `json:"shadow_spared,omitempty"`
@@ -20,7 +22,7 @@ type Annex struct {
 
 // Empty reports whether a holds nothing.
 func (a *Annex) Empty() bool {
-	return a.EscalationID == "" && !a.Joined && a.Door == "" && a.Approval == nil && len(a.Shadow)+len(a.Spared) == 0
+	return a.EscalationID == "" && !a.Joined && a.Door == "" && a.Approval == nil && a.Evidence == nil && len(a.Shadow)+len(a.Spared) == 0
 }
 
 // GoesAhead reports whether the call would go ahead on this verdict.
@@ -59,12 +61,13 @@ type WebhookSent struct {
 // OutcomeRecorded is what the tool did with a call that went ahead, in its caller's word. The salt of
 // ResultHash, if there is one, is in the payload.
 type OutcomeRecorded struct {
-	PayloadHash Hash   `json:"payload_hash,omitzero"`
-	DecisionID  string `json:"decision_id"`
-	Status      string `json:"status"`
-	DurationMS  *int64 `json:"duration_ms,omitzero"`
-	ResultHash  string `json:"result_hash,omitempty"`
-	By          string `json:"by"`
+	PayloadHash Hash      `json:"payload_hash,omitzero"`
+	DecisionID  string    `json:"decision_id"`
+	Status      string    `json:"status"`
+	DurationMS  *int64    `json:"duration_ms,omitzero"`
+	ResultHash  string    `json:"result_hash,omitempty"`
+	Evidence    *Evidence `json:"evidence,omitzero"` // if its decision has any
+	By          string    `json:"by"`
 
 	Payload []byte `json:"-"`
 }

@@ -172,6 +172,10 @@ func init() {
 	define[WebhookSent]()
 	define[OutcomeRecorded]()
 	define[CaseSet]()
+	define[BreakGlassRequested]()
+	define[BreakGlassOpened]()
+	define[BreakGlassClosed]()
+	define[CertificateMinted]()
 	define[ActionProposed]()
 	define[DecisionMade]()
 }

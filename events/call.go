@@ -36,7 +36,7 @@ const (
 )
 
 var (
-	callFields = []string{"agent_id", "action_type", "session_id", "request_id", "action_content", "metadata", "arguments", "on_escalate"}
+	callFields = append([]string{"agent_id", "action_type", "session_id", "request_id", "action_content", "metadata", "arguments", "on_escalate"}, CharterFields...)
 	shortNames = map[string]string{"agent": "agent_id", "tool": "action_type", "session": "session_id"}
 )
 
@@ -81,6 +81,9 @@ func newCall(tree *value.Value, sizeHint int) (*Call, error) {
 		}
 		*name = member.Text
 	}
+	if err := checkCharterFields(tree); err != nil {
+		return nil, err
+	}
 	if way := tree.Get("on_escalate"); way != nil {
 		if c.OnEscalate = way.Text; way.Text != HandOver && way.Text != FallBack {
 			return nil, fault.Malformed.Errorf("on_escalate must be one of %s, %s, not %s: leave it out to wait for an approver", HandOver, FallBack, way.Show())
@@ -119,7 +122,7 @@ func spellOut(call *value.Value) error {
 		}
 	}
 	call.Items = slices.DeleteFunc(call.Items, func(m value.Value) bool {
-		return m.Kind == value.Null || m.Text == "" && (m.Key == "session_id" || m.Key == "request_id")
+		return m.Kind == value.Null || m.Text == "" && (m.Key == "session_id" || m.Key == "request_id" || slices.Contains(CharterFields, m.Key))
 	})
 
 	if arguments := call.Get("arguments"); arguments != nil {

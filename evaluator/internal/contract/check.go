@@ -97,7 +97,7 @@ func (c *check) kindOf(n *expr.Node) value.Kind {
 
 func (c *check) name(n *expr.Node) value.Kind {
 	name, root := n.Dotted(), n.Path[0]
-	if f := fieldAt(n.Path); f != nil {
+	if f := fieldAt(n.Path); f != nil && (root != "outcome" || c.post) {
 		c.stateful = c.stateful || f.stateful
 		c.setting.ReadsSession = c.setting.ReadsSession || f.stateful && root != "agent"
 		c.setting.ReadsKnown = c.setting.ReadsKnown || name == "tool.is_known"
@@ -108,8 +108,8 @@ func (c *check) name(n *expr.Node) value.Kind {
 		return c.argument(n)
 	case root == "case":
 		c.stateful, c.setting.ReadsCase = true, true
-	case root == "outcome":
-		c.warn("unknown_name", name+" is always missing: a mandate's contracts are judged before the tool runs")
+	case root == "outcome" && !c.post:
+		c.warn("unknown_name", name+" is always missing: only a charter's post hook is not judged before the tool runs")
 	case held.Is(value.Any):
 		c.read[strings.Join(n.Path[:min(len(n.Path), 3)], ".")] = true
 		return held.Kind

@@ -21,6 +21,8 @@ type View struct {
 	Facts     *facts.Facts
 	Step      *session.Step
 
+	Outcome *events.OutcomeRecorded // for a charter's post hook
+
 	// State is nil until the call's turn has come. Till then, all that it holds is unknown.
 	State *State
 }
@@ -59,6 +61,18 @@ var fields = append([]field{
 			return expr.Value{}
 		}
 		return expr.OfBool(v.State.NewFiles > 0)
+	}},
+	{"outcome", "status", value.String, false, func(v *View) expr.Value {
+		if v.Outcome == nil {
+			return expr.Missing()
+		}
+		return expr.OfText(v.Outcome.Status)
+	}},
+	{"outcome", "duration_ms", value.Number, false, func(v *View) expr.Value {
+		if v.Outcome == nil || v.Outcome.DurationMS == nil {
+			return expr.Missing()
+		}
+		return expr.OfInt(*v.Outcome.DurationMS)
 	}},
 	{"agent", "id", value.String, false, func(v *View) expr.Value { return expr.OfText(v.Call.AgentID) }},
 	{"agent", "departments", value.List, true, func(v *View) expr.Value { return expr.OfTexts(v.State.Departments) }},

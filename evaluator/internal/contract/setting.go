@@ -20,6 +20,7 @@ type compiler struct {
 	registry schemas.Registry // only for warnings
 	paths    map[*schemas.Tool][]schemas.Path
 
+	post        bool              // the contract at hand is judged on an outcome
 	contractIDs map[string]string // with the place of each
 	ruleIDs     map[string]bool
 	constraints int
@@ -29,12 +30,16 @@ type compiler struct {
 	optional    map[string]bool // those that it lacks, and that a contract does without
 }
 
-// Compile adds to p what the mandate's packs, limits, ceilings, case, tools and unknown_tool say.
-func Compile(mandate *value.Value, p *rule.Policy, packs Packs, trees Trees, tools schemas.Registry, report *source.Report) {
-	r := reader{report, &compiler{
+func newCompiler(trees Trees, tools schemas.Registry) *compiler {
+	return &compiler{
 		setting: &rule.Setting{Mandate: value.Value{Kind: value.Object}}, trees: trees, registry: tools, paths: map[*schemas.Tool][]schemas.Path{},
 		contractIDs: map[string]string{}, ruleIDs: map[string]bool{}, read: map[string]bool{}, optional: map[string]bool{},
-	}}
+	}
+}
+
+// Compile adds to p what the mandate's packs, limits, ceilings, case, tools and unknown_tool say.
+func Compile(mandate *value.Value, p *rule.Policy, packs Packs, trees Trees, tools schemas.Registry, report *source.Report) {
+	r := reader{report, newCompiler(trees, tools)}
 	for _, taken := range p.Rules {
 		r.ruleIDs[taken.ID] = true
 	}
