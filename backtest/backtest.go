@@ -50,6 +50,9 @@ const forgetEveryCalls = 1024
 
 // Run replays the window.
 func Run(o Options, history History) (*Report, error) {
+	if err := evaluator.Clash(o.Drafts...); err != nil {
+		return nil, err
+	}
 	set := o.set()
 	r := replay{
 		set: set, memory: evaluator.NewMemory(set, nil), alone: o.Alone, registered: o.Registered,
@@ -109,7 +112,7 @@ func (r *replay) decide(recorded *events.Record, input *evaluator.Input) (made b
 		others = recorded.Decision
 	}
 	r.at.Time, r.at.Paused, r.at.Registered = recorded.Time, r.at.Paused[:0], r.registered[recorded.AgentID]
-	r.at.OnEscalate = recorded.Door
+	r.at.OnEscalate, r.at.Grant = recorded.Door, evaluator.GrantOf(recorded)
 	for _, f := range recorded.Findings {
 		switch {
 		case r.set.Policy(f.PolicyID) == nil:
@@ -132,7 +135,7 @@ func (r *replay) decide(recorded *events.Record, input *evaluator.Input) (made b
 	}
 	before, after := recorded.Decision, min(d.Decision, others)
 	recorded.Decision, recorded.WentAhead, recorded.Findings = after, recorded.GoesAhead(after), d.Findings
-	if recorded.WentAhead || !made {
+	if recorded.Evidence = d.Evidence; recorded.WentAhead || !made {
 		r.resends.spare(recorded)
 	}
 	r.tally.add(before, recorded)

@@ -70,7 +70,7 @@ func (s *Set) Advise(in *Input, at Context, m *Memory, d *events.DecisionMade, e
 				}
 				reader.Release()
 			}
-			advice = append(advice, adviceOf(f, options[i], h != nil && h.Must != nil))
+			advice = append(advice, adviceOf(f, options[i], h != nil && h.Must != nil, in.reading != nil && in.reading.CharterID == f.PolicyID))
 		}
 		return advice
 	}
@@ -89,7 +89,7 @@ func optionOf(needs []rule.Need, notBefore events.Time) Option {
 	return o
 }
 
-func adviceOf(f events.Finding, options []Option, ofContract bool) Advice {
+func adviceOf(f events.Finding, options []Option, ofContract, ofCharter bool) Advice {
 	var texts []string
 	bytes := 0
 	for _, o := range options {
@@ -111,6 +111,8 @@ func adviceOf(f events.Finding, options []Option, ofContract bool) Advice {
 		text = "an admin setting this agent"
 	case f.RuleID == rule.UnknownToolID:
 		text = "a new version of the policy that knows this tool"
+	case ofCharter:
+		text = "a call that its charter allows: the finding's reason says what is amiss"
 	case ofContract:
 		text = "what the finding's reason asks for: a contract's rule is not shown"
 	case text == "":

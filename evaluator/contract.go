@@ -89,7 +89,7 @@ func (s *Set) situate(in *Input, at *Context, m *Memory, judges func(*rule.Polic
 		}
 		v.State = &contract.State{Departments: at.Roster.Departments(in.call.AgentID), Case: v.Case}
 		if v.ReadsSession {
-			v.State.Session, _ = m.sessions[c.key].At(key, at.Time)
+			v.State.Session, _ = m.sessions[c.key].table.At(key, at.Time)
 			v.State.NewFiles = v.State.Session.Written.Lacks(v.Step.Written)
 		}
 		if put, found := m.cases.At(key, at.Time); found && v.ReadsCase {
@@ -127,7 +127,8 @@ func (s *Set) ReadsCases() bool {
 	return slices.ContainsFunc(s.covenants, func(c *covenant) bool { return c.policy.Setting.ReadsCase })
 }
 
-// followsSessions reports whether every call, however old, may bear on a decision.
-func (s *Set) followsSessions() bool {
-	return s.ReadsCases() || slices.ContainsFunc(s.covenants, func(c *covenant) bool { return c.key != "" })
+// followsAll reports whether every call, however old, may bear on a decision.
+func (s *Set) followsAll() bool {
+	return s.ReadsCases() || slices.ContainsFunc(s.charters, func(c *chartered) bool { return c.roles != "" }) ||
+		slices.ContainsFunc(s.covenants, func(c *covenant) bool { return c.key != "" })
 }

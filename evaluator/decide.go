@@ -29,6 +29,7 @@ type Context struct {
 	Registered bool        // an admin has set the call's agent
 	Paused     []string    // ids of policies
 	Approval   *Approval   // of this very call, if it has one
+	Grant      *Grant      // that is open for the call's agent and task, if one is
 	OnEscalate string      // as the call gave it
 	Spared     []string    // as Set.Spared gave them when this very call was escalated
 }
@@ -42,7 +43,7 @@ func (s *Set) Decide(in *Input, at Context, m *Memory) events.DecisionMade {
 	}
 	d := events.DecisionMade{Decision: events.Allow, Semantics: Semantics}
 	d.PolicySet, d.Spared, d.Door = s.hash, at.Spared, at.OnEscalate
-	if len(in.hits)+len(s.covenants)+len(s.inactive)+len(s.wary)+len(at.Paused) > 0 {
+	if len(in.hits)+len(s.covenants)+len(s.charters)+len(s.inactive)+len(s.wary)+len(at.Paused) > 0 {
 		s.judge(in, &at, m, &d)
 	}
 	if at.Approval != nil {
@@ -95,13 +96,16 @@ func (s *Set) judge(in *Input, at *Context, m *Memory, d *events.DecisionMade) {
 	for i := 0; i < len(s.wary) && !at.Registered; i++ {
 		find(s.wary[i].compiled, rule.UnknownAgentID, events.Block, "no admin has set this agent")
 	}
-	unruled := len(d.Findings) + len(d.Shadow)
 
 	judges := func(p *rule.Policy) bool { return p.Governs(agent, departments) && !slices.Contains(stopped, p) }
 	var seen []contract.View
 	if len(s.covenants) > 0 {
 		seen, m.lastSeen = s.situate(in, at, m, judges, d), in.views
 	}
+	if c := s.charterOf[agent]; c != nil && judges(c.Policy) {
+		d.Evidence = c.judge(in, seen, at, m, find)
+	}
+	unruled := len(d.Findings) + len(d.Shadow)
 	for i := range in.hits {
 		if h := &in.hits[i]; judges(h.policy) {
 			if verdict, reason := h.judge(in.call, departments, seen, at, m, d); reason != "" {

@@ -81,6 +81,9 @@ func split(p *Policy) (settings value.Value, rules, contracts map[string]*value.
 	}
 	settings, _ = value.Parse(p.normal, limit.DocumentMaxLevels) // Compile wrote it
 	rules, contracts = map[string]*value.Value{}, map[string]*value.Value{}
+	if p.charter != nil {
+		byIDs(&settings)
+	}
 	if list := settings.Get("rules"); list != nil {
 		for i := range list.Items {
 			rules[p.compiled.Rules[i].ID] = &list.Items[i]
@@ -102,7 +105,7 @@ func split(p *Policy) (settings value.Value, rules, contracts map[string]*value.
 	if verdict := settings.Get(rule.UnknownToolID); verdict != nil {
 		rules[rule.UnknownToolID] = new(*verdict)
 	}
-	for _, key := range []string{"id", "rules", rule.UnknownToolID} {
+	for _, key := range []string{"id", "charter_id", "rules", rule.UnknownToolID} {
 		settings.Delete(key)
 	}
 	return settings, rules, contracts

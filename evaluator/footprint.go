@@ -16,10 +16,10 @@ func (s *Set) Footprint() (judged, counted [][]string) {
 		}
 		return to
 	}
-	if len(s.inactive)+len(s.wary) > 0 {
+	if len(s.inactive)+len(s.wary)+len(s.charters) > 0 {
 		judged = add(judged, rule.Patterns{rule.Glob("*")})
 	}
-	if s.followsSessions() {
+	if s.followsAll() {
 		counted = add(counted, rule.Patterns{rule.Glob("*")})
 	}
 	for _, e := range s.entries {

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/writ-ledger/writ/evaluator/internal/rule"
-	"github.com/writ-ledger/writ/evaluator/internal/session"
 	"github.com/writ-ledger/writ/events"
 )
 
@@ -34,6 +33,42 @@ func (h history) takes(r *events.Record, shadow string, attempts bool) bool {
 	return r.WentAhead
 }
 
+// A filled table is one that gets its older calls from Fill.
+type filled[T any] struct {
+	table *T
+	history
+	join func(older, later *T)
+
+	// An undo restores an entry as it was, so the older calls wait until nothing can be undone.
+	undoable int
+	older    *T
+}
+
+func newFilled[T any](h history, join func(older, later *T)) filled[T] {
+	return filled[T]{table: new(T), history: h, join: join}
+}
+
+func (f *filled[T]) changed(m *Memory, undo func()) {
+	if m.onChange != nil {
+		f.undoable++
+		m.onChange(func() { undo(); f.undoable-- })
+	}
+}
+
+func (f *filled[T]) fill(gathered *filled[T]) {
+	if f.gap != 0 && f.gap == gathered.gap {
+		f.older, gathered.gap = gathered.table, 0
+		f.settle(f.undoable)
+	}
+}
+
+func (f *filled[T]) settle(undoable int) {
+	if f.undoable = undoable; f.older != nil && undoable == 0 {
+		f.join(f.older, f.table)
+		f.table, f.older, f.gap = f.older, nil, 0
+	}
+}
+
 func (m *Memory) ready(t *rule.Tally) bool {
 	c := m.counters[t.Key]
 	return c != nil && c.gap == 0
@@ -51,6 +86,9 @@ func (m *Memory) Ready(s *Set, in *Input, roster *Roster) bool {
 		}
 	}
 	agent := in.call.AgentID
+	if c := s.charterOf[agent]; c != nil && !m.knowsRoles(c) {
+		return false
+	}
 	return !slices.ContainsFunc(s.covenants, func(c *covenant) bool {
 		return !m.knows(c, agent) && c.policy.Governs(agent, roster.Departments(agent))
 	})
@@ -60,10 +98,16 @@ func (m *Memory) Ready(s *Set, in *Input, roster *Roster) bool {
 // nil if none lacks any. It shares nothing with m, so it can be filled while m goes on deciding. The calls that
 // matter lie within lookback of now, and before event end.
 func (m *Memory) Gaps() (older *Memory, lookback time.Duration, end int64) {
-	older = &Memory{tracked: tracked{counters: map[string]*counter{}, sessions: map[string]*sessions{}}, skew: m.skew}
+	older = &Memory{tracked: tracked{counters: map[string]*counter{}, sessions: map[string]*sessions{}, roles: map[string]*roles{}}, skew: m.skew}
 	for key, t := range m.sessions {
 		if t.gap != 0 {
-			older.sessions[key] = &sessions{Sessions: new(session.Sessions), covenant: t.covenant, history: history{t.gap, true}}
+			older.sessions[key] = newSessions(t.covenant, history{t.gap, true})
+			lookback, end = allHistory, max(end, t.gap)
+		}
+	}
+	for key, t := range m.roles {
+		if t.gap != 0 {
+			older.roles[key] = newRoles(t.Charter, history{t.gap, true})
 			lookback, end = allHistory, max(end, t.gap)
 		}
 	}
@@ -83,12 +127,16 @@ func (m *Memory) Gaps() (older *Memory, lookback time.Duration, end int64) {
 }
 
 // Fill closes the gaps for which older was gathered, and uses it up. What it adds is history, so
-// it is never undone. Agent sessions with a change that could still be undone are filled by the next Forget.
+// it is never undone. A table with a change that could still be undone is filled by the next Forget.
 func (m *Memory) Fill(older *Memory) {
 	for key, gathered := range older.sessions {
-		if t := m.sessions[key]; t != nil && t.gap != 0 && t.gap == gathered.gap {
-			t.older, gathered.gap = gathered.Sessions, 0
-			t.settle()
+		if t := m.sessions[key]; t != nil {
+			t.fill(&gathered.filled)
+		}
+	}
+	for key, gathered := range older.roles {
+		if t := m.roles[key]; t != nil {
+			t.fill(&gathered.filled)
 		}
 	}
 	for _, gathered := range older.list {

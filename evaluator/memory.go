@@ -26,6 +26,7 @@ type tracked struct {
 	list     []*counter
 	index    rule.Index
 	sessions map[string]*sessions // likewise
+	roles    map[string]*roles
 }
 
 type counter struct {
@@ -60,6 +61,7 @@ func (m *Memory) Track(s *Set, gap int64) {
 		m.add(c)
 	}
 	m.trackSessions(s, before.sessions, gap)
+	m.trackRoles(s, before.roles, gap)
 	m.changed(func() { m.tracked = before })
 }
 
@@ -110,7 +112,8 @@ func (c *counter) key(call *events.Call) window.Key {
 // Observe counts a call, whoever made it and whichever policies govern it. Calls come in the order
 // of their times. It reports whether anything took the call.
 func (m *Memory) Observe(r *events.Record) (counted bool) {
-	if counted = m.observeSessions(r); len(m.list) == 0 {
+	counted = m.observeSessions(r)
+	if counted = m.observeRoles(r) || counted; len(m.list) == 0 {
 		return counted
 	}
 	var reader *rule.Reader
@@ -156,9 +159,12 @@ func (m *Memory) Forget(now events.Time) {
 		c.Trim(int64(now))
 	}
 	for _, t := range m.sessions {
-		t.undoable = 0
-		t.settle()
-		t.Sweep(t.Idle(now))
+		t.settle(0)
+		t.table.Sweep(t.table.Idle(now))
+	}
+	for _, t := range m.roles {
+		t.settle(0)
+		t.table.Sweep(nil)
 	}
 	m.cases.Sweep(m.cases.Idle(now))
 }

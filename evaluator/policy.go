@@ -13,6 +13,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/writ-ledger/writ/evaluator/internal/charter"
 	"github.com/writ-ledger/writ/evaluator/internal/contract"
 	"github.com/writ-ledger/writ/evaluator/internal/mandate"
 	"github.com/writ-ledger/writ/evaluator/internal/rule"
@@ -27,16 +28,18 @@ import (
 // A Diagnostic is an error or a warning, with its line.
 type Diagnostic = source.Diagnostic
 
-// A Policy is a compiled mandate. It never changes.
+// A Policy is a compiled mandate or charter. It never changes.
 type Policy struct {
 	compiled *rule.Policy
+	charter  *charter.Charter // nil for a mandate
+	status   string           // of a charter that was read from its file
 	normal   []byte
 	hash     string
 	trees    contract.Trees
 	tools    schemas.Registry // the versions that its rules are bound to
 }
 
-// Compile reads a mandate in YAML or JSON and checks it against the tools' schemas. file names the
+// Compile reads a mandate or a charter in YAML or JSON and checks it against the tools' schemas. file names the
 // source in diagnostics, and names the mandate if the source is a bare rule or a list of rules.
 // If there is an error, it wraps every one that was found; Diagnose lists them.
 func Compile(file string, text []byte, tools schemas.Registry) (p *Policy, warnings []Diagnostic, err error) {
@@ -71,6 +74,9 @@ func compile(file string, text []byte, given mandate.Given) (*Policy, []Diagnost
 	report := &source.Report{File: file}
 	p := &Policy{tools: schemas.Registry{}, trees: given.Trees}
 	document := source.Parse(file, text, report)
+	if given.Ratified && document.Get("charter_dsl") != nil || !given.Ratified && charter.Is(document, text) {
+		return compileCharter(text, given, false, &source.Report{File: file})
+	}
 	if document != nil {
 		p.compiled = mandate.Compile(document, given, report)
 	}
@@ -124,6 +130,9 @@ func (p *Policy) Rules() []RuleSummary {
 	rules := make([]RuleSummary, len(p.compiled.Rules))
 	for i, r := range p.compiled.Rules {
 		rules[i] = RuleSummary{r.ID, r.Describe()}
+	}
+	if p.charter != nil {
+		p.charter.Summaries(func(id, summary string) { rules = append(rules, RuleSummary{id, summary}) })
 	}
 	return rules
 }

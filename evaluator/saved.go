@@ -18,9 +18,9 @@ import (
 // What this file saves is for the same build to restore. It is a cache, not a format.
 
 type savedMemory struct {
-	Counters []savedCounter
-	Sessions []savedSessions
-	Cases    []byte
+	Counters        []savedCounter
+	Sessions, Roles []savedTable
+	Cases           []byte
 }
 
 type savedCounter struct {
@@ -29,7 +29,7 @@ type savedCounter struct {
 	window.Saved
 }
 
-type savedSessions struct {
+type savedTable struct {
 	Key  string
 	Gap  int64
 	Root []byte
@@ -45,7 +45,10 @@ func (m *Memory) Save(now events.Time, whole bool, put func(page []byte) (ref []
 	}
 	for _, key := range slices.Sorted(maps.Keys(m.sessions)) {
 		t := m.sessions[key]
-		saved.Sessions = append(saved.Sessions, savedSessions{key, t.gap, t.Save(whole, t.Idle(now), put)})
+		saved.Sessions = append(saved.Sessions, savedTable{key, t.gap, t.table.Save(whole, t.table.Idle(now), put)})
+	}
+	for _, key := range slices.Sorted(maps.Keys(m.roles)) {
+		saved.Roles = append(saved.Roles, savedTable{key, m.roles[key].gap, m.roles[key].table.Save(whole, nil, put)})
 	}
 	var data bytes.Buffer
 	err := gob.NewEncoder(&data).Encode(&saved)
@@ -59,7 +62,7 @@ func (m *Memory) Restore(data []byte, get func(ref []byte) (page []byte)) error 
 	if err := gob.NewDecoder(bytes.NewReader(data)).Decode(&saved); err != nil {
 		return fmt.Errorf("reading saved counters: %w", err)
 	}
-	if len(saved.Counters) != len(m.list) || len(saved.Sessions) != len(m.sessions) {
+	if len(saved.Counters) != len(m.list) || len(saved.Sessions) != len(m.sessions) || len(saved.Roles) != len(m.roles) {
 		return errOtherSet
 	}
 	for i, c := range m.list {
@@ -77,7 +80,15 @@ func (m *Memory) Restore(data []byte, get func(ref []byte) (page []byte)) error 
 			return errOtherSet
 		}
 		t.gap = s.Gap
-		t.Restore(s.Root, get)
+		t.table.Restore(s.Root, get)
+	}
+	for _, s := range saved.Roles {
+		t := m.roles[s.Key]
+		if t == nil {
+			return errOtherSet
+		}
+		t.gap = s.Gap
+		t.table.Restore(s.Root, get)
 	}
 	m.cases.Restore(saved.Cases, get)
 	return nil

@@ -14,13 +14,12 @@ import (
 
 // sessions are the agent sessions that some covenants read.
 type sessions struct {
-	*session.Sessions
+	filled[session.Sessions]
 	*covenant
-	history
+}
 
-	// An undo restores an entry as it was, so the older calls wait until nothing can be undone.
-	undoable int
-	older    *session.Sessions
+func newSessions(c *covenant, h history) *sessions {
+	return &sessions{newFilled(h, (*session.Sessions).Continue), c}
 }
 
 func (m *Memory) trackSessions(s *Set, before map[string]*sessions, gap int64) {
@@ -30,15 +29,8 @@ func (m *Memory) trackSessions(s *Set, before map[string]*sessions, gap int64) {
 			continue
 		}
 		if m.sessions[c.key] = before[c.key]; before[c.key] == nil {
-			m.sessions[c.key] = &sessions{Sessions: new(session.Sessions), covenant: c, history: history{gap: gap}}
+			m.sessions[c.key] = newSessions(c, history{gap: gap})
 		}
-	}
-}
-
-func (t *sessions) settle() {
-	if t.older != nil && t.undoable == 0 {
-		t.older.Continue(t.Sessions)
-		t.Sessions, t.older, t.gap = t.older, nil, 0
 	}
 }
 
@@ -70,12 +62,11 @@ func (m *Memory) observeSessions(r *events.Record) (counted bool) {
 		if t.takes(r, t.shadow, false) {
 			step = m.stepOf(&r.Call, t.covenant)
 		}
-		undo := t.Observe(key, r.Time, step, t.gap != 0 && !t.filling)
+		undo := t.table.Observe(key, r.Time, step, t.gap != 0 && !t.filling)
 		if counted = counted || undo != nil; t.filling {
-			t.Sweep(t.Idle(r.Time))
-		} else if undo != nil && m.onChange != nil {
-			t.undoable++
-			m.onChange(func() { undo(); t.undoable-- })
+			t.table.Sweep(t.table.Idle(r.Time))
+		} else if undo != nil {
+			t.changed(m, undo)
 		}
 	}
 	return counted
@@ -98,18 +89,19 @@ func (m *Memory) stepOf(call *events.Call, c *covenant) *session.Step {
 var errSessionsFull = fault.AtCapacity.Errorf("the workspace has reached its limit of %d agent sessions, or of %d MiB for their state; one is forgotten after %.0f idle days",
 	limit.SessionsMaxCount, limit.SessionsMaxBytes/limit.MiB, limit.SessionMaxIdle.Hours()/24)
 
-// RoomFor refuses a call that would take the agent sessions past their limits, if it went ahead at now.
+// RoomFor refuses a call that would take the agent sessions, or the roles that actors have held, past their limits, if it
+// went ahead at now.
 func (m *Memory) RoomFor(call *events.Call, now events.Time) error {
 	for _, t := range m.sessions {
-		if !t.tracks(call.AgentID) || !t.Full(now, true) {
+		if !t.tracks(call.AgentID) || !t.table.Full(now, true) {
 			continue
 		}
-		s, found := t.At(keyed.KeyOf(call.AgentID, call.SessionID), now)
-		if step := m.stepOf(call, t.covenant); !found || t.Full(now, false) && max(s.Read.Lacks(step.Read), s.Written.Lacks(step.Written)) > 0 {
+		s, found := t.table.At(keyed.KeyOf(call.AgentID, call.SessionID), now)
+		if step := m.stepOf(call, t.covenant); !found || t.table.Full(now, false) && max(s.Read.Lacks(step.Read), s.Written.Lacks(step.Written)) > 0 {
 			return errSessionsFull
 		}
 	}
-	return nil
+	return m.roomForRoles(call)
 }
 
 // Case returns what has been put for an agent session, as a JSON object.

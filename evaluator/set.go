@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/writ-ledger/writ/evaluator/internal/charter"
 	"github.com/writ-ledger/writ/evaluator/internal/rule"
 	"github.com/writ-ledger/writ/events"
 	"github.com/writ-ledger/writ/internal/value"
@@ -18,7 +19,9 @@ type Set struct {
 	wary      []*Policy // of agents that no admin has set
 	shadows   []*Policy
 	covenants []*covenant
-	entries   []entry // by policy, then in the policy's own order
+	charters  []*chartered
+	charterOf map[string]*chartered // by agent
+	entries   []entry               // by policy, then in the policy's own order
 	index     rule.Index
 	hash      string
 }
@@ -32,7 +35,8 @@ type entry struct {
 
 func (e *entry) sums() bool { return e.Limit != nil && e.Limit.Tally.Amount != nil }
 
-// NewSet returns the set of these policies, in which an id has at most one enforced and one shadow version.
+// NewSet returns the set of these policies, in which an id has at most one enforced and one shadow version,
+// and no two charters Clash.
 func NewSet(policies ...*Policy) *Set {
 	s := &Set{policies: slices.SortedFunc(slices.Values(policies), comparePolicies)}
 	listing := value.Value{Kind: value.List}
@@ -49,6 +53,9 @@ func NewSet(policies ...*Policy) *Set {
 		}
 		if p.compiled.Setting != nil {
 			s.covenants = append(s.covenants, covenantOf(p))
+		}
+		if p.charter != nil {
+			s.addCharter(p)
 		}
 		for _, r := range p.compiled.Rules {
 			if r.Limit != nil && p.Shadow() {
@@ -105,9 +112,9 @@ func (s *Set) Policy(id string) *Policy {
 }
 
 // Lookback returns how much history a decision can rest on: the longest window of any limit or, if a
-// contract reads agent sessions, all of it.
+// contract reads agent sessions or a charter separates duties, all of it.
 func (s *Set) Lookback() time.Duration {
-	if s.followsSessions() {
+	if s.followsAll() {
 		return allHistory
 	}
 	var seconds int64
@@ -125,6 +132,7 @@ type Input struct {
 	call       *events.Call
 	hits       []hit
 	views      views
+	reading    *charter.Reading // if a charter governs the agent
 	unreadable bool
 }
 
@@ -159,6 +167,12 @@ func (s *Set) prepare(call *events.Call, quick *value.Scanner) Input {
 	action := value.Fold(call.ActionType)
 	var reader *rule.Reader
 	found := s.index.Find(action, new(rule.Scratch))
+	if c := s.charterOf[call.AgentID]; c != nil {
+		if tree, err := call.Tree(); err == nil {
+			in.reading = c.Prepare(call, tree)
+		}
+		in.unreadable, quick = in.reading == nil, nil
+	}
 	if len(s.covenants) > 0 {
 		in.views, quick = s.view(call, action), nil
 		in.unreadable = in.views.tree == nil

@@ -32,8 +32,9 @@ type SchemaRef struct {
 // ToolRegistered adds a version of a tool's schema, in canonical form.
 type ToolRegistered struct {
 	SchemaRef
-	Schema stdjson.RawMessage `json:"schema"`
-	By     string             `json:"by"`
+	Schema    stdjson.RawMessage `json:"schema"`
+	Contained bool               `json:"contained,omitzero"` // its MCP annotations call it read-only and closed-world
+	By        string             `json:"by"`
 }
 
 // AgentSet replaces the departments of an agent.
@@ -45,12 +46,13 @@ type AgentSet struct {
 
 // KeyCreated adds an API key, of which only the SHA-256 hash is kept.
 type KeyCreated struct {
-	KeyID   string `json:"key_id"`
-	Name    string `json:"name,omitempty"`
-	Role    string `json:"role"`
-	AgentID string `json:"agent_id,omitempty"`
-	Hash    Hash   `json:"hash"`
-	By      string `json:"by"`
+	KeyID       string `json:"key_id"`
+	Name        string `json:"name,omitempty"`
+	Role        string `json:"role"`
+	AgentID     string `json:"agent_id,omitempty"`
+	CharterRole string `json:"charter_role,omitempty"`
+	Hash        Hash   `json:"hash"`
+	By          string `json:"by"`
 }
 
 // KeyRevoked ends an API key.

@@ -27,9 +27,10 @@ type Evidence struct {
 	FlowID      string `json:"flow_id,omitempty"`
 	AdapterMode string `json:"adapter_mode,omitempty"`
 
-	Permission string   `json:"permission,omitempty"`  // the rule that allowed the call
-	BreakGlass string   `json:"break_glass,omitempty"` // the grant that it needed
-	Required   []string `json:"required"`              // the types that it must have, with its outcome's
+	Permission string   `json:"permission,omitempty"`    // the rule that allowed the call
+	BreakGlass string   `json:"break_glass,omitempty"`   // the grant that it needed
+	Required   []string `json:"required"`                // the types that it must have, with its outcome's
+	Awaits     bool     `json:"awaits_outcome,omitzero"` // a constraint is judged on its outcome
 	Items      []Item   `json:"items"`
 }
 

@@ -56,7 +56,7 @@ func (r *reader) document(document *value.Value, name string) {
 	case name != "" && (list.Is(value.List) || defines):
 		r.report.Errorf(document, "bad_tool", "this file names its own tools: give a name only with a bare schema")
 	case name != "":
-		r.add(&value.Value{Kind: value.String, Text: name, Line: document.Line}, document)
+		r.add(&value.Value{Kind: value.String, Text: name, Line: document.Line}, document, false)
 	case list.Is(value.List):
 		if cursor := document.Get("nextCursor"); cursor.Is(value.String) {
 			r.report.Warnf(cursor, "more_pages", "the server has more tools on further pages: register those too")
@@ -88,7 +88,7 @@ func (r *reader) definition(definition *value.Value) {
 	}
 	for _, key := range schemaKeys {
 		if schema := definition.Get(key); schema.Is(value.Any) {
-			r.add(name, schema)
+			r.add(name, schema, contained(definition.Get("annotations")))
 			return
 		}
 	}
@@ -96,15 +96,23 @@ func (r *reader) definition(definition *value.Value) {
 		r.report.Errorf(definition, "missing_key", "the tool %s has no schema: expected inputSchema, input_schema, parameters or schema", name.Show())
 		return
 	}
-	r.add(name, &value.Value{Kind: value.Object})
+	r.add(name, &value.Value{Kind: value.Object}, false)
 }
 
-func (r *reader) add(nameNode, schema *value.Value) {
+// contained goes by MCP's defaults, which are that a tool changes things in an open world.
+func contained(annotations *value.Value) bool {
+	says := func(hint, word string) bool {
+		return annotations.Get(hint).Is(value.Bool) && annotations.Get(hint).Text == word
+	}
+	return says("readOnlyHint", "true") && says("openWorldHint", "false")
+}
+
+func (r *reader) add(nameNode, schema *value.Value, contained bool) {
 	name := r.report.Name(nameNode, "a tool's name")
 	if name == "" || !r.report.Expect(schema, value.Object, "the schema of "+value.Quote(name)) {
 		return
 	}
-	tool := &Tool{SchemaRef: events.SchemaRef{Name: name, Version: 1}}
+	tool := &Tool{SchemaRef: events.SchemaRef{Name: name, Version: 1}, Contained: contained}
 	if len(schema.AppendJSON(nil)) <= limit.SchemaMaxBytes {
 		tool.Schema = schema.Canonical()
 	}

@@ -13,6 +13,9 @@ import (
 type Tool struct {
 	events.SchemaRef
 	Schema []byte // in canonical form
+
+	// Contained says that its MCP annotations call it read-only and closed-world.
+	Contained bool
 }
 
 // A Registry holds the current schema of each tool. Like action types, tool names match without

@@ -1,7 +1,6 @@
 package vault
 
 import (
-	"errors"
 	"fmt"
 
 	"github.com/go-json-experiment/json"
@@ -30,10 +29,10 @@ type Receipt struct {
 	Provenance Provenance     `json:"provenance"`
 }
 
-// Provenance is the evidence in a receipt.
+// Provenance is the evidence in a receipt or a certificate.
 type Provenance struct {
-	Events []string `json:"events"` // the sealed lines of the action and of its decision
-	Proof  string   `json:"proof"`  // for the decision, whose prev vouches for the action
+	Events []string `json:"events"` // the sealed lines: of an action and its decision, or of a certificate
+	Proof  string   `json:"proof"`  // for the last, whose prev vouches for the one before
 }
 
 // NewReceipt writes the receipt for the two events of a call.
@@ -54,68 +53,78 @@ func NewReceipt(first, second *events.Event, proof string) (*Receipt, error) {
 // VerifyReceipt checks a receipt under key alone. It fails unless the lines are in the signed log
 // and the readable fields are exactly what the lines give.
 func VerifyReceipt(data []byte, key string) (*Receipt, Checkpoint, error) {
-	if len(data) > limit.DocumentMaxBytes {
-		return nil, Checkpoint{}, fmt.Errorf("this is not a receipt: it is larger than the limit of %d MiB", limit.DocumentMaxBytes/limit.MiB)
-	}
-	given, err := value.Parse(data, limit.DocumentMaxLevels)
-	if err != nil {
-		return nil, Checkpoint{}, fmt.Errorf("this is not a receipt: %w", err)
-	}
-	lines, proof := given.Get("provenance").Get("events"), given.Get("provenance").Get("proof")
-	if !lines.Is(value.List) || len(lines.Items) != 2 || !proof.Is(value.String) {
-		return nil, Checkpoint{}, errors.New("this is not a receipt: it needs provenance, with two events and a proof")
-	}
-	var pair [2]events.Event
-	for i := range pair {
-		if pair[i], err = events.Parse(events.Entry{Line: []byte(lines.Items[i].Text)}); err != nil {
-			return nil, Checkpoint{}, fmt.Errorf("provenance.events[%d]: %w", i, err)
-		}
-	}
-	checkpoint, err := CheckProof(proof.Text, &pair[1], key)
+	given, pair, checkpoint, err := openProved("receipt", data, limit.DocumentMaxBytes, 2, key)
 	if err != nil {
 		return nil, checkpoint, err
 	}
 	if pair[1].Prev != pair[0].Hash {
 		return nil, checkpoint, fmt.Errorf("event %d, the action, was changed: its hash is not the one that the decision states", pair[1].Seq-1)
 	}
-	receipt, err := NewReceipt(&pair[0], &pair[1], proof.Text)
-	if err != nil {
-		return nil, checkpoint, err
+	receipt, err := NewReceipt(&pair[0], &pair[1], given.Get("provenance").Get("proof").Text)
+	if err == nil {
+		err = restates("receipt", &given, receipt)
 	}
-	encoded, err := json.Marshal(receipt)
 	if err != nil {
-		return nil, checkpoint, err
-	}
-	sealed, err := value.Parse(encoded, limit.DocumentMaxLevels)
-	if err != nil {
-		return nil, checkpoint, err
-	}
-	given.Delete("ok") // the API's envelope
-	if err := compareFields("", &given, &sealed); err != nil {
 		return nil, checkpoint, err
 	}
 	return receipt, checkpoint, nil
 }
 
-func compareFields(path string, given, sealed *value.Value) error {
+// openProved reads a document whose provenance has so many lines, and checks the proof of the last.
+func openProved(what string, data []byte, maxBytes, count int, key string) (given value.Value, sealed []events.Event, checkpoint Checkpoint, err error) {
+	if len(data) > maxBytes {
+		return given, nil, checkpoint, fmt.Errorf("this is not a %s: it is larger than the limit of %d MiB", what, maxBytes/limit.MiB)
+	}
+	if given, err = value.Parse(data, limit.DocumentMaxLevels); err != nil {
+		return given, nil, checkpoint, fmt.Errorf("this is not a %s: %w", what, err)
+	}
+	lines, proof := given.Get("provenance").Get("events"), given.Get("provenance").Get("proof")
+	if !lines.Is(value.List) || len(lines.Items) != count || !proof.Is(value.String) {
+		return given, nil, checkpoint, fmt.Errorf("this is not a %s: it needs provenance, with its sealed events and a proof", what)
+	}
+	sealed = make([]events.Event, count)
+	for i := range sealed {
+		if sealed[i], err = events.Parse(events.Entry{Line: []byte(lines.Items[i].Text)}); err != nil {
+			return given, nil, checkpoint, fmt.Errorf("provenance.events[%d]: %w", i, err)
+		}
+	}
+	checkpoint, err = CheckProof(proof.Text, &sealed[count-1], key)
+	return given, sealed, checkpoint, err
+}
+
+// restates checks that a document has exactly the fields that its lines give.
+func restates(what string, given *value.Value, fromLines any) error {
+	encoded, err := json.Marshal(fromLines)
+	if err != nil {
+		return err
+	}
+	sealed, err := value.Parse(encoded, limit.DocumentMaxLevels)
+	if err != nil {
+		return err
+	}
+	given.Delete("ok") // the API's envelope
+	return compareFields(what, "", given, &sealed)
+}
+
+func compareFields(what, path string, given, sealed *value.Value) error {
 	switch {
 	case given == nil:
-		return fmt.Errorf("the receipt lacks %s", path)
+		return fmt.Errorf("the %s lacks %s", what, path)
 	case sealed == nil:
-		return fmt.Errorf("the receipt has a field %s, which the sealed lines do not vouch for", value.Quote(path))
+		return fmt.Errorf("the %s has a field %s, which the sealed lines do not vouch for", what, value.Quote(path))
 	case given.Is(value.Object) && sealed.Is(value.Object):
 		for _, object := range []*value.Value{sealed, given} {
 			for _, member := range object.Items {
-				if err := compareFields(value.Child(path, member.Key), given.Get(member.Key), sealed.Get(member.Key)); err != nil {
+				if err := compareFields(what, value.Child(path, member.Key), given.Get(member.Key), sealed.Get(member.Key)); err != nil {
 					return err
 				}
 			}
 		}
 	case given.Fingerprint() == sealed.Fingerprint():
 	case sealed.Is(value.List | value.Object):
-		return fmt.Errorf("the receipt's %s differs from the sealed one", path)
+		return fmt.Errorf("the %s's %s differs from the sealed one", what, path)
 	default:
-		return fmt.Errorf("the receipt's %s is %s, but the sealed one is %s", path, given.Show(), sealed.Show())
+		return fmt.Errorf("the %s's %s is %s, but the sealed one is %s", what, path, given.Show(), sealed.Show())
 	}
 	return nil
 }

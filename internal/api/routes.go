@@ -12,6 +12,7 @@ var (
 	agents            = []workspace.Role{workspace.Agent}
 	auditors          = []workspace.Role{workspace.Auditor}
 	agentsAndAuditors = []workspace.Role{workspace.Agent, workspace.Auditor}
+	actors            = []workspace.Role{workspace.Agent, workspace.Approver}
 	approvers         = []workspace.Role{workspace.Approver}
 	overseers         = []workspace.Role{workspace.Approver, workspace.Auditor}
 	anyRole           = []workspace.Role{workspace.Agent, workspace.Approver, workspace.Auditor}
@@ -53,6 +54,14 @@ func routes() []route {
 		get("escalationSession", "escalations/{id}/session", "List the calls that led up to an escalation, newest first", overseers, byID((*ws).EscalationSession)),
 		post("resolveEscalation", "escalations/{id}/resolve", "Approve or reject an escalated call", approvers, about((*ws).Resolve)),
 
+		get("listBreakGlass", "break-glass", "List the requests and grants that have not ended; an agent's key sees only its own", anyRole, plain((*ws).Grants)),
+		post("requestBreakGlass", "break-glass", "Ask for a charter's emergency tools, for one agent and task", agents, using((*ws).RequestBreakGlass)),
+		post("openBreakGlass", "break-glass/{id}/open", "Attest a request, with a key that holds the charter's approver role", actors, about((*ws).OpenBreakGlass)),
+		post("closeBreakGlass", "break-glass/{id}/close", "End a grant early, or turn a request down", actors, about((*ws).CloseBreakGlass)),
+		post("mintCertificate", "certificates", "Certify a task; 409 says what its evidence lacks", actors, using((*ws).Mint)),
+		get("showCertificate", "certificates/{id}", "Get a certificate that verifies offline", auditors, byID((*ws).Certificate)),
+		get("audit", "audit", "Tell a session's story, and check it against its charter", auditors, using((*ws).Audit)),
+
 		register, alias,
 		get("listTools", "tools", "List the current schemas", agentsAndAuditors, plain((*ws).Tools)),
 		get("showTool", "tools/{name}", "Show a tool's schema, paths and versions", agentsAndAuditors, showTool),
@@ -64,6 +73,7 @@ func routes() []route {
 
 		post("validate", "validate", "Compile a draft, and report every error at once", auditors, validate),
 		post("compile", "compile", "Get a draft's normal form, with its packs written in", auditors, compile),
+		post("sealCharter", "charters/seal", "Check a charter, and get its text with its true hash", auditors, sealCharter),
 		post("test", "test", "Run a scenario; a failed step is still a 200", auditors, test),
 		post("backtest", "backtest", "Replay history under drafts", auditors, using((*ws).Backtest)),
 		post("ratify", "policies", "Ratify a draft, or preview that", adminsAlone, ratify),

@@ -3,7 +3,7 @@
 //	tools.json, tools.yaml, tools/…   files of tools
 //	departments.yaml                  who is in which department
 //	packs/NAME/…                      contracts, for the mandates beside packs that name them
-//	any other YAML or JSON            a scenario if it has steps, and a mandate otherwise
+//	any other YAML or JSON            a scenario if it has steps, and a mandate or a charter otherwise
 //
 // A file that fits nothing is an error, since a policy that is passed over stops nothing.
 package bundle
@@ -80,6 +80,8 @@ func Read(f *Folder) (*Bundle, error) {
 			report = misplacedInPack(doc)
 		case top == "tools":
 			b.readTools(doc, nested, report)
+		case evaluator.IsCharter(name, doc.text):
+			b.mandates, report.Errors = append(b.mandates, doc), nil // its compiler has more to say of bad YAML
 		case doc.tree == nil:
 		case top == "departments" && !nested && b.Roster != nil:
 			report.ErrorAt(1, "misplaced", "the folder has two files of departments: keep one")
@@ -191,7 +193,7 @@ func (b *Bundle) Compile(tools schemas.Registry) (policies []*evaluator.Policy, 
 		report := source.Report{File: f.name, Errors: slices.DeleteFunc(located(f, err), func(d source.Diagnostic) bool {
 			return b.toolsBroken && d.Code == "unknown_tool" // it may well be in the file that could not be read
 		})}
-		if at := cmp.Or(f.tree.Get("id"), f.tree); err == nil {
+		if at := cmp.Or(f.tree.Get("id"), f.tree.Get("metadata").Get("charter_id"), f.tree); err == nil {
 			switch s := (slot{policy.ID(), policy.Shadow()}); {
 			case s.id == UnroutableID:
 				report.Errorf(at, "bad_name", "%s", ErrUnroutable)

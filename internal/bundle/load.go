@@ -57,7 +57,7 @@ func hasExtension(name string, extensions ...string) bool {
 
 // A rule's verdict, or the setting that needs no rule. It is not parsed, so that a policy with a
 // mistake in it is found too.
-var policyMark = lazy.Regexp(`(?i)\b(decision|on_fail|unknown_agent|unknown_tool)["']?\s*:\s*["']?(block|escalate|allow)\b`)
+var policyMark = lazy.Regexp(`(?i)\b(decision|on_fail|unknown_agent|unknown_tool)["']?\s*:\s*["']?(block|escalate|allow)\b|\bcharter_dsl["']?\s*:`)
 
 func gather(root fs.FS, name string, report *source.Report) (text []byte, wanted bool) {
 	wanted = IsDocument(name)

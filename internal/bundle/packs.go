@@ -29,6 +29,12 @@ func PacksNamed(mandates ...*value.Value) (names []string) {
 	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
 }
 
+// HasHooks reports whether a document is a charter that names a contract, which may be in any pack.
+func HasHooks(charter *value.Value) bool {
+	list := charter.Get("constraints")
+	return list != nil && slices.ContainsFunc(list.Items, func(v value.Value) bool { return v.Get("hook_name") != nil })
+}
+
 // PacksIn picks, from files by their paths, the packs of a mandate that stands in dir.
 func PacksIn(files map[string]string, dir string) evaluator.Packs {
 	packs, prefix := evaluator.Packs{}, path.Join(dir, PacksFolder)+"/"
@@ -59,8 +65,8 @@ func misplacedInPack(f file) *source.Report {
 	if first.Is(value.List) && len(first.Items) > 0 {
 		first = &first.Items[0]
 	}
-	if hasAny(first, "rules", "packs", "type", "unknown_agent") && !hasAny(first, "constraints") {
-		report.Errorf(first, "misplaced", "this is a mandate, but a folder in %s holds only contracts: move it", PacksFolder)
+	if hasAny(first, "rules", "packs", "type", "unknown_agent") && !hasAny(first, "constraints") || hasAny(first, "charter_dsl") {
+		report.Errorf(first, "misplaced", "this is a policy, but a folder in %s holds only contracts: move it", PacksFolder)
 	}
 	return report
 }

@@ -107,6 +107,15 @@ func (a *app) showReceipt(r *vault.Receipt) {
 	for _, l := range r.Authorisation.Limits {
 		add("Limit", describeLimit(l))
 	}
+	if e := r.Evidence; e != nil {
+		add("Charter", fmt.Sprintf("%s, release %s: %s as %s", e.CharterID, e.PolicyRelease, e.Operation, e.Role))
+		add("Actor", e.Actor)
+		add("Task", e.TaskID)
+		add("Permission", e.Permission)
+		for _, item := range e.Items {
+			add("Evidence", describeItem(item))
+		}
+	}
 	for _, f := range r.Facts {
 		add("Facts", describeFacts(f))
 		add("Unknown", describeUnknown(f.Unknown))

@@ -61,17 +61,21 @@ func label(name string) string {
 
 // document reads a file that a person wrote. code is how its route refuses one that is not text.
 func (a *app) document(name string, code fault.Code) (workspace.Document, error) {
+	return a.documentUpTo(limit.DocumentMaxBytes, name, code)
+}
+
+func (a *app) documentUpTo(maxBytes int, name string, code fault.Code) (workspace.Document, error) {
 	file, _, err := a.open(name)
 	if err != nil {
 		return workspace.Document{}, err
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(source.Text(file), limit.DocumentMaxBytes+1))
+	data, err := io.ReadAll(io.LimitReader(source.Text(file), int64(maxBytes)+1))
 	if err != nil {
 		return workspace.Document{}, fmt.Errorf("cannot read %s: %w", name, err)
 	}
-	if len(data) > limit.DocumentMaxBytes {
-		return workspace.Document{}, fault.TooLarge.Errorf("%s is larger than the limit of %d MiB for any file of this kind", name, limit.DocumentMaxBytes/limit.MiB)
+	if len(data) > maxBytes {
+		return workspace.Document{}, fault.TooLarge.Errorf("%s is larger than the limit of %d MiB for any file of this kind", name, maxBytes/limit.MiB)
 	}
 	report := &source.Report{File: label(name)}
 	report.CheckText(data)
@@ -87,10 +91,11 @@ func (a *app) draft(name string) (workspace.Draft, error) {
 	return workspace.Draft{Document: document, Packs: packs}, err
 }
 
-// packs reads those that the mandates in dir name. The others are only listed, for "did you mean".
+// packs reads those that the mandates in dir name, or all for a charter with a hook. The others are
+// only listed, for "did you mean".
 func (a *app) packs(dir string, mandates ...*value.Value) (evaluator.Packs, error) {
-	named := bundle.PacksNamed(mandates...)
-	if len(named) == 0 {
+	named, hooks := bundle.PacksNamed(mandates...), slices.ContainsFunc(mandates, bundle.HasHooks)
+	if len(named) == 0 && !hooks {
 		return nil, nil
 	}
 	entries, err := os.ReadDir(a.path(filepath.Join(dir, bundle.PacksFolder)))
@@ -109,7 +114,7 @@ func (a *app) packs(dir string, mandates ...*value.Value) (evaluator.Packs, erro
 		if !a.isFolder(at) || name == bundle.DraftsFolder || !utf8.ValidString(name) {
 			continue
 		}
-		if packs[name] = nil; !slices.Contains(named, name) {
+		if packs[name] = nil; !hooks && !slices.Contains(named, name) {
 			continue
 		}
 		folder, problems, err := a.folder(at)

@@ -21,6 +21,7 @@ func (a *app) keysCommand() *cobra.Command {
 	create.Flags().StringVar((*string)(&request.Role), "role", "", "agent, approver, auditor or admin")
 	create.Flags().StringVar(&request.AgentID, "agent", "", "the only `agent` that the key may act as")
 	create.Flags().StringVar(&request.Name, "name", "", "whose key it is; sealed with what it ratifies")
+	create.Flags().StringVar(&request.CharterRole, "charter-role", "", "the `role` in a charter in which it attests break-glass")
 	_ = create.MarkFlagRequired("role")
 
 	list := command("list", "List the API keys", func([]string) error {
@@ -31,7 +32,11 @@ func (a *app) keysCommand() *cobra.Command {
 				if key.RevokedAt != 0 {
 					revoked = key.RevokedAt
 				}
-				t.add(key.ID, key.Role, key.AgentID, key.Name, key.CreatedAt, revoked)
+				role := key.Role
+				if key.CharterRole != "" {
+					role += " (" + key.CharterRole + ")"
+				}
+				t.add(key.ID, role, key.AgentID, key.Name, key.CreatedAt, revoked)
 			}
 			a.out.list(t, "There is no API key. `writ keys create --role agent` makes one.")
 		})

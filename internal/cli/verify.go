@@ -13,6 +13,8 @@ import (
 
 	"github.com/writ-ledger/writ/internal/api"
 	"github.com/writ-ledger/writ/internal/fault"
+	"github.com/writ-ledger/writ/internal/limit"
+	"github.com/writ-ledger/writ/internal/value"
 	"github.com/writ-ledger/writ/internal/workspace"
 	"github.com/writ-ledger/writ/vault"
 )
@@ -20,7 +22,7 @@ import (
 func (a *app) verifyCommand() *cobra.Command {
 	var given string
 	var cmd *cobra.Command
-	cmd = command("verify [PATH]", "Verify an export or a receipt offline or, with no PATH, the ledger", func(args []string) (err error) {
+	cmd = command("verify [PATH]", "Verify an export, a receipt or a certificate offline or, with no PATH, the ledger", func(args []string) (err error) {
 		var key string
 		if cmd.Flags().Changed("key") {
 			if key, err = a.verifierKey(given); err != nil {
@@ -81,9 +83,19 @@ func broken(name string, err error) error {
 }
 
 func (a *app) verifyReceipt(name, key string) error {
-	file, err := a.document(name, fault.BrokenEvidence)
+	file, err := a.documentUpTo(limit.CertificateMaxBytes, name, fault.BrokenEvidence)
 	if err != nil {
 		return err
+	}
+	if given, _ := value.Parse([]byte(file.Source), limit.DocumentMaxLevels); given.Get("certificate_id") != nil {
+		certificate, checkpoint, err := vault.VerifyCertificate([]byte(file.Source), key)
+		if err != nil {
+			return broken(name, err)
+		}
+		return a.showOwn(certificate, func() {
+			a.out.say("%s: this certificate is sealed in %s, under a checkpoint of %s.\n", green("Verified"), checkpoint.Origin, count(checkpoint.Size, "event"))
+			a.showCertificate(certificate)
+		})
 	}
 	receipt, checkpoint, err := vault.VerifyReceipt([]byte(file.Source), key)
 	if err != nil {

@@ -126,14 +126,14 @@ func (t *Table[V]) remove(s *shard[V], key Key) (old V, had bool) {
 
 func (t *Table[V]) sweep(s *shard[V], dead func(V) bool) {
 	for key, v := range s.entries {
-		if dead(v) {
+		if dead != nil && dead(v) {
 			t.remove(s, key)
 		}
 	}
 	s.kept = len(s.entries)
 }
 
-// Sweep drops the dead entries of the shards that have grown by a quarter, which keeps the cost for
+// Sweep, like Save, takes nil for a table whose entries never die. It drops the dead entries of the shards that have grown by a quarter, which keeps the cost for
 // each Put small and the table within a quarter of the most that was ever alive.
 func (t *Table[V]) Sweep(dead func(V) bool) {
 	for _, s := range t.grown {
@@ -224,3 +224,15 @@ func (t *Table[V]) Restore(root []byte, get func(ref []byte) []byte) {
 	size, m := binary.Uvarint(root[n:])
 	*t = Table[V]{count: int(count), bytes: int(size), refs: root[n+m:], get: get}
 }
+
+// A Mark is the entry of a table that is a set.
+type Mark struct{}
+
+// Append implements Entry.
+func (Mark) Append(to []byte) []byte { return to }
+
+// Decode implements Entry.
+func (Mark) Decode([]byte) Mark { return Mark{} }
+
+// Bytes implements Entry.
+func (Mark) Bytes() int { return 0 }

@@ -79,16 +79,17 @@ const (
 
 // Charters.
 const (
-	BreakGlassMaxWait  = 30 * time.Minute // that a grant may last
-	BreakGlassOpenWait = time.Hour        // for a request to be opened
-	BreakGlassMaxCount = 1000             // requests and grants that have not ended
-	RolesHeldMaxCount  = 10_000_000       // of one charter: an actor's role in one session, one task or all
-	TaskMaxEvents      = 10_000           // that one certificate can name
-	TaskMaxIdle        = 90 * 24 * time.Hour
-	TasksMaxCount      = 1_000_000
-	TasksMaxBytes      = 256 * MiB
-	AuditMaxCalls      = 10_000
-	OutcomeMaxTools    = 100
+	BreakGlassMaxWait   = 30 * time.Minute // that a grant may last
+	BreakGlassOpenWait  = time.Hour        // for a request to be opened
+	BreakGlassMaxCount  = 1000             // requests and grants that have not ended
+	RolesHeldMaxCount   = 10_000_000       // of one charter: an actor's role in one session, one task or all
+	TaskMaxEvents       = 10_000           // that one certificate can name
+	TaskMaxIdle         = 90 * 24 * time.Hour
+	TasksMaxCount       = 1_000_000
+	TasksMaxBytes       = 256 * MiB
+	CertificateMaxBytes = 32 * MiB // it has its line twice, once as a string
+	AuditMaxCalls       = 10_000
+	OutcomeMaxTools     = 100
 )
 
 // The ledger and the gate.

@@ -22,6 +22,11 @@ func (n *Node) tend(ctx context.Context) {
 			}
 			begun[t] = true
 			starting.Go(func() { n.insist(ctx, t, "the projector", t.Follow) })
+			starting.Go(func() {
+				for ; ctx.Err() == nil; pause.For(ctx, tendInterval) {
+					_ = t.ExpireGrants(ctx) // a grant ends on time with or without its event, and this is tried again
+				}
+			})
 			n.runFeeds(ctx, t, &starting)
 			if n.backends().Kafka {
 				starting.Go(func() {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/writ-ledger/writ/evaluator"
 	"github.com/writ-ledger/writ/events"
 	"github.com/writ-ledger/writ/internal/bundle"
 	"github.com/writ-ledger/writ/internal/fault"
@@ -197,6 +198,9 @@ func (r *reader) readPolicies(node *value.Value) {
 			r.Errorf(&entry, "duplicate_id", "two policies have the id %s", value.Quote(policy.ID()))
 		}
 		ids[slot], r.policies = true, append(r.policies, policy)
+	}
+	if err := evaluator.Clash(r.policies...); err != nil && len(r.Errors) == 0 {
+		r.Errorf(node, "two_charters", "%s", err)
 	}
 }
 

@@ -50,7 +50,7 @@ func Run(name string, text []byte, files map[string]string) (*Result, error) {
 	}
 	result := &Result{Warnings: warnings}
 	set := evaluator.NewSet(s.policies...)
-	memory := evaluator.NewMemory(set, nil)
+	memory, grants := evaluator.NewMemory(set, nil), grants{}
 	for i, step := range s.steps {
 		if step.putCase != nil {
 			c := &events.Case{Time: step.time, AgentID: step.call.AgentID, SessionID: step.call.SessionID}
@@ -62,7 +62,11 @@ func Run(name string, text []byte, files map[string]string) (*Result, error) {
 			}
 		}
 		input := set.Prepare(step.call)
-		d := set.Decide(&input, evaluator.Context{Workspace: "scenario", Time: step.time, Roster: &s.roster, Registered: s.registered[step.call.AgentID], OnEscalate: step.call.OnEscalate}, memory)
+		grant, err := grants.at(set, &step, input.Task())
+		if err != nil {
+			return nil, fault.Invalid.Errorf("%s:%d: %w", name, step.line, err)
+		}
+		d := set.Decide(&input, evaluator.Context{Grant: grant, Workspace: "scenario", Time: step.time, Roster: &s.roster, Registered: s.registered[step.call.AgentID], OnEscalate: step.call.OnEscalate}, memory)
 		if !s.roster.Has(step.call.AgentID) {
 			s.roster.Set(step.call.AgentID, nil)
 		}

@@ -21,14 +21,15 @@ type step struct {
 	time        events.Time
 	call        *events.Call
 	putCase     *value.Value // merged into its agent session's, before the call
+	breakGlass  string       // open or close, for its agent and task, before the call
 	expect      *events.Verdict
 	fired       []string // the ids of exactly the rules that must fire, sorted; nil if the step does not say
 	shadowFired []string // the same, of shadow versions
 }
 
 var (
-	stepKeys = []string{"name", "at", "expect", "fired", "shadow_fired", "case"}
-	callKeys = []string{"agent_id", "agent", "action_type", "tool", "session_id", "session", "action_content", "metadata", "arguments", "on_escalate"}
+	stepKeys = []string{"name", "at", "expect", "fired", "shadow_fired", "case", "break_glass"}
+	callKeys = append([]string{"agent_id", "agent", "action_type", "tool", "session_id", "session", "action_content", "metadata", "arguments", "on_escalate"}, events.CharterFields...)
 )
 
 // readSteps checks the names of rules only if every policy has compiled.
@@ -70,6 +71,7 @@ func (r *reader) readSteps(node *value.Value, start events.Time, compiled bool) 
 			_ = s.expect.UnmarshalText([]byte(word)) // Choice has checked it
 		}
 		s.fired, s.shadowFired = readFired(item.Get("fired")), readFired(item.Get("shadow_fired"))
+		s.breakGlass = r.Choice(item.Get("break_glass"), "open", "close")
 		if s.call = r.readCall(item); r.Expect(item.Get("case"), value.Object, "case") {
 			s.putCase = item.Get("case")
 		}

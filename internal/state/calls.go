@@ -16,6 +16,9 @@ func (s *State) Decide(call *events.Call, in *evaluator.Input, now events.Time) 
 		return d, false
 	}
 	at, escalation := s.context(call, now), s.escalationOf(call, s.Steady(now))
+	if len(s.grants) > 0 {
+		at.Grant = s.lent(call.AgentID, in.Task(), at.Time)
+	}
 	if escalation != nil {
 		at.Spared = escalation.Spared
 	}
@@ -88,7 +91,9 @@ func (s *State) applyCall(first, second *events.Event) error {
 		s.FirstCall = first.Seq
 	}
 	record.Time = s.Steady(record.Time)
-	s.count(&record)
+	if s.count(&record); record.WentAhead && record.Evidence != nil {
+		s.noteInTask(record.Evidence.CharterID, record.Evidence.TaskID, second)
+	}
 	if action.RequestID != "" {
 		s.onRollback(s.requests.add(keyed.KeyOf(action.AgentID, action.RequestID), first.Seq, record.Time))
 	}

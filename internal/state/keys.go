@@ -13,13 +13,14 @@ import (
 
 // A Key is an API key, without its secret.
 type Key struct {
-	ID        string      `json:"id"`
-	Name      string      `json:"name,omitempty"`
-	Role      string      `json:"role"`
-	AgentID   string      `json:"agent_id,omitempty"` // the only agent that it may act as
-	CreatedAt events.Time `json:"created_at"`
-	RevokedAt events.Time `json:"revoked_at,omitzero"`
-	Hash      events.Hash `json:"-"`
+	ID          string      `json:"id"`
+	Name        string      `json:"name,omitempty"`
+	Role        string      `json:"role"`
+	AgentID     string      `json:"agent_id,omitempty"`     // the only agent that it may act as
+	CharterRole string      `json:"charter_role,omitempty"` // in which it attests break-glass
+	CreatedAt   events.Time `json:"created_at"`
+	RevokedAt   events.Time `json:"revoked_at,omitzero"`
+	Hash        events.Hash `json:"-"`
 }
 
 // ValidKey returns the key whose secret has this hash, or nil if there is none or it is revoked.

@@ -12,6 +12,9 @@ func (s *State) HasOutcome(decisionID string, now events.Time) bool {
 }
 
 func (s *State) applyOutcome(e *events.Event, b *events.OutcomeRecorded) {
+	if b.Evidence != nil {
+		s.noteInTask(b.Evidence.CharterID, b.Evidence.TaskID, e)
+	}
 	s.onRollback(s.outcomes.add(keyed.KeyOf("", b.DecisionID), e.Seq, s.Steady(e.Time)))
 }
 

@@ -18,7 +18,7 @@ import (
 
 // snapshotFormat must rise with any change to what is saved or to how events are folded. A snapshot
 // of another format is thrown away, and the ledger folded again.
-const snapshotFormat = "writ snapshot 3\n"
+const snapshotFormat = "writ snapshot 4\n"
 
 // A snapshot holds only slices in a fixed order, so equal states give equal bytes.
 type snapshot struct {
@@ -36,6 +36,8 @@ type snapshot struct {
 	Escalations []*Escalation
 	Closed      []string
 	Counters    []byte
+	Grants      []*Grant
+	Tasks       []byte
 }
 
 type savedPolicy struct {
@@ -82,6 +84,7 @@ func (s *State) Snapshot(head vault.Head, pages *keyed.Writer) ([]byte, error) {
 		saved.Sent = append(saved.Sent, savedEndpoint{endpoint, s.sent[endpoint]})
 	}
 	saved.Outcomes, saved.Escalations, saved.Closed = s.outcomes.save(now, pages), slices.Collect(inOrder(s.escalations.byID)), s.escalations.closed
+	saved.Grants, saved.Tasks = s.Grants(), s.tasks.Save(pages.Whole, idle(now), pages.Put)
 	s.filled = false
 	data := bytes.NewBufferString(snapshotFormat)
 	err = gob.NewEncoder(data).Encode(&saved)
@@ -146,6 +149,10 @@ func Restore(data []byte, pages io.ReaderAt) (*State, vault.Head, error) {
 	for _, e := range saved.Escalations {
 		s.keepEscalation(e)
 	}
+	for _, g := range saved.Grants {
+		s.grants[grantKey(g.AgentID, g.TaskID)] = g
+	}
+	s.tasks.Restore(saved.Tasks, s.pages.Get)
 	s.escalations.closed = saved.Closed
 	s.requests.restore(saved.Requests, s.pages)
 	s.outcomes.restore(saved.Outcomes, s.pages)

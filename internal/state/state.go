@@ -22,16 +22,19 @@ type State struct {
 	position
 	journal []func() // undoes what has been applied since the last Commit
 
-	tools    map[string]*Tool   // by folded name
-	policies map[string]*Policy // by slot
-	agents   map[string]*Agent
-	keys     map[events.Hash]*Key
-	imports  map[string]Import
-	intake   map[int]Partition
-	sent     map[string]int64 // by a webhook's endpoint
-	requests requests
-	outcomes requests      // by decision id
-	pages    *keyed.Reader // of the snapshot that it was restored from, or nil
+	tools      map[string]*Tool   // by folded name
+	policies   map[string]*Policy // by slot
+	agents     map[string]*Agent
+	keys       map[events.Hash]*Key
+	imports    map[string]Import
+	intake     map[int]Partition
+	sent       map[string]int64 // by a webhook's endpoint
+	requests   requests
+	outcomes   requests          // by decision id
+	grants     map[string]*Grant // by agent and task
+	tasks      keyed.Table[Task]
+	tasksSwept events.Time
+	pages      *keyed.Reader // of the snapshot that it was restored from, or nil
 
 	escalations escalations
 
@@ -48,12 +51,13 @@ type State struct {
 
 // position is the part of a State that every event changes.
 type position struct {
-	Size      int64
-	Hash      events.Hash
-	Time      events.Time
-	Skews     skews
-	FirstCall int64       // the first action that Writ itself decided, or 0
-	Swept     events.Time // steady: when expired escalations were last closed
+	Size         int64
+	Hash         events.Hash
+	Time         events.Time
+	Skews        skews
+	FirstCall    int64       // the first action that Writ itself decided, or 0
+	NextDeadline events.Time // steady: the earliest of any grant
+	Swept        events.Time // steady: when expired escalations were last closed
 }
 
 // New returns the state of an empty ledger.
@@ -61,7 +65,7 @@ func New(workspace string) *State {
 	s := &State{
 		workspace: workspace, set: evaluator.NewSet(),
 		tools: map[string]*Tool{}, policies: map[string]*Policy{}, agents: map[string]*Agent{},
-		keys: map[events.Hash]*Key{}, imports: map[string]Import{}, intake: map[int]Partition{}, sent: map[string]int64{},
+		keys: map[events.Hash]*Key{}, imports: map[string]Import{}, intake: map[int]Partition{}, sent: map[string]int64{}, grants: map[string]*Grant{},
 		escalations: escalations{byID: map[string]*Escalation{}, open: map[events.Hash]string{}, byAgent: map[string]int{}, fullUntil: map[string]events.Time{}},
 	}
 	s.memory = evaluator.NewMemory(s.set, s.onRollback)
@@ -94,6 +98,10 @@ func (s *State) Apply(e *events.Event) error {
 		err = s.applyResolved(e, b)
 	case *events.OutcomeRecorded:
 		s.applyOutcome(e, b)
+	case *events.BreakGlassRequested, *events.BreakGlassOpened, *events.BreakGlassClosed:
+		err = s.applyBreakGlass(e, b)
+	case *events.CertificateMinted:
+		s.noteInTask(b.CharterID, b.TaskID, e)
 	case *events.CaseSet:
 		err = s.applyCase(e, b)
 	case *events.WebhookSent:
@@ -117,7 +125,7 @@ func (s *State) Apply(e *events.Event) error {
 	case *events.AgentSet:
 		s.changeAgent(b.AgentID, func(a *Agent) { a.Departments, a.Registered = b.Departments, true })
 	case *events.KeyCreated:
-		put(s, s.keys, b.Hash, &Key{ID: b.KeyID, Name: b.Name, Role: b.Role, AgentID: b.AgentID, CreatedAt: e.Time, Hash: b.Hash})
+		put(s, s.keys, b.Hash, &Key{ID: b.KeyID, Name: b.Name, Role: b.Role, AgentID: b.AgentID, CharterRole: b.CharterRole, CreatedAt: e.Time, Hash: b.Hash})
 	case *events.KeyRevoked:
 		err = s.applyRevoked(e, b)
 	case *events.ClockReset:
@@ -170,6 +178,7 @@ func (s *State) Commit() error {
 	s.requests.forget(now)
 	s.outcomes.forget(now)
 	s.escalations.forget(now)
+	s.tasks.Sweep(idle(now))
 	return nil
 }
 

@@ -59,7 +59,7 @@ func (s *State) RoomForTool(t *schemas.Tool) error {
 }
 
 func (s *State) applyTool(e *events.Event, b *events.ToolRegistered) {
-	tool := &Tool{Current: &schemas.Tool{SchemaRef: b.SchemaRef, Schema: b.Schema}}
+	tool := &Tool{Current: &schemas.Tool{SchemaRef: b.SchemaRef, Schema: b.Schema, Contained: b.Contained}}
 	before := s.toolBytes
 	if old := s.Tool(b.Name); old != nil {
 		tool.History, s.toolBytes = slices.Clip(old.History), s.toolBytes-len(old.Current.Schema)

@@ -34,6 +34,10 @@ type data struct {
 	Findings     []events.Finding `json:"policies_triggered,omitempty"`
 	Resolver     string           `json:"resolver,omitempty"`
 	Reason       string           `json:"reason,omitempty"`
+	GrantID      string           `json:"grant_id,omitempty"`
+	CharterID    string           `json:"charter_id,omitempty"`
+	TaskID       string           `json:"task_id,omitempty"`
+	Targets      []string         `json:"targets,omitempty"`
 }
 
 // Unescaped, an agent's name could ping a channel or pass for a link.
@@ -46,6 +50,9 @@ func encode(name string, n *workspace.Notice) ([]byte, error) {
 	if r := n.Resolution; r != nil {
 		m.Type, m.Data = "escalation."+r.Resolution, data{EscalationID: r.EscalationID, Resolver: r.Resolver, Reason: r.Reason}
 		m.Text = fmt.Sprintf("%s has %s the escalation %s: %s", r.Resolver, r.Resolution, r.EscalationID, strings.Join(strings.Fields(r.Reason), " "))
+	} else if e := n.Emergency; e != nil {
+		m.Type, m.Data = "breakglass."+n.BreakGlass, data{GrantID: n.GrantID, CharterID: e.CharterID, AgentID: e.AgentID, TaskID: e.TaskID, Reason: e.Reason, Targets: e.Notify}
+		m.Text = fmt.Sprintf("For %s: the break-glass %s of the agent %s, in the task %s, is %s. %s", strings.Join(e.Notify, ", "), n.GrantID, value.Quote(e.AgentID), value.Quote(e.TaskID), n.BreakGlass, strings.Join(strings.Fields(e.Reason), " "))
 	} else {
 		c := n.Call
 		m.Type, m.Data = "call.blocked", data{

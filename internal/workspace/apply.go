@@ -79,6 +79,11 @@ func (w *Workspace) prepare(ctx context.Context, c *Caller, r *ApplyRequest) (p 
 	if p, err = o.plan(&r.Folder, r.Prune); err != nil {
 		return nil, "", err
 	}
+	for _, next := range p.previews {
+		if err := next.policy.Ratifiable(); err != nil {
+			return nil, "", err
+		}
+	}
 	from, err := o.rewind(r.Preview)
 	if err != nil {
 		return nil, "", err

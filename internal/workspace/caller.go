@@ -31,6 +31,8 @@ type Caller struct {
 	Role    Role
 	AgentID string // the only agent that it may act as, or empty
 
+	CharterRole string // in which it may attest break-glass
+
 	key *events.Hash // nil for a system user
 }
 
@@ -65,7 +67,7 @@ func (w *Workspace) Authenticate(ctx context.Context, key string) (*Caller, erro
 	hash := events.Hash(sha256.Sum256([]byte(key)))
 	c, err := run(ctx, w, &Caller{key: &hash}, func(tx *gate.Tx) (*Caller, error) {
 		k := tx.State.ValidKey(hash)
-		return &Caller{"key:" + k.ID, cmp.Or(k.Name, k.ID), Role(k.Role), k.AgentID, &hash}, nil
+		return &Caller{"key:" + k.ID, cmp.Or(k.Name, k.ID), Role(k.Role), k.AgentID, k.CharterRole, &hash}, nil
 	})
 	if err == nil {
 		w.callers.Store(hash, c)

@@ -70,7 +70,7 @@ func (w *Workspace) Decide(ctx context.Context, c *Caller, calls ...*events.Call
 	}
 	outcomes := w.decideAll(ctx, c, turns)
 	for i := range outcomes {
-		if o := &outcomes[i]; o.fresh && o.GoesAhead(o.Decision) {
+		if o := &outcomes[i]; o.fresh && o.GoesAhead(o.Decision) && o.Evidence == nil {
 			w.recent.add(c, calls[i], &o.Answer)
 		}
 	}
@@ -169,6 +169,9 @@ func (w *Workspace) decide(tx *gate.Tx, c *Caller, t *turn) error {
 		if err := tx.State.RoomForEscalation(t.call.AgentID, tx.Time); err != nil {
 			return err
 		}
+	}
+	if err := cmp.Or(tx.State.RoomForTask(&d, tx.Time), sealExpiries(tx)); err != nil {
+		return err
 	}
 	tx.Claim()
 	action, err := tx.Append(&events.ActionProposed{Call: *t.call, By: c.By, Record: t.place})

@@ -17,9 +17,10 @@ import (
 
 // A KeyRequest describes an API key to be made.
 type KeyRequest struct {
-	Role    Role   `json:"role"`
-	AgentID string `json:"agent_id,omitempty" jsonschema:"The only agent that a key with the role agent may act as"`
-	Name    string `json:"name,omitempty"`
+	Role        Role   `json:"role"`
+	AgentID     string `json:"agent_id,omitempty" jsonschema:"The only agent that a key with the role agent may act as"`
+	Name        string `json:"name,omitempty"`
+	CharterRole string `json:"charter_role,omitempty" jsonschema:"The role in a charter in which the key attests break-glass"`
 }
 
 // Check refuses a request that can never succeed.
@@ -30,14 +31,13 @@ func (r *KeyRequest) Check() error {
 		return fault.Malformed.Errorf("%s is not a role: use agent, approver, auditor or admin", value.Quote(string(r.Role)))
 	case r.AgentID != "" && r.Role != Agent:
 		return fault.Malformed.Errorf("only a key with the role agent can be bound to an agent")
+	case r.CharterRole != "" && r.Role == Auditor:
+		return fault.Malformed.Errorf("an auditor's key only reads, and so holds no charter role")
 	}
-	if r.Name != "" {
-		if err := limit.CheckName("the key's name", r.Name); err != nil {
+	for _, given := range [][2]string{{"the key's name", r.Name}, {"agent_id", r.AgentID}, {"charter_role", r.CharterRole}} {
+		if err := limit.CheckName(given[0], given[1]); given[1] != "" && err != nil {
 			return err
 		}
-	}
-	if r.AgentID != "" {
-		return limit.CheckName("agent_id", r.AgentID)
 	}
 	return nil
 }
@@ -62,7 +62,7 @@ func (w *Workspace) CreateKey(ctx context.Context, c *Caller, r KeyRequest) (*Ne
 		if err := tx.State.RoomForKey(); err != nil {
 			return nil, err
 		}
-		if _, err := tx.Append(&events.KeyCreated{KeyID: id, Name: r.Name, Role: string(r.Role), AgentID: r.AgentID, Hash: hash, By: c.By}); err != nil {
+		if _, err := tx.Append(&events.KeyCreated{KeyID: id, Name: r.Name, Role: string(r.Role), AgentID: r.AgentID, CharterRole: r.CharterRole, Hash: hash, By: c.By}); err != nil {
 			return nil, err
 		}
 		return &NewKey{*tx.State.ValidKey(hash), secret}, nil

@@ -14,11 +14,11 @@ type Topic string
 
 // The topics.
 const (
-	EscalationTopic Topic = "escalations" // their opening and their resolution
+	EscalationTopic Topic = "escalations" // their opening and their resolution, and break-glass
 	BlockTopic      Topic = "blocks"
 )
 
-// A Notice is an event to be announced: a decision, or a resolution.
+// A Notice is an event to be announced: a decision, a resolution, or a turn of break-glass.
 type Notice struct {
 	Seq        int64
 	ID         string
@@ -26,6 +26,10 @@ type Notice struct {
 	Call       *events.Record // without its payload
 	Reasoning  string
 	Resolution *events.EscalationResolved
+
+	BreakGlass string // requested, opened, expired or closed
+	GrantID    string
+	Emergency  *events.Emergency
 }
 
 // One reading ends after the batch that passes either of these.
@@ -36,17 +40,22 @@ const (
 
 // Notices returns a topic's next notices from event from on, and where to go on after them.
 func (w *Workspace) Notices(ctx context.Context, topic Topic, from int64) (notices []Notice, next int64, err error) {
-	// Only a batch with this in a line is verified and decoded.
-	clue := map[Topic][]byte{EscalationTopic: []byte(`"escalation_id":`), BlockTopic: []byte(`"data":{"decision":"block"`)}[topic]
+	// Only a batch with a clue in a line is verified and decoded.
+	hasClue := func(e events.Entry) bool {
+		if topic == BlockTopic {
+			return bytes.Contains(e.Line, []byte(`"data":{"decision":"block"`))
+		}
+		return bytes.Contains(e.Line, []byte(`"escalation_id":`)) || bytes.Contains(e.Line, []byte(`"notify":["`))
+	}
 	next = from
 	for b, err := range w.Log.Read(ctx, from) {
 		if err != nil {
 			return nil, from, err
 		}
-		if slices.ContainsFunc(b.Entries, func(e events.Entry) bool { return bytes.Contains(e.Line, clue) }) {
+		if slices.ContainsFunc(b.Entries, hasClue) {
 			sealed, err := w.gate.Head().OpenApart(b)
 			for i := max(from-b.First, 0); err == nil && i < int64(len(sealed)); i++ {
-				if bytes.Contains(sealed[i].Line, clue) {
+				if hasClue(sealed[i].Entry) {
 					notices, err = appendNotice(notices, topic, &sealed[max(i-1, 0)], &sealed[i])
 				}
 			}
@@ -63,7 +72,16 @@ func (w *Workspace) Notices(ctx context.Context, topic Topic, from int64) (notic
 
 func appendNotice(notices []Notice, topic Topic, before, e *events.Event) ([]Notice, error) {
 	body, err := e.Body()
+	emergency := func(turn, grant string, about *events.Emergency) {
+		notices = append(notices, Notice{Seq: e.Seq, ID: e.ID, Time: e.Time, BreakGlass: turn, GrantID: grant, Emergency: about})
+	}
 	switch b := body.(type) {
+	case *events.BreakGlassRequested:
+		emergency("requested", e.ID, &b.Emergency)
+	case *events.BreakGlassOpened:
+		emergency("opened", b.GrantID, &b.Emergency)
+	case *events.BreakGlassClosed:
+		emergency(map[bool]string{true: "expired", false: "closed"}[b.Expired], b.GrantID, &b.Emergency)
 	case *events.EscalationResolved:
 		notices = append(notices, Notice{Seq: e.Seq, ID: e.ID, Time: e.Time, Resolution: b})
 	case *events.DecisionMade:

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/writ-ledger/writ/evaluator"
 	"github.com/writ-ledger/writ/events"
 	"github.com/writ-ledger/writ/internal/fault"
 	"github.com/writ-ledger/writ/internal/gate"
@@ -15,10 +16,11 @@ import (
 
 // A Report is what the tool did with a call that went ahead.
 type Report struct {
-	Status     string `json:"status" jsonschema:"ok, error, cancelled, or unknown if the tool gave no answer"`
-	DurationMS *int64 `json:"duration_ms,omitzero"`
-	ResultHash string `json:"result_hash,omitempty" jsonschema:"The hex SHA-256 of a random salt and then the result"`
-	ResultSalt string `json:"result_salt,omitempty" jsonschema:"That salt, in hex. It is kept in the event's payload, not in its line"`
+	Status     string   `json:"status" jsonschema:"ok, error, cancelled, or unknown if the tool gave no answer"`
+	DurationMS *int64   `json:"duration_ms,omitzero"`
+	ResultHash string   `json:"result_hash,omitempty" jsonschema:"The hex SHA-256 of a random salt and then the result"`
+	ResultSalt string   `json:"result_salt,omitempty" jsonschema:"That salt, in hex. It is kept in the event's payload, not in its line"`
+	Tools      []string `json:"tools,omitempty" jsonschema:"Under a charter: other tools that the evidence is to name, such as those inside an adapter"`
 }
 
 var (
@@ -36,6 +38,13 @@ func (r *Report) check() error {
 		return fault.Malformed.Errorf("result_hash is a SHA-256 hash in 64 hex digits; never send the result itself")
 	case !hexSalt().MatchString(r.ResultSalt) || r.ResultSalt != "" && r.ResultHash == "":
 		return fault.Malformed.Errorf("result_salt is up to 64 bytes in hex, and goes with a result_hash")
+	case len(r.Tools) > limit.OutcomeMaxTools:
+		return fault.TooLarge.Errorf("an outcome has a limit of %d tools", limit.OutcomeMaxTools)
+	}
+	for _, tool := range r.Tools {
+		if err := limit.CheckName("a tool", tool); err != nil {
+			return err
+		}
 	}
 	return nil
 }
@@ -65,16 +74,32 @@ func (w *Workspace) Report(ctx context.Context, c *Caller, id string, r Report) 
 	if r.ResultSalt != "" {
 		event.Payload = []byte(`{"result_salt":"` + r.ResultSalt + `"}`)
 	}
-	return run(ctx, w, c, func(tx *gate.Tx) (*Reported, error) {
+	var input evaluator.Input
+	if call.evidence != nil {
+		input = w.hint().Prepare(call.call)
+	}
+	seal := func(tx *gate.Tx) (*Reported, error) {
 		if call.time <= tx.Time.Add(-limit.OutcomeMaxAge) {
 			return nil, fault.Conflict.Errorf("an outcome is taken within %.0f hours of its decision", limit.OutcomeMaxAge.Hours())
 		}
 		if tx.State.HasOutcome(id, tx.Time) {
 			return &Reported{id, false}, nil
 		}
+		if call.evidence != nil {
+			if ready, err := tx.State.Conclude(call.call, &input, call.evidence, &event, r.Tools, tx.Time); !ready || err != nil {
+				return nil, err
+			}
+		}
 		_, err := tx.Append(&event)
 		return &Reported{id, true}, err
-	})
+	}
+	for fills := 0; ; fills++ {
+		if reported, err := run(ctx, w, c, seal); reported != nil || err != nil {
+			return reported, err
+		} else if err := w.fill(ctx, fills); err != nil {
+			return nil, err
+		}
+	}
 }
 
 // decision finds a call among the recent ones, or else in the ledger, at the place that its id gives.
@@ -109,5 +134,5 @@ func (w *Workspace) decision(ctx context.Context, c *Caller, id string) (call pa
 	if err != nil {
 		return call, false, damaged(seq, err)
 	}
-	return passage{id, action.By, action.AgentID, pair[1].Time}, decision.WentAhead && action.Import == "", nil
+	return passage{id, action.By, action.AgentID, pair[1].Time, &action.Call, decision.Evidence}, decision.WentAhead && action.Import == "", nil
 }

@@ -61,7 +61,7 @@ func (w *Workspace) outlook(ctx context.Context, c *Caller) (*outlook, error) {
 func (o *outlook) assume(tools []*schemas.Tool) (outcomes []RegisteredTool) {
 	for _, tool := range tools {
 		next := succeed(o.tools.Get(tool.Name), tool)
-		o.tools.Put(&schemas.Tool{SchemaRef: next.SchemaRef, Schema: tool.Schema})
+		o.tools.Put(&schemas.Tool{SchemaRef: next.SchemaRef, Schema: tool.Schema, Contained: tool.Contained})
 		outcomes = append(outcomes, next)
 	}
 	return outcomes
@@ -99,6 +99,9 @@ type audience struct {
 }
 
 func audienceOf(p *evaluator.Policy) (named audience) {
+	if p.IsCharter() {
+		return named // its agents are as good as set
+	}
 	_ = json.Unmarshal(p.Source(), &named) // the compiler wrote it
 	for _, r := range named.Rules {
 		if d := r.Conditions.Department; d != "" {

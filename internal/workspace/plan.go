@@ -40,6 +40,13 @@ func (o *outlook) plan(folder *bundle.Folder, prune bool) (*folderPlan, error) {
 			return nil, err
 		}
 	}
+	kept := o.policies
+	if prune {
+		kept = nil
+	}
+	if err := clash(kept, policies...); err != nil {
+		return nil, err
+	}
 	for _, policy := range policies {
 		next := o.compare(policy)
 		p.previews, p.Changed = append(p.previews, next), p.Changed || next.Changed

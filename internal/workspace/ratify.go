@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -94,6 +95,9 @@ func (w *Workspace) preview(ctx context.Context, c *Caller, d Draft, token strin
 	if policy.ID() == bundle.UnroutableID {
 		return nil, fault.Invalid.Errorf("%w", bundle.ErrUnroutable)
 	}
+	if err := cmp.Or(policy.Ratifiable(), clash(o.policies, policy)); err != nil {
+		return nil, err
+	}
 	p := o.compare(policy)
 	if p.Warnings = warnings; !p.Changed {
 		return p, nil
@@ -113,6 +117,17 @@ func (w *Workspace) preview(ctx context.Context, c *Caller, d Draft, token strin
 		return nil, errChanged(p.PolicyID)
 	}
 	return p, nil
+}
+
+// clash refuses two charters for one agent, among those in force once the drafts have taken their places.
+func clash(policies []*state.Policy, drafts ...*evaluator.Policy) error {
+	var inForce []*evaluator.Policy
+	for _, p := range policies {
+		if p.IsCharter() && !p.Retired && !slices.ContainsFunc(drafts, func(d *evaluator.Policy) bool { return d.ID() == p.ID() && !d.Shadow() }) {
+			inForce = append(inForce, p.Policy)
+		}
+	}
+	return evaluator.Clash(append(inForce, drafts...)...)
 }
 
 // compare says whether a policy would be a new version, and which.
@@ -198,6 +213,9 @@ func (w *Workspace) Ratify(ctx context.Context, c *Caller, d Draft, token string
 			return false, errChanged(p.PolicyID)
 		}
 		if err := p.seal(tx, c, ""); err != nil {
+			return false, err
+		}
+		if err := clash(tx.State.Policies()); err != nil {
 			return false, err
 		}
 		return tx.State.Policy(p.PolicyID, p.Shadow).Paused, nil

@@ -11,6 +11,10 @@ import (
 type passage struct {
 	id, by, agent string
 	time          events.Time
+
+	// Only of a call that a charter has judged, which is always read back.
+	call     *events.Call
+	evidence *events.Evidence
 }
 
 // recent holds the last calls that this process let go ahead. An outcome mostly follows its decision
@@ -29,7 +33,7 @@ func (r *recent) slot(id string) *passage {
 func (r *recent) add(c *Caller, call *events.Call, a *Answer) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	*r.slot(a.DecisionID) = passage{a.DecisionID, c.By, strings.Clone(call.AgentID), a.CreatedAt}
+	*r.slot(a.DecisionID) = passage{id: a.DecisionID, by: c.By, agent: strings.Clone(call.AgentID), time: a.CreatedAt}
 }
 
 func (r *recent) find(id string) (passage, bool) {

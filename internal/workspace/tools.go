@@ -75,7 +75,7 @@ func register(tx *gate.Tx, c *Caller, tool *schemas.Tool) (RegisteredTool, error
 	if err := tx.State.RoomForTool(tool); err != nil {
 		return RegisteredTool{}, err
 	}
-	_, err := tx.Append(&events.ToolRegistered{SchemaRef: next.SchemaRef, Schema: tool.Schema, By: c.By})
+	_, err := tx.Append(&events.ToolRegistered{SchemaRef: next.SchemaRef, Schema: tool.Schema, Contained: tool.Contained, By: c.By})
 	return next, err
 }
 
@@ -84,7 +84,7 @@ func succeed(current, tool *schemas.Tool) RegisteredTool {
 	switch {
 	case current == nil:
 		return RegisteredTool{events.SchemaRef{Name: tool.Name, Version: 1, Hash: tool.Hash}, true}
-	case current.Hash == tool.Hash:
+	case current.Hash == tool.Hash && current.Contained == tool.Contained:
 		return RegisteredTool{current.SchemaRef, false}
 	}
 	return RegisteredTool{events.SchemaRef{Name: current.Name, Version: current.Version + 1, Hash: tool.Hash}, true}
@@ -100,6 +100,20 @@ type ToolSummary struct {
 	events.SchemaRef
 	RegisteredAt events.Time        `json:"registered_at"`
 	Schema       stdjson.RawMessage `json:"schema"`
+	Annotations  *Annotations       `json:"annotations,omitzero" jsonschema:"Only of a tool that is read-only and closed-world"`
+}
+
+// Annotations are the two of MCP's that a charter reads.
+type Annotations struct {
+	ReadOnly  bool `json:"readOnlyHint"`
+	OpenWorld bool `json:"openWorldHint"`
+}
+
+func annotationsOf(contained bool) *Annotations {
+	if !contained {
+		return nil
+	}
+	return &Annotations{ReadOnly: true}
 }
 
 // Tools lists the registry.
@@ -114,7 +128,7 @@ func (w *Workspace) Tools(ctx context.Context, c *Caller) (*Tools, error) {
 }
 
 func summarise(tool *state.Tool) ToolSummary {
-	return ToolSummary{tool.Current.SchemaRef, tool.History[len(tool.History)-1].RegisteredAt, tool.Current.Schema}
+	return ToolSummary{tool.Current.SchemaRef, tool.History[len(tool.History)-1].RegisteredAt, tool.Current.Schema, annotationsOf(tool.Current.Contained)}
 }
 
 // A Tool is one version of a tool in full.
@@ -149,7 +163,7 @@ func (w *Workspace) Tool(ctx context.Context, c *Caller, name string, version in
 		if err != nil {
 			return nil, err
 		}
-		shown.ToolSummary = ToolSummary{old.SchemaRef, entry.RegisteredAt, old.Schema}
+		shown.ToolSummary = ToolSummary{old.SchemaRef, entry.RegisteredAt, old.Schema, annotationsOf(old.Contained)}
 	}
 	shown.Paths, err = (&schemas.Tool{SchemaRef: shown.SchemaRef, Schema: shown.Schema}).Paths()
 	return shown, err

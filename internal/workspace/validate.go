@@ -9,7 +9,9 @@ import (
 	"github.com/writ-ledger/writ/evaluator"
 	"github.com/writ-ledger/writ/internal/bundle"
 	"github.com/writ-ledger/writ/internal/fault"
+	"github.com/writ-ledger/writ/internal/limit"
 	"github.com/writ-ledger/writ/internal/source"
+	"github.com/writ-ledger/writ/internal/value"
 	"github.com/writ-ledger/writ/schemas"
 )
 
@@ -37,6 +39,9 @@ type Refused struct {
 	error
 	Warnings []source.Diagnostic
 }
+
+// Refuse joins a draft's warnings to its errors.
+func Refuse(err error, warnings []source.Diagnostic) error { return &Refused{err, warnings} }
 
 func (r *Refused) Unwrap() error { return r.error }
 
@@ -87,18 +92,28 @@ func (w *Workspace) Validate(ctx context.Context, c *Caller, r ValidateRequest) 
 	if err != nil {
 		return nil, err
 	}
-	v := &Validation{PolicyID: policy.ID(), Hash: policy.Hash(), Rules: policy.Rules(), Warnings: warnings, normal: policy.Source()}
+	v := &Validation{PolicyID: policy.ID(), Hash: policy.Hash(), Rules: policy.Rules(), Warnings: warnings, normal: normalOf(policy)}
 	if o.size > 0 {
 		v.Notes = o.strangers(policy)
 	}
 	return v, nil
 }
 
+// normalOf gives a charter's normal form the one member that its hash does not cover.
+func normalOf(p *evaluator.Policy) []byte {
+	if !p.IsCharter() {
+		return p.Source()
+	}
+	normal, _ := value.Parse(p.Source(), limit.DocumentMaxLevels) // the compiler wrote it
+	normal.Set("ratification_hash", value.Text(p.Hash()))
+	return normal.Canonical()
+}
+
 // A Compilation is a valid draft in its normal form.
 type Compilation struct {
 	PolicyID string              `json:"policy_id"`
 	Hash     string              `json:"hash"`
-	Policy   stdjson.RawMessage  `json:"policy" jsonschema:"With its packs written in. It can be ratified as it is"`
+	Policy   stdjson.RawMessage  `json:"policy" jsonschema:"With its contracts written in. A mandate's can be ratified as it is"`
 	Warnings []source.Diagnostic `json:"warnings"`
 }
 
