@@ -92,6 +92,9 @@ const (
 	OutcomeMaxTools     = 100
 )
 
+// PermissionsMaxSteps bounds the search of a charter for allow rules that can decide no call.
+const PermissionsMaxSteps = 10_000_000
+
 // The ledger and the gate.
 const (
 	BatchMaxBytes      = 8 * MiB
