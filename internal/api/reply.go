@@ -26,7 +26,8 @@ type Failure struct {
 	Errors   []source.Diagnostic `json:"errors,omitzero"`
 	Warnings []source.Diagnostic `json:"warnings,omitzero"`
 
-	BadEvent *int64 `json:"bad_event,omitzero" jsonschema:"The first event that fails verification"`
+	Missing  []string `json:"missing,omitzero" jsonschema:"All that keeps a task from its certificate"`
+	BadEvent *int64   `json:"bad_event,omitzero" jsonschema:"The first event that fails verification"`
 }
 
 // A Problem has a stable code, and a message that says what to do next.
@@ -43,6 +44,9 @@ func FailureOf(err error) *Failure {
 	}
 	if refused, ok := errors.AsType[*workspace.Refused](err); ok {
 		f.Warnings = append(f.Warnings, refused.Warnings...)
+	}
+	if incomplete, ok := errors.AsType[*workspace.Incomplete](err); ok {
+		f.Missing = incomplete.Missing
 	}
 	if bad, ok := errors.AsType[*vault.BadEvent](err); ok {
 		f.BadEvent = &bad.Seq

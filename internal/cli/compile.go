@@ -13,13 +13,13 @@ import (
 
 func (a *app) compileCommand() *cobra.Command {
 	var tools, out string
-	cmd := command("compile FILE", "Write a mandate as it would be ratified: JSON, with its packs written in", func(args []string) error {
+	cmd := command("compile FILE", "Write a policy in its normal form: JSON, with its contracts written in", func(args []string) error {
 		drafts, toolFile, err := a.drafts(args, tools)
 		if err != nil {
 			return err
 		}
 		if a.sameFile(args[0], out) {
-			return usagef("--out names the mandate itself")
+			return usagef("--out names the policy itself")
 		}
 		raw, compiled, err := fetch(a, func(c *client.Client, reply *workspace.Compilation) ([]byte, error) {
 			return c.Post(a.ctx, "compile", workspace.ValidateRequest{Draft: drafts[0], Tools: toolFile}, reply)
@@ -31,7 +31,7 @@ func (a *app) compileCommand() *cobra.Command {
 		_ = text.Indent(jsontext.WithIndent("  ")) // it has just been read as JSON
 		if text = append(text, '\n'); out != "" {
 			if err := os.WriteFile(a.path(out), text, 0o666); err != nil {
-				return fmt.Errorf("writing the compiled mandate: %w", err)
+				return fmt.Errorf("writing the compiled policy: %w", err)
 			}
 		}
 		a.show(raw, func() {

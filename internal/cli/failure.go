@@ -65,6 +65,11 @@ func (a *app) report(err error) int {
 		a.warn(f.Warnings)
 		a.diagnose(red("error"), f.Errors)
 		a.err.say("%s. Nothing was changed.", count(len(f.Errors), "error"))
+	case len(f.Missing) > 0:
+		a.err.say("%s the task cannot be certified:", red("writ:"))
+		for _, text := range f.Missing {
+			a.err.say("  %s", text)
+		}
 	default:
 		a.err.say("%s %s", red("writ:"), f.Error.Message)
 	}

@@ -15,7 +15,7 @@ import (
 
 func (a *app) ratifyCommand() *cobra.Command {
 	var yes, dryRun bool
-	cmd := command("ratify FILE", "Show a mandate's difference and impact, then put it in force", func(args []string) error {
+	cmd := command("ratify FILE", "Show a policy's difference and impact, then put it in force", func(args []string) error {
 		draft, err := a.draft(args[0])
 		if err != nil {
 			return err

@@ -12,7 +12,7 @@ import (
 
 func (a *app) validateCommand() *cobra.Command {
 	var tools string
-	cmd := command("validate FILE", "Check a mandate or a whole folder, and report every error with its line", func(args []string) error {
+	cmd := command("validate FILE", "Check a mandate, a charter or a whole folder, and report every error with its line", func(args []string) error {
 		if a.isFolder(args[0]) {
 			return a.validateFolder(args[0], tools)
 		}
