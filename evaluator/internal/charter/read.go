@@ -91,6 +91,7 @@ type fileReader struct {
 	agentIDs, roles, actions nameSet // that the agents declare
 	registered               nameSet // tools
 	ruleIDs                  map[string]int32
+	noGlass                  bool // break-glass has been read, and is not enabled
 
 	entryNodes, allowNodes []*value.Value // in step with the form's lists, until those are sorted
 }
@@ -108,8 +109,8 @@ func (r *fileReader) document(v *value.Value) {
 	r.agents(v.Get("agents"))
 	r.registry(v.Get("registry"))
 	r.checkRegistered(v.Get("agents"))
-	r.permissions(v.Get("permissions"))
 	r.breakGlass(v.Get("break_glass"))
+	r.permissions(v.Get("permissions"))
 	// Advice that rests on a block with an error would only repeat that error.
 	sound := len(r.Errors)+r.skipped == before && len(r.form.Agents) > 0 && !r.Full()
 

@@ -90,6 +90,8 @@ func (r *fileReader) evidence(list *value.Value, action string) []string {
 		kind := r.word(v, "unknown_evidence", EvidenceTypes...)
 		if only := evidenceOnlyOf(kind, action); only != "" && r.actions[action] {
 			r.Errorf(v, "impossible_evidence", "%s never has %s, which is only of %s: no certificate could be minted", action, kind, only)
+		} else if kind == events.BreakGlassEvidence && action != "" && r.noGlass {
+			r.Errorf(v, "impossible_evidence", "no call has %s, since break_glass is not enabled: no certificate could be minted", kind)
 		}
 		return kind
 	})

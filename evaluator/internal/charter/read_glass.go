@@ -12,32 +12,33 @@ import (
 
 func (r *fileReader) breakGlass(v *value.Value) {
 	if v == nil || v.Is(value.Null) {
+		r.noGlass = true
 		return
 	}
 	g := &BreakGlass{Enabled: r.flag(v.Get("enabled"))}
 	// While it is off, any key may be left out. Those that are there are still checked.
-	mapping := func(v *value.Value, what, always, ifEnabled string) bool {
+	block := func(v *value.Value, what, always, ifEnabled string) bool {
 		if g.Enabled {
 			always, ifEnabled = always+" "+ifEnabled, ""
 		}
 		return r.mapping(v, what, "incomplete_break_glass", always, ifEnabled)
 	}
-	if !mapping(v, "break_glass", "enabled", "expires_after attestation temporary_grants notifications evidence") {
+	if !block(v, "break_glass", "enabled", "expires_after attestation temporary_grants notifications evidence") {
 		return
 	}
 	g.Seconds, g.Tools = r.expiry(v.Get("expires_after")), r.each(v.Get("temporary_grants"), r.tool)
 	g.Notifications = r.notifications(v.Get("notifications"))
-	if attestation := v.Get("attestation"); mapping(attestation, "attestation", "", "approver_role requires_reason") {
+	if attestation := v.Get("attestation"); block(attestation, "attestation", "", "approver_role requires_reason") {
 		approver := attestation.Get("approver_role")
 		g.ApproverRole, g.RequiresReason = r.name(approver), r.flag(attestation.Get("requires_reason"))
 		if g.ApproverRole != "" && len(r.roles) == 1 && r.roles[g.ApproverRole] {
 			r.Errorf(approver, "approver_is_requester", "every agent has the role %s, so each request would come from the role that approves it: name another, which a person's key may hold", approver.Show())
 		}
 	}
-	if evidence := v.Get("evidence"); mapping(evidence, "the evidence of break_glass", "", "required") {
+	if evidence := v.Get("evidence"); block(evidence, "the evidence of break_glass", "", "required") {
 		g.Evidence = r.evidence(evidence.Get("required"), ToolCall)
 	}
-	r.form.BreakGlass = g
+	r.form.BreakGlass, r.noGlass = g, !g.Enabled && v.Get("enabled").Is(value.Bool)
 }
 
 func (r *fileReader) expiry(v *value.Value) (seconds int64) {
