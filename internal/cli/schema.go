@@ -14,10 +14,7 @@ func (a *app) schemaCommand() *cobra.Command {
 	kinds := strings.Join(grammar.Kinds(), ", ")
 	cmd := command("schema KIND", "Print the JSON Schema of a kind of file, for editors: "+kinds, func(args []string) error {
 		schema, known := grammar.Schema(args[0])
-		switch {
-		case args[0] == "charter":
-			return usagef("this version of Writ has no %ss, and so no schema for them: it has %s", args[0], kinds)
-		case !known:
+		if !known {
 			return usagef("there is no schema %s, only %s%s", value.Quote(args[0]), kinds, source.Suggest(args[0], grammar.Kinds()))
 		}
 		_, _ = a.out.Write(append(schema, '\n')) // Write keeps the error

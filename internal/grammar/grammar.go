@@ -17,7 +17,9 @@ import (
 
 type object = map[string]any
 
-var kinds = map[string]func() object{"mandate": mandateFile, "contract": contractFile, "scenario": scenarioFile, "departments": departmentsFile}
+var kinds = map[string]func() object{
+	"mandate": mandateFile, "contract": contractFile, "charter": charterFile, "scenario": scenarioFile, "departments": departmentsFile,
+}
 
 // Kinds lists the kinds of file that have a schema.
 func Kinds() []string { return slices.Sorted(maps.Keys(kinds)) }

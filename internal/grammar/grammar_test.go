@@ -60,6 +60,10 @@ var readers = map[string]struct {
 		_, _, err := evaluator.Packs{"own": {"c.json": string(text)}}.Compile("m.yaml", []byte("{id: m, packs: own}"), nil)
 		return err
 	}},
+	"charter": {string(must(os.ReadFile("../../evaluator/internal/charter/testdata/full.yaml"))), func(text []byte) error {
+		_, _, err := evaluator.Compile("c.json", text, nil)
+		return err
+	}},
 	"scenario": {scenarioSample, func(text []byte) error {
 		_, err := scenario.Run("s.json", text, map[string]string{"tools.yaml": tools})
 		return err
@@ -229,6 +233,8 @@ func TestEveryExampleFitsItsSchema(t *testing.T) {
 			switch {
 			case document.Get("steps") != nil && document.Get("policies") != nil:
 				is = "scenario"
+			case document.Get("charter_dsl") != nil:
+				is = "charter"
 			case document.Get("constraints") != nil || strings.Contains(place, "contract/packs/"):
 				is = "contract"
 			case document.Get("rules") != nil || document.Get("packs") != nil || document.Get("decision") != nil && document.Get("type") != nil:
