@@ -106,6 +106,7 @@ var slips = []slip{
 	slipOf("level_without_action", "action", "", "action: tool_call, ", ""),
 	slipOf("mixed_attach", "tools", "", "level: class", "level: class, tools: [a]"),
 	slipOf("unknown_action", `did you mean "tool_call"`, "", "action: tool_call", "action: toolcall"),
+	slipOf("unknown_action", `did you mean "tool_call"`, "", "resource, action: tool_call", "resource, action: Tool-Call"),
 	slipOf("unknown_evidence", "Hunch", "", "[GateResult]", "[Hunch]"),
 	slipOf("impossible_evidence", "TaskCertificate", "", "[GateResult]", "[TaskCertificate]"),
 	slipOf("impossible_evidence", "DelegationEvidence", "", "[ToolCallEvidence]", "[DelegationEvidence]"),

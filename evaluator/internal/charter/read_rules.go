@@ -3,6 +3,7 @@ package charter
 import (
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/writ-ledger/writ/internal/value"
 )
@@ -72,6 +73,12 @@ func (r *fileReader) checkOrder(list *value.Value) {
 func (r *fileReader) permission(v *value.Value) Permission {
 	r.mapping(v, "a permission", "incomplete_permission", "rule_id scope action because", "roles tools resources requires_evidence")
 	action := r.name(v.Get("action"))
+	// A deny may name an operation that no agent has, so nothing else would show that it denies nothing.
+	for _, known := range knownActions {
+		if r.actions.lacks(action) && strings.EqualFold(lettersOf(action), lettersOf(known)) {
+			r.Errorf(v.Get("action"), "unknown_action", "no agent has the operation %s; did you mean %q?", value.Quote(action), known)
+		}
+	}
 	return Permission{
 		ID:        r.ruleID(v.Get("rule_id"), "duplicate_rule"),
 		Scope:     r.word(v.Get("scope"), "bad_permission_scope", rankWords...),
@@ -82,4 +89,8 @@ func (r *fileReader) permission(v *value.Value) Permission {
 		Evidence:  r.evidence(v.Get("requires_evidence"), action),
 		Because:   r.prose(v.Get("because")),
 	}
+}
+
+func lettersOf(name string) string {
+	return strings.Join(strings.FieldsFunc(name, func(c rune) bool { return !unicode.IsLetter(c) && !unicode.IsDigit(c) }), "")
 }
