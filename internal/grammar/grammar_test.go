@@ -2,6 +2,7 @@ package grammar
 
 import (
 	"encoding/json"
+	"errors"
 	"io/fs"
 	"maps"
 	"os"
@@ -61,6 +62,9 @@ var readers = map[string]struct {
 		return err
 	}},
 	"charter": {string(must(os.ReadFile("../../evaluator/internal/charter/testdata/full.yaml"))), func(text []byte) error {
+		if text[0] == '[' {
+			return errors.New("a list is read as a mandate")
+		}
 		_, _, err := evaluator.Compile("c.json", text, nil)
 		return err
 	}},
