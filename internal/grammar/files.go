@@ -1,22 +1,30 @@
 package grammar
 
-import "github.com/writ-ledger/writ/internal/limit"
+import (
+	"github.com/writ-ledger/writ/events"
+	"github.com/writ-ledger/writ/internal/limit"
+)
 
 func scenarioFile() object {
 	word, mapping := typed("string", "number", "null"), typed("object", "null")
-	step := closed(object{
+	keys := object{
 		"name":         about("Shown when the step fails", name),
 		"at":           about("Seconds from start, never less than in the step before", object{"type": "number", "minimum": 0, "maximum": int64(limit.ScenarioMaxSeconds)}),
 		"expect":       about("The verdict", verdict),
 		"fired":        about("The ids of exactly the rules that fire", names),
 		"shadow_fired": about("The same, of shadow versions", names),
 		"case":         about("Put for this agent session before the call, as by writ case set", typed("object")),
+		"break_glass":  about("Opens or closes a grant for this agent and task before the call", choice("open", "close")),
 		"on_escalate":  about("ask: the caller asks its own user. fallback: nobody can be asked", either(typed("null"), object{"enum": []string{"ask", "fallback"}})),
 
 		"agent": word, "agent_id": word, "tool": word, "action_type": word, "session": word, "session_id": word,
 		"action_content": word, "arguments": mapping, "metadata": mapping,
-	})
-	policy := object{"if": text, "else": ref("file")}
+	}
+	for _, field := range events.CharterFields {
+		keys[field] = about("Read by a charter", word)
+	}
+	// A charter that is written in place is left to Writ.
+	policy := object{"if": either(text, with(typed("object"), needs("charter_dsl"))), "else": ref("file")}
 	agent := with(closed(object{"departments": names}), mapping)
 	return with(closed(object{
 		"description": about("Text for people", object{}),
@@ -24,7 +32,7 @@ func scenarioFile() object {
 		"tools":       about("Paths of tool files, tool definitions, or a mapping from each tool's name to its schema", typed("string", "array", "object", "null")),
 		"agents":      about("The agents that an admin has set", with(mapping, object{"additionalProperties": agent})),
 		"policies":    about("Paths from the scenario's folder, or mandates written in place", object{"if": typed("array"), "then": list(policy), "else": either(typed("null"), policy)}),
-		"steps":       about("The calls, in order", list(step)),
+		"steps":       about("The calls, in order", list(closed(keys))),
 	}, "policies", "steps"), object{"definitions": mandateDefinitions()})
 }
 

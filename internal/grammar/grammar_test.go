@@ -41,11 +41,14 @@ const (
 	  {type: sequence, decision: block, conditions: {mode: velocity, match_action_types: [a], max_count: 1, window_seconds: 1, scope: department, department_id: d, count: attempts}},
 	  {type: sequence, decision: block, conditions: {mode: sum, tool: pay, field: amount, max_sum: 1, period: day, timezone: UTC}},
 	  {type: sequence, decision: block, conditions: {mode: ordered, steps: [a, [b, c]], window_seconds: 1}}]}`
-	scenarioSample = `{description: d, start: "2026-01-05", tools: [tools.yaml], agents: {a: {departments: [d]}}, policies: [` + mandateSample + `], steps: [
+	scenarioSample = `{description: d, start: "2026-01-05", tools: [tools.yaml], agents: {a: {departments: [d]}}, policies: [` + mandateSample + `, charter.yaml], steps: [
 	  {name: n, at: 1, agent: a, tool: t, session: s, action_content: c, arguments: {}, metadata: {}, expect: allow, fired: [r], shadow_fired: [], case: {}, on_escalate: ask},
-	  {agent_id: a, action_type: t, session_id: s, expect: allow}]}`
+	  {agent_id: a, action_type: t, session_id: s, expect: allow},
+	  {agent: posting-bot, tool: t, task_id: k, model: small, break_glass: open, expect: block}]}`
 	departmentsSample = `{departments: {d: [a]}, agents: [a]}`
 )
+
+var charterSample = string(must(os.ReadFile("../../evaluator/internal/charter/testdata/full.yaml")))
 
 // readers are Writ's own, by kind.
 var readers = map[string]struct {
@@ -61,7 +64,7 @@ var readers = map[string]struct {
 		_, _, err := evaluator.Packs{"own": {"c.json": string(text)}}.Compile("m.yaml", []byte("{id: m, packs: own}"), nil)
 		return err
 	}},
-	"charter": {string(must(os.ReadFile("../../evaluator/internal/charter/testdata/full.yaml"))), func(text []byte) error {
+	"charter": {charterSample, func(text []byte) error {
 		if text[0] == '[' {
 			return errors.New("a list is read as a mandate")
 		}
@@ -69,7 +72,7 @@ var readers = map[string]struct {
 		return err
 	}},
 	"scenario": {scenarioSample, func(text []byte) error {
-		_, err := scenario.Run("s.json", text, map[string]string{"tools.yaml": tools})
+		_, err := scenario.Run("s.json", text, map[string]string{"tools.yaml": tools, "charter.yaml": charterSample})
 		return err
 	}},
 	"departments": {departmentsSample, func(text []byte) error {
