@@ -33,6 +33,7 @@ type sample struct {
 }
 
 func samples() []sample {
+	emergency, emergencyText := Emergency{"c", "a", "t", "why", []string{"ops"}, "key:k"}, `"charter_id":"c","agent_id":"a","task_id":"t","reason":"why","notify":["ops"],"by":"key:k"`
 	ref := SchemaRef{"pay", 2, "sha256:ab"}
 	const refText = `{"name":"pay","version":2,"hash":"sha256:ab"}`
 	call := Call{AgentID: "a\n\"é", ActionType: "pay", Payload: []byte(`{"secret":"hunter2"}`)}
@@ -42,9 +43,9 @@ func samples() []sample {
 		{&ClockReset{"user:ann"}, `{"by":"user:ann"}`},
 		{&IntakeAnswered{Place{2, 0}}, `{"partition":2,"offset":0}`},
 		{&IntakeReset{"user:u"}, `{"by":"user:u"}`},
-		{&ToolRegistered{ref, []byte(`{"maximum":9007199254740993}`), "key:k"}, `{"name":"pay","version":2,"hash":"sha256:ab","schema":{"maximum":9007199254740993},"by":"key:k"}`},
+		{&ToolRegistered{ref, []byte(`{"maximum":9007199254740993}`), true, "key:k"}, `{"name":"pay","version":2,"hash":"sha256:ab","schema":{"maximum":9007199254740993},"contained":true,"by":"key:k"}`},
 		{&AgentSet{"a", nil, "key:k"}, `{"agent_id":"a","departments":[],"by":"key:k"}`},
-		{&KeyCreated{"k", "ci", "agent", "a", Hash{0xab}, "key:k"}, `{"key_id":"k","name":"ci","role":"agent","agent_id":"a","hash":"ab` + strings.Repeat("0", 62) + `","by":"key:k"}`},
+		{&KeyCreated{"k", "ci", "agent", "a", "r", Hash{0xab}, "key:k"}, `{"key_id":"k","name":"ci","role":"agent","agent_id":"a","charter_role":"r","hash":"ab` + strings.Repeat("0", 62) + `","by":"key:k"}`},
 		{&KeyRevoked{"k", "key:k"}, `{"key_id":"k","by":"key:k"}`},
 		{
 			&PolicyRatified{"p", 1, "sha256:cd", []byte(`{"id":"p"}`), []SchemaRef{ref}, []byte("{\n}"), nil, "ann", "key:k", ""},
@@ -70,6 +71,18 @@ func samples() []sample {
 			&DecisionMade{Annex: Annex{Door: HandOver}, Facts: []Facts{{"p", []string{"command"}, []string{"is_egress"}, &SessionCounts{1, 2, 3, 4, 5, 6}, []string{"c/k"}}}},
 			`{"decision":"block","went_ahead":false,"reasoning":"","policy_set":"","policies_triggered":[],"tool_schema":null,"collective_limits":[],"on_escalate":"ask",` +
 				`"facts":[{"policy_id":"p","families":["command"],"tool":["is_egress"],"session":{"calls":1,"files_read":2,"files_written":3,"secrets_read":4,"egress_calls":5,"commands_run":6},"unknown":["c/k"]}]}`,
+		},
+		{&BreakGlassRequested{emergency, "r"}, `{` + emergencyText + `,"role":"r"}`},
+		{&BreakGlassOpened{"G", emergency, "ann", "r", []string{"sh"}, 60}, `{"grant_id":"G",` + emergencyText + `,"approver":"ann","approver_role":"r","tools":["sh"],"seconds":60}`},
+		{&BreakGlassClosed{"G", emergency, true}, `{"grant_id":"G",` + emergencyText + `,"expired":true}`},
+		{
+			&CertificateMinted{TaskID: "t", CharterID: "c", Justification: "j", Calls: []CertifiedCall{{Decision: Ref{Seq: 2, ID: "D"}, Boundary: true}}},
+			`{"task_id":"t","charter_id":"c","charter_hash":"","policy_release":"","degraded":false,"break_glass":[],"calls":[{"decision":{"seq":2,"id":"D","hash":"` + strings.Repeat("0", 64) +
+				`"},"agent_id":"","role":"","action_type":"","evidence":[],"boundary_only":true}],"gates":[],"justification":"j","by":""}`,
+		},
+		{
+			&OutcomeRecorded{DecisionID: "D", Status: "ok", Evidence: &Evidence{CharterID: "c", Items: []Item{{Type: ToolCallEvidence, DecisionID: "D"}}}},
+			`{"decision_id":"D","status":"ok","evidence":{"charter_id":"c","charter_hash":"","policy_release":"","role":"","operation":"","required":[],"items":[{"type":"ToolCallEvidence","decision_id":"D"}]},"by":""}`,
 		},
 		{&WebhookSent{"ab/block", 7}, `{"endpoint":"ab/block","before":7}`},
 		{&OutcomeRecorded{DecisionID: "D", Status: "error", By: "key:k"}, `{"decision_id":"D","status":"error","by":"key:k"}`},

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -124,6 +125,35 @@ func TestWebhooksAnnounceEachNoticeAcrossFailuresAndARestart(t *testing.T) {
 	if lines := writ("", "query", "SELECT line FROM events"); strings.Contains(lines, "private-path") || !strings.Contains(lines, "webhook.sent") {
 		t.Errorf("the ledger has\n%s", lines)
 	}
+}
+
+func TestAServerSealsAndAnnouncesTheExpiryOfBreakGlass(t *testing.T) {
+	t.Parallel()
+	data, r, charter := t.TempDir(), newReceiver(t), filepath.Join(t.TempDir(), "c.yaml")
+	text, err := os.ReadFile("../../examples/charters/librarian.yaml")
+	text = append(text, "break_glass: {enabled: true, expires_after: 1s, attestation: {approver_role: chief, requires_reason: true}, temporary_grants: [sh], notifications: [{target: R&D, on_events: [open, expire]}], evidence: {required: []}}\n"...)
+	if err = errors.Join(err, os.WriteFile(charter, text, 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	writ := func(args ...string) string {
+		out, err := writCommand(data, args...).CombinedOutput()
+		if err != nil {
+			t.Fatalf("%s: %v\n%s", args, err, out)
+		}
+		return string(out)
+	}
+	writ("charter", "seal", charter)
+	writ("ratify", charter, "--yes")
+	server, err := startServer(data, r.env...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { server.end(os.Kill) })
+	writ("break-glass", "open", strings.Fields(writ("break-glass", "request", "--agent", "librarian", "--task", "t"))[0], "--reason", "It is down.")
+	if n := r.expect("breakglass.opened"); !strings.Contains(n.Text, "For R&amp;D:") || !strings.Contains(n.Text, "It is down.") {
+		t.Errorf("the notice is %s", n.body)
+	}
+	r.expect("breakglass.expired")
 }
 
 func TestAWebhookNeedsAnAddressAndASecret(t *testing.T) {

@@ -29,6 +29,15 @@ var rights = map[string]string{
 	"GET /v1/enforce/escalations/{id}/session":  "admin approver auditor",
 	"POST /v1/enforce/escalations/{id}/resolve": "admin approver",
 
+	"GET /v1/enforce/break-glass":             "admin agent approver auditor",
+	"POST /v1/enforce/break-glass":            "admin agent",
+	"POST /v1/enforce/break-glass/{id}/open":  "admin agent approver",
+	"POST /v1/enforce/break-glass/{id}/close": "admin agent approver",
+	"POST /v1/enforce/certificates":           "admin agent approver",
+	"GET /v1/enforce/certificates/{id}":       "admin auditor",
+	"GET /v1/enforce/audit":                   "admin auditor",
+	"POST /v1/enforce/charters/seal":          "admin auditor",
+
 	"GET /v1/enforce/policies/{id}/shadow": "admin auditor",
 	"GET /v1/enforce/agents":               "admin auditor",
 	"GET /v1/enforce/policies":             "admin auditor",

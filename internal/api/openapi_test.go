@@ -84,6 +84,26 @@ func (c *contract) try(status int, route, id, body string) *reply {
 	return got
 }
 
+func (c *contract) tryCharters() {
+	const glass = "break_glass: {enabled: true, expires_after: 5m, attestation: {approver_role: chief, requires_reason: false}, temporary_grants: [sh], notifications: [], evidence: {required: []}}\n"
+	text := string(must(os.ReadFile("../../examples/charters/librarian.yaml"))) + glass
+	sealed := c.try(200, "POST charters/seal", "", fmt.Sprintf(`{"source":%q}`, text)).at("source")
+	c.try(422, "POST policies", "", fmt.Sprintf(`{"source":%q}`, text))
+	c.try(200, "POST policies", "", fmt.Sprintf(`{"source":%q}`, sealed))
+	grant, _ := c.try(200, "POST break-glass", "", `{"agent_id":"librarian","task_id":"t"}`).at("id").(string)
+	admin := c.admin
+	c.admin, _ = c.try(200, "POST keys", "", `{"role":"approver","charter_role":"chief"}`).at("key").(string)
+	c.try(200, "POST break-glass/{id}/open", grant, `{}`)
+	c.admin = admin
+	c.try(409, "POST certificates", "", `{"task_id":"t"}`)
+	c.try(200, "POST intercept", "", `{"agent_id":"librarian","action_type":"sh","session_id":"s","model":"small-1","task_id":"t","resource":"/srv/handbook/a"}`)
+	c.try(200, "GET break-glass", "", "")
+	c.try(200, "POST break-glass/{id}/close", grant, `{"reason":"Done."}`)
+	certificate, _ := c.try(200, "POST certificates", "", `{"task_id":"t"}`).at("certificate_id").(string)
+	c.try(200, "GET certificates/{id}", certificate, "")
+	c.try(200, "GET audit?session_id=s", "", "")
+}
+
 func TestEveryRouteKeepsToTheServedDocument(t *testing.T) {
 	r := newRig(t)
 	c := &contract{rig: r, document: r.ask("", "GET /openapi.json", "")}
@@ -128,6 +148,7 @@ func TestEveryRouteKeepsToTheServedDocument(t *testing.T) {
 	allowed, _ := c.try(200, "POST intercept", "", `{"agent_id":"a","action_type":"ping"}`).at("decision_id").(string)
 	c.try(200, "POST decisions/{id}/outcome", allowed, `{"status":"ok","duration_ms":3}`)
 	c.try(200, "POST test", "", fmt.Sprintf(`{"source":%q}`, `{policies: [{id: p, rules: []}], steps: [{agent: a, tool: t, expect: block}, {agent: a, tool: t, expect: allow}]}`))
+	c.tryCharters()
 	c.try(200, evaluate, "", refundOf("till", "5"))
 	c.try(200, evaluateMany, "", refundOf("till", "5"))
 	c.try(200, evaluateMany, "", `{"options":{"evaluations_semantic":"execute_all"},"evaluations":[{},`+refundOf("till", "5")+`]}`)

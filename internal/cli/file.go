@@ -108,7 +108,7 @@ func (a *app) packs(dir string, mandates ...*value.Value) (evaluator.Packs, erro
 		stem := strings.TrimSuffix(name, filepath.Ext(name))
 		if i := slices.IndexFunc(named, func(pack string) bool {
 			return strings.EqualFold(pack, name) || strings.EqualFold(pack, stem) && bundle.IsDocument(name)
-		}); i >= 0 && !(a.isFolder(at) && slices.Contains(named, name)) {
+		}); i >= 0 && (!a.isFolder(at) || !slices.Contains(named, name)) {
 			return nil, fault.Invalid.Errorf("%s would be passed over: the pack %s is the folder of exactly that name, with its files inside", label(at), value.Quote(named[i]))
 		}
 		if !a.isFolder(at) || name == bundle.DraftsFolder || !utf8.ValidString(name) {

@@ -51,7 +51,12 @@ func (a *app) validateFolder(name, tools string) error {
 	}
 	return a.showOwn(v, func() {
 		a.warn(v.Warnings)
-		a.out.say("%s is %s: %s, %s, %s.", bold(folder.Name), green("valid"), count(v.Tools, "tool"), count(v.Agents, "agent"), count(len(v.Policies), "mandate"))
+		mandates := slices.DeleteFunc(slices.Clone(v.Policies), func(p workspace.Validation) bool { return p.Charter })
+		policies := count(len(mandates), "mandate")
+		if charters := len(v.Policies) - len(mandates); charters > 0 {
+			policies += ", " + count(charters, "charter")
+		}
+		a.out.say("%s is %s: %s, %s, %s.", bold(folder.Name), green("valid"), count(v.Tools, "tool"), count(v.Agents, "agent"), policies)
 		a.out.notes(v.Notes)
 	})
 }

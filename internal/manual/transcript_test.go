@@ -28,6 +28,8 @@ func TestThePreflightTranscriptIsTrue(t *testing.T) { replay(t, "../../docs/pref
 
 func TestTheContractsTranscriptIsTrue(t *testing.T) { replay(t, "../../docs/contracts.md") }
 
+func TestTheChartersTranscriptIsTrue(t *testing.T) { replay(t, "../../docs/charters.md") }
+
 type step struct{ command, output string }
 
 // steps reads a page's console blocks. A command follows "$ ", and goes on after a backslash.

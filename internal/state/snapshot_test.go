@@ -20,7 +20,13 @@ func (w *world) act(r *rand.Rand) {
 	pick := func(words ...string) string { return words[r.IntN(len(words))] }
 	agent, policy, name := pick("a", "b", "c", "d"), pick("p", "q"), fmt.Sprint(r.IntN(6))
 	w.pass(time.Duration(r.IntN(8)) * time.Second)
-	switch n := r.IntN(66); {
+	switch n := r.IntN(80); {
+	case n == 66 || n == 67:
+		w.add(w.ratificationOf(charterOf(pick("task", "session", "global"), pick("branch_id", "session_actor_id"))))
+	case n > 67 && n < 71:
+		w.turnGlass(pick("x", "y"), r.IntN(3) > 0)
+	case n > 70:
+		w.try(duty(pick("x", "y"), pick("pen", "pen", "sh"), pick("1", "2", name)))
 	case n == 48 || n == 49:
 		w.add(w.ratificationOf(contractsOf(policy, pick("enforce", "shadow"), pick("[a, b]", "[a, b, c, d]"), pick("read", "write"))))
 	case n == 50:
@@ -89,7 +95,8 @@ func (w *world) behaviour(s *State) string {
 		d, ok := decide(s, call, w.now)
 		seq, _ := s.Request(call, w.now)
 		written, known := decide(s, touch(agent, "1", "Write", "3"), w.now)
-		answers = append(answers, d, ok, seq, written, known)
+		lent, judged := decide(s, duty(map[bool]string{true: "x", false: "y"}[agent < "c"], "sh", "1"), w.now)
+		answers = append(answers, d, ok, seq, written, known, lent, judged, s.Task("c", "t", w.now))
 	}
 	return string(must(json.Marshal(answers)))
 }

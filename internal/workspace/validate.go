@@ -66,6 +66,7 @@ type ValidateRequest struct {
 type Validation struct {
 	PolicyID string                  `json:"policy_id"`
 	Hash     string                  `json:"hash"`
+	Charter  bool                    `json:"charter,omitzero" jsonschema:"It is a charter, and no mandate"`
 	Rules    []evaluator.RuleSummary `json:"rules"`
 	Errors   []source.Diagnostic     `json:"errors"`
 	Warnings []source.Diagnostic     `json:"warnings"`
@@ -92,7 +93,7 @@ func (w *Workspace) Validate(ctx context.Context, c *Caller, r ValidateRequest) 
 	if err != nil {
 		return nil, err
 	}
-	v := &Validation{PolicyID: policy.ID(), Hash: policy.Hash(), Rules: policy.Rules(), Warnings: warnings, normal: normalOf(policy)}
+	v := &Validation{PolicyID: policy.ID(), Hash: policy.Hash(), Charter: policy.IsCharter(), Rules: policy.Rules(), Warnings: warnings, normal: normalOf(policy)}
 	if o.size > 0 {
 		v.Notes = o.strangers(policy)
 	}
@@ -148,7 +149,7 @@ func ValidateFolder(folder *bundle.Folder, tools *Document) (*FolderValidation, 
 	}
 	v := &FolderValidation{Tools: len(p.Tools), Agents: len(p.Agents), Warnings: p.Warnings}
 	for _, next := range p.previews {
-		v.Policies = append(v.Policies, Validation{PolicyID: next.PolicyID, Hash: next.Hash, Rules: next.policy.Rules()})
+		v.Policies = append(v.Policies, Validation{PolicyID: next.PolicyID, Hash: next.Hash, Charter: next.policy.IsCharter(), Rules: next.policy.Rules()})
 		if len(p.Agents) > 0 {
 			v.Notes = append(v.Notes, o.strangers(next.policy)...)
 		}

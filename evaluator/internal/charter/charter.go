@@ -108,6 +108,10 @@ func (c *Charter) Summaries(add func(id, summary string)) {
 		if b.Attach.Class != "" {
 			what = "a tool of the class " + b.Attach.Class
 		}
-		add(b.ID, rule.Shorten(fmt.Sprintf("%s %s unless %s passes", verdicts[b.Enforcement], what, b.Gate+b.Hook)))
+		if b.Phase == post || isOwn(b.Attach.Action) {
+			add(b.ID, rule.Shorten(fmt.Sprintf("hold the evidence to %s (%s), at %s", b.Gate+b.Hook, b.Enforcement, what)))
+		} else {
+			add(b.ID, rule.Shorten(fmt.Sprintf("%s %s unless %s passes", verdicts[b.Enforcement], what, b.Gate+b.Hook)))
+		}
 	}
 }
