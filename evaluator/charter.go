@@ -74,6 +74,14 @@ func (p *Policy) Ratifiable() error {
 	return nil
 }
 
+// Doubts names what in a charter is valid, and may well stop less than its author thinks.
+func (p *Policy) Doubts() []string {
+	if p.charter == nil {
+		return nil
+	}
+	return p.charter.Doubts()
+}
+
 // Role returns the one that a charter gives an agent, or "".
 func (p *Policy) Role(agent string) string {
 	if p.charter == nil {

@@ -270,6 +270,25 @@ func TestAHookReadsItsAgentSessionBesideAMandate(t *testing.T) {
 	d.act(t, "bob", "pay", ``, "block paused")
 }
 
+func TestWhatMayStopLessThanIsMeantIsDoubted(t *testing.T) {
+	const wide = `{rule_id: all, scope: role, action: tool_call, resources: [/a/], because: b}`
+	deny := func(more string) team {
+		return team{allow: wide, deny: `{rule_id: no, action: tool_call, because: b, ` + more + `}`}
+	}
+	for m, want := range map[team]string{
+		{allow: wide, constraints: gate("k", "gate_id: verify_in_registry", "hard", onCalls+", tools: [mial]")}: `k is attached to "mial", which no agent may use; did you mean "mail"?`,
+		deny("scope: role, tools: [pya]"):                       `did you mean "pay"?`,
+		deny("scope: resource, resources: [/a/hr]"):             "end it with a slash",
+		deny("scope: global, resources: [/a/hr/]"):              "does not stop what all allows",
+		deny("scope: global, resources: [/]"):                   "",
+		deny("scope: role, resources: [/a/b/], tools: [shell]"): "",
+	} {
+		if got := compile(t, m.String()).Doubts(); len(got) != min(len(want), 1) || !strings.Contains(strings.Join(got, ""), want) {
+			t.Errorf("%s: %q", m.deny, got)
+		}
+	}
+}
+
 func TestADifferenceBetweenChartersNamesItsPlace(t *testing.T) {
 	before := team{allow: anyCalls}
 	after := team{allow: strings.Replace(anyCalls, "global", "role", 1), entries: entry("tool", "pay", "role", "judge")}

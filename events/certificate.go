@@ -43,7 +43,9 @@ type CertifiedCall struct {
 	ActionType string   `json:"action_type"`
 	Status     string   `json:"status,omitempty"`
 	Evidence   []string `json:"evidence"`               // the types that the two hold
-	Failed     []string `json:"failed,omitempty"`       // constraints that did not pass, and did not stop it
+	Failed     []string `json:"failed,omitempty"`       // constraints that failed, and did not stop it
+	ApprovedBy string   `json:"approved_by,omitempty"`  // who let it go ahead after an escalation
+	BreakGlass string   `json:"break_glass,omitempty"`  // the grant that it needed
 	Boundary   bool     `json:"boundary_only,omitzero"` // it ran an adapter, of whose inner tools nothing is claimed
 }
 

@@ -10,7 +10,7 @@ metadata:
   authored_by: governance
   implemented_by: platform
   ratification:
-    hash: sha256:e28ad23189e1a82a5df826c859eaa35ba3295bcb8c3e69e0c379feb44de69924
+    hash: sha256:3326fd1bb88d4e09658e2b6d9ba31943d7223281f09b2d95ce5891fad4ee7ade
     signed_at: "2026-06-01T09:00:00Z"
 
 agents:
@@ -49,7 +49,7 @@ constraints:
     attach: {level: action, action: tool_call}
     evidence: {required: [ToolCallEvidence]}
   - constraint_id: independent
-    description: The certificate shows that two actors took part.
+    description: The certificate shows that no actor both wrote and approved.
     gate_id: assert_sod_independence
     manager_surface: ActionManager
     enforcement: hard

@@ -59,7 +59,7 @@ func routes() []route {
 		post("openBreakGlass", "break-glass/{id}/open", "Attest a request, with a key that holds the charter's approver role", actors, about((*ws).OpenBreakGlass)),
 		post("closeBreakGlass", "break-glass/{id}/close", "End a grant early, or turn a request down", actors, about((*ws).CloseBreakGlass)),
 		post("mintCertificate", "certificates", "Certify a task; 409 says what its evidence lacks", actors, using((*ws).Mint)),
-		get("showCertificate", "certificates/{id}", "Get a certificate that verifies offline", auditors, byID((*ws).Certificate)),
+		get("showCertificate", "certificates/{id}", "Get a certificate that verifies offline", overseers, byID((*ws).Certificate)),
 		get("audit", "audit", "Tell a session's story, and check it against its charter", auditors, using((*ws).Audit)),
 
 		register, alias,

@@ -42,6 +42,9 @@ func (a *app) showAudit(audit *workspace.Audit) {
 				remarks = append(remarks, "under break-glass")
 			}
 		}
+		if call.Imported {
+			remarks = append(remarks, "imported")
+		}
 		if call.Approval != nil {
 			remarks = append(remarks, "approved by "+call.Approval.By)
 		}

@@ -53,7 +53,7 @@ func (a *app) showCertificate(c *vault.Certificate) {
 	if c.Degraded {
 		t.add(dim("Standing"), yellow("degraded"))
 	} else {
-		t.add(dim("Standing"), green("complete"))
+		t.add(dim("Standing"), green("its evidence is complete"))
 	}
 	for _, g := range c.Grants {
 		t.add(dim("Break-glass"), fmt.Sprintf("%s for %s, opened by %s: %s", g.GrantID, g.AgentID, g.Approver, g.Reason))
@@ -66,9 +66,15 @@ func (a *app) showCertificate(c *vault.Certificate) {
 	}
 	a.out.table(t)
 	a.out.say("")
-	calls, notes := newTable("DECISION", "ROLE", "ACTOR", "ACTION", "OUTCOME", "EVIDENCE", "NOT PASSED"), []string(nil)
+	calls, notes := newTable("DECISION", "ROLE", "ACTOR", "ACTION", "OUTCOME", "EVIDENCE", "REMARKS"), []string(nil)
 	for _, call := range c.Calls {
-		calls.add(call.Decision.ID, call.Role, call.Actor, call.ActionType, call.Status, strings.Join(call.Evidence, ", "), strings.Join(call.Failed, ", "))
+		var remarks []string
+		for _, remark := range [][2]string{{"failed ", strings.Join(call.Failed, " and ")}, {"approved by ", call.ApprovedBy}, {"under break-glass ", call.BreakGlass}} {
+			if remark[1] != "" {
+				remarks = append(remarks, remark[0]+remark[1])
+			}
+		}
+		calls.add(call.Decision.ID, call.Role, call.Actor, call.ActionType, call.Status, strings.Join(call.Evidence, ", "), strings.Join(remarks, "; "))
 		if call.Boundary {
 			notes = []string{"An adapter was governed only at its boundary. Nothing is claimed about the tools inside it."}
 		}

@@ -79,8 +79,11 @@ func (a *app) showScenario(name string, result *scenario.Result) {
 			what = step.Name
 		}
 		a.out.say("%s: %s (%s): %s\n    %s", bold(fmt.Sprintf("%s:%d", name, step.Line)), fmt.Sprint("step ", step.Step), what, red(step.Failure), step.Reasoning)
+		if step.Permission != "" {
+			a.out.say("    The permission %s allows it.", step.Permission)
+		}
 		for _, f := range step.Facts {
-			if a.out.say("    %s", dim(describeFacts(f))); len(f.Unknown) > 0 {
+			if a.out.say("    %s", dim("What contracts saw, in "+describeFacts(f))); len(f.Unknown) > 0 {
 				a.out.say("    %s", describeUnknown(f.Unknown))
 			}
 		}

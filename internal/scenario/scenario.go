@@ -30,7 +30,8 @@ type Step struct {
 	Findings   []events.Finding `json:"policies_triggered"`
 	Shadow     []events.Finding `json:"shadow_findings,omitempty"`
 	Facts      []events.Facts   `json:"facts,omitempty"`
-	Failure    string           `json:"failure,omitempty"` // the expectation that was not met
+	Permission string           `json:"permission,omitempty"` // the rule of a charter that allowed it
+	Failure    string           `json:"failure,omitempty"`    // the expectation that was not met
 }
 
 type scenario struct {
@@ -73,7 +74,11 @@ func Run(name string, text []byte, files map[string]string) (*Result, error) {
 		memory.Observe(&events.Record{Call: *step.call, Seq: int64(i + 1), Time: step.time, Decision: d.Decision, WentAhead: d.WentAhead, Findings: d.Findings, Annex: d.Annex})
 
 		failure := step.judge(&d)
-		result.Steps = append(result.Steps, Step{i + 1, step.line, step.name, step.call.AgentID, step.call.ActionType, d.Decision, d.Reasoning, d.Findings, d.Shadow, d.Facts, failure})
+		permission := ""
+		if d.Evidence != nil {
+			permission = d.Evidence.Permission
+		}
+		result.Steps = append(result.Steps, Step{i + 1, step.line, step.name, step.call.AgentID, step.call.ActionType, d.Decision, d.Reasoning, d.Findings, d.Shadow, d.Facts, permission, failure})
 		if failure != "" {
 			result.Failed++
 		} else if step.expects() {

@@ -52,7 +52,8 @@ func encode(name string, n *workspace.Notice) ([]byte, error) {
 		m.Text = fmt.Sprintf("%s has %s the escalation %s: %s", r.Resolver, r.Resolution, r.EscalationID, strings.Join(strings.Fields(r.Reason), " "))
 	} else if e := n.Emergency; e != nil {
 		m.Type, m.Data = "breakglass."+n.BreakGlass, data{GrantID: n.GrantID, CharterID: e.CharterID, AgentID: e.AgentID, TaskID: e.TaskID, Reason: e.Reason, Targets: e.Notify}
-		m.Text = fmt.Sprintf("For %s: the break-glass %s of the agent %s, in the task %s, is %s. %s", strings.Join(e.Notify, ", "), n.GrantID, value.Quote(e.AgentID), value.Quote(e.TaskID), n.BreakGlass, strings.Join(strings.Fields(e.Reason), " "))
+		m.Text = fmt.Sprintf("For %s: break-glass %s, for the agent %s in the task %s (%s).", strings.Join(e.Notify, ", "), n.BreakGlass, value.Quote(e.AgentID), value.Quote(e.TaskID), n.GrantID)
+		m.Text = strings.Join(append([]string{m.Text}, strings.Fields(e.Reason)...), " ")
 	} else {
 		c := n.Call
 		m.Type, m.Data = "call.blocked", data{

@@ -63,7 +63,10 @@ func (d *dossier) addCall(action, decision *events.Event) error {
 		return err
 	}
 	d.places[r.DecisionID], d.decided, d.outcomes = len(d.Calls), append(d.decided, r.Evidence), append(d.outcomes, nil)
-	d.Calls = append(d.Calls, events.CertifiedCall{Decision: refOf(decision), AgentID: r.AgentID, Role: r.Evidence.Role, Actor: r.Evidence.Actor, ActionType: r.ActionType})
+	d.Calls = append(d.Calls, events.CertifiedCall{Decision: refOf(decision), AgentID: r.AgentID, Role: r.Evidence.Role, Actor: r.Evidence.Actor, ActionType: r.ActionType, BreakGlass: r.Evidence.BreakGlass})
+	if r.Approval != nil {
+		d.Calls[len(d.Calls)-1].ApprovedBy = r.Approval.By
+	}
 	return d.review.Add(&r)
 }
 
@@ -74,14 +77,14 @@ type shortfalls struct {
 }
 
 // ofCall holds a call that went ahead to what its decision required. outcome may be nil. It returns the types
-// that are there, and the constraints that did not pass.
+// that are there, and the constraints that failed.
 func (s *shortfalls) ofCall(name string, decided, outcome *events.Evidence) (types, failed []string) {
 	items := decided.Items
 	if outcome != nil {
 		items = slices.Concat(items, outcome.Items)
 	}
 	for i, item := range items {
-		if types = append(types, item.Type); item.Type == events.GateResult && item.Verdict != events.Pass {
+		if types = append(types, item.Type); item.Type == events.GateResult && item.Verdict == events.Fail {
 			failed = append(failed, item.ConstraintID)
 		}
 		if i >= len(decided.Items) { // a gate that failed before the call has been approved, or is advisory

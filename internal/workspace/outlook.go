@@ -118,6 +118,9 @@ const strangersMaxCount = 10
 // strangers warns of each agent and department that a draft names and the workspace does not know.
 // That is no error, since agents may come later, but a slip there leaves everyone ungoverned.
 func (o *outlook) strangers(draft *evaluator.Policy) (notes []string) {
+	if draft.IsCharter() {
+		return draft.Doubts()
+	}
 	named := audienceOf(draft)
 	staffed := map[string]bool{}
 	for _, departments := range o.agents {

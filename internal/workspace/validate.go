@@ -70,7 +70,7 @@ type Validation struct {
 	Rules    []evaluator.RuleSummary `json:"rules"`
 	Errors   []source.Diagnostic     `json:"errors"`
 	Warnings []source.Diagnostic     `json:"warnings"`
-	Notes    []string                `json:"notes" jsonschema:"Agents and departments that the draft names and the workspace does not know"`
+	Notes    []string                `json:"notes" jsonschema:"Agents and departments that the draft names and the workspace does not know; what in a charter may stop less than is meant"`
 
 	normal []byte
 }
@@ -94,7 +94,7 @@ func (w *Workspace) Validate(ctx context.Context, c *Caller, r ValidateRequest) 
 		return nil, err
 	}
 	v := &Validation{PolicyID: policy.ID(), Hash: policy.Hash(), Charter: policy.IsCharter(), Rules: policy.Rules(), Warnings: warnings, normal: normalOf(policy)}
-	if o.size > 0 {
+	if o.size > 0 || policy.IsCharter() {
 		v.Notes = o.strangers(policy)
 	}
 	return v, nil
@@ -150,7 +150,10 @@ func ValidateFolder(folder *bundle.Folder, tools *Document) (*FolderValidation, 
 	v := &FolderValidation{Tools: len(p.Tools), Agents: len(p.Agents), Warnings: p.Warnings}
 	for _, next := range p.previews {
 		v.Policies = append(v.Policies, Validation{PolicyID: next.PolicyID, Hash: next.Hash, Charter: next.policy.IsCharter(), Rules: next.policy.Rules()})
-		if len(p.Agents) > 0 {
+		if err := next.policy.Ratifiable(); err != nil {
+			v.Notes = append(v.Notes, "The folder cannot be applied yet: "+err.Error()+".")
+		}
+		if len(p.Agents) > 0 || next.policy.IsCharter() {
 			v.Notes = append(v.Notes, o.strangers(next.policy)...)
 		}
 	}

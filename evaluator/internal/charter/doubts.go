@@ -1,0 +1,78 @@
+package charter
+
+import (
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+
+	"github.com/writ-ledger/writ/events"
+	"github.com/writ-ledger/writ/internal/source"
+	"github.com/writ-ledger/writ/internal/value"
+)
+
+// Only so many tools and rules are compared with one another, and so many doubts told.
+const (
+	doubtsMaxNames = 200
+	doubtsMaxCount = 10
+)
+
+func few[T any](list []T) []T { return list[:min(len(list), doubtsMaxNames)] }
+
+// Doubts names what is valid, and may well stop less than its author thinks. These are no warnings, which
+// would keep the charter from being accepted: each may be meant.
+func (c *Charter) Doubts() (doubts []string) {
+	say := func(format string, args ...any) {
+		if len(doubts) < doubtsMaxCount {
+			doubts = append(doubts, c.CharterID+": "+fmt.Sprintf(format, args...))
+		}
+	}
+	usable, delegates := map[string]bool{}, false
+	for _, a := range c.Agents {
+		for _, tool := range a.Tools {
+			usable[tool] = true
+		}
+		delegates = delegates || slices.Contains(a.Operations, Delegate)
+	}
+	for i := 0; c.BreakGlass != nil && i < len(c.BreakGlass.Tools); i++ {
+		usable[c.BreakGlass.Tools[i]] = true
+	}
+	names := few(slices.Sorted(maps.Keys(usable)))
+	for _, b := range few(c.Bindings) {
+		for _, tool := range few(b.Attach.Tools) {
+			if !usable[tool] && len(doubts) < doubtsMaxCount {
+				say("the constraint %s is attached to %s, which no agent may use%s", b.ID, value.Quote(tool), source.Suggest(tool, names))
+			}
+		}
+	}
+	for _, deny := range few(c.Permissions.Deny) {
+		for _, tool := range deny.Tools[:min(len(deny.Tools), doubtsMaxCount)] {
+			if hint := source.Suggest(tool, names); !usable[tool] && hint != "" {
+				say("the rule %s denies %s, which no agent may use anyway%s", deny.ID, value.Quote(tool), hint)
+			}
+		}
+		for _, resource := range deny.Resources {
+			if path.IsAbs(resource) && !isFolder(resource) && path.Ext(resource) == "" {
+				say("the rule %s denies only %s itself: for a folder, end it with a slash", deny.ID, value.Quote(resource))
+			}
+		}
+		if i := slices.IndexFunc(few(c.Permissions.Allow), func(allow Permission) bool { return c.outranks(&allow, &deny) }); i >= 0 {
+			say("the rule %s does not stop what %s allows, whose scope is more specific: give it the scope resource", deny.ID, c.Permissions.Allow[i].ID)
+		}
+	}
+	if slices.Contains(c.Evidence, events.Delegation) && !delegates {
+		say("no agent may delegate, so no task can have the %s that its certificate needs", events.Delegation)
+	}
+	return doubts
+}
+
+// outranks reports whether a deny on some resources gives way to an allow that is no exception within them.
+func (c *Charter) outranks(allow, deny *Permission) bool {
+	meet := func(a, b []string) bool {
+		return len(a) == 0 || len(b) == 0 || slices.ContainsFunc(few(a), func(name string) bool { _, found := slices.BinarySearch(b, name); return found })
+	}
+	order := c.Permissions.Resolution.Order
+	return len(deny.Resources) > 0 && slices.Index(order, allow.Scope) < slices.Index(order, deny.Scope) &&
+		allow.Action == deny.Action && meet(allow.Roles, deny.Roles) && meet(allow.Tools, deny.Tools) &&
+		(len(allow.Resources) == 0 || slices.ContainsFunc(few(allow.Resources), resource{name: path.Clean(deny.Resources[0])}.is))
+}
