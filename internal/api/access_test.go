@@ -34,7 +34,7 @@ var rights = map[string]string{
 	"POST /v1/enforce/break-glass/{id}/open":  "admin agent approver",
 	"POST /v1/enforce/break-glass/{id}/close": "admin agent approver",
 	"POST /v1/enforce/certificates":           "admin agent approver",
-	"GET /v1/enforce/"GET /v1/enforce/certificates/{id}": "admin approver auditor",,
+	"GET /v1/enforce/certificates/{id}":       "admin approver auditor",
 	"GET /v1/enforce/audit":                   "admin auditor",
 	"POST /v1/enforce/charters/seal":          "admin auditor",
 
