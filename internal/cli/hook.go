@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -23,10 +24,12 @@ import (
 type hookOptions struct {
 	client                   hook.Client
 	mandate, settings, agent string
+	fieldFlags               fieldFlags
 
-	flags *pflag.FlagSet
-	dir   hook.Dir
-	home  string
+	fields map[string]string
+	flags  *pflag.FlagSet
+	dir    hook.Dir
+	home   string
 }
 
 func (a *app) hookCommand() *cobra.Command {
@@ -50,6 +53,7 @@ func (a *app) hookCommand() *cobra.Command {
 	flags.StringVar(&o.mandate, "mandate", "", "the mandate's `file` (default mandate.yaml in the data folder)")
 	flags.StringVar(&o.settings, "settings", "", "the client's settings `file` (default: the user's own)")
 	flags.StringVar(&o.agent, "agent", "", "the agent's `id` (default: the client's name)")
+	o.fieldFlags = addFieldFlags(flags)
 	return cmd
 }
 
@@ -61,6 +65,9 @@ func (a *app) settleHook(o *hookOptions, flags *pflag.FlagSet) (err error) {
 		return usageError{err}
 	} else if o.mandate == "-" {
 		return usagef("--mandate must be a file, since the hook reads its status on every call")
+	}
+	if o.fields, err = o.fieldFlags.given(); err != nil {
+		return err
 	}
 	if o.flags, o.home = flags, a.home(); o.home == "" && a.data == "" {
 		return usagef("there is no home for the data folder, so name one with --data")
@@ -121,6 +128,11 @@ func (a *app) route() hook.Route {
 // environment is not the one in which it was installed.
 func (a *app) hookOf(o *hookOptions, in hook.Installation) *hook.Hook {
 	in.Agent, in.Mandate = cmp.Or(o.agent, in.Agent), cmp.Or(o.mandate, in.Mandate)
+	if kept := in.Fields; o.fields != nil {
+		in.Fields = map[string]string{}
+		maps.Copy(in.Fields, kept)
+		maps.Copy(in.Fields, o.fields)
+	}
 	overrule := func(flag string, kept *string, given string) {
 		if o.flags.Changed(flag) {
 			*kept = given

@@ -29,7 +29,7 @@ type hookInstalled struct {
 }
 
 func (a *app) installHook(o *hookOptions) (err error) {
-	h := &hook.Hook{Dir: o.dir, Installation: hook.Installation{Client: o.client, Agent: cmp.Or(o.agent, string(o.client)), Mandate: o.mandate, Route: a.route()}}
+	h := &hook.Hook{Dir: o.dir, Installation: hook.Installation{Client: o.client, Agent: cmp.Or(o.agent, string(o.client)), Mandate: o.mandate, Route: a.route(), Fields: o.fields}}
 	if address, err := url.Parse(a.server); err == nil && address.User != nil {
 		return usagef("the server's address goes into the client's settings, so it must hold no user or password")
 	}

@@ -25,6 +25,7 @@ func (a *app) mcpCommand() *cobra.Command {
 	var config mcp.Config
 	var remote, address string
 	var headers []string
+	var fields fieldFlags
 	cmd := &cobra.Command{Use: "mcp --agent ID (--url U | -- COMMAND...)", Short: "Stand between an MCP client and its server, and decide each tool call", DisableFlagsInUseLine: true}
 	cmd.RunE = func(_ *cobra.Command, args []string) (err error) {
 		switch {
@@ -42,6 +43,9 @@ func (a *app) mcpCommand() *cobra.Command {
 		}
 		if err := limit.CheckName("--session", cmp.Or(config.Session, "-")); err != nil {
 			return usageError{err}
+		}
+		if config.Fields, err = fields.given(); err != nil {
+			return err
 		}
 		if config.Server, err = a.mcpServer(remote, headers, args); err != nil {
 			return err
@@ -80,6 +84,7 @@ func (a *app) mcpCommand() *cobra.Command {
 	flags.StringVar(&address, "listen", "", "serve streamable HTTP at this `address`, not standard input and output; a port alone is on 127.0.0.1")
 	flags.DurationVar(&config.Hold, "hold", 0, "how long an escalated call waits for a person, such as 2m")
 	flags.DurationVar(&config.Timeout, "timeout", limit.MCPAnswerWait, "how long the server may take to answer, or to report progress")
+	fields = addFieldFlags(flags)
 	_ = cmd.MarkFlagRequired("agent")
 	return cmd
 }

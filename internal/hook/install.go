@@ -22,7 +22,8 @@ type Installation struct {
 	Mandate  string `json:"mandate,omitempty"`   // none when the server's admin keeps it
 	PolicyID string `json:"policy_id,omitempty"` // as it was installed, whatever the file says now
 	Route
-	Before Traces `json:"before,omitzero"`
+	Fields map[string]string `json:"fields,omitempty"` // those of events.CharterFields that every call has
+	Before Traces            `json:"before,omitzero"`
 }
 
 // A Route is the way to a workspace.

@@ -86,6 +86,11 @@ func (h *Hook) call(e *Event) ([]byte, error) {
 	if call.Set("on_escalate", value.Text("fallback")); h.Client.asks(e.Mode) {
 		call.Set("on_escalate", value.Text("ask"))
 	}
+	for _, field := range events.CharterFields {
+		if text := h.Fields[field]; text != "" {
+			call.Set(field, value.Text(text))
+		}
+	}
 	call.Set("metadata", metadata)
 	return call.AppendJSON(nil), nil
 }

@@ -9,6 +9,8 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"maps"
+	"net/url"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -24,7 +26,8 @@ import (
 type Config struct {
 	Writ    *client.Client
 	Agent   string
-	Session string // the session_id of every call; if it is empty, each MCP session has its own
+	Session string            // the session_id of every call; if it is empty, each MCP session has its own
+	Fields  map[string]string // those of events.CharterFields that every call has
 	Server  Server
 	Hold    time.Duration // of an escalated call; 0 refuses it at once
 	Timeout time.Duration // for the server's answer, or its next report of progress
@@ -59,6 +62,11 @@ type gateway struct {
 
 func newGateway(config Config) *gateway {
 	g := &gateway{Config: config}
+	if remote, ok := config.Server.(Remote); ok { // the rest of its URL may hold secrets
+		endpoint := url.URL{Scheme: remote.URL.Scheme, Host: remote.URL.Host, Path: remote.URL.Path, RawPath: remote.URL.RawPath}
+		g.Fields = map[string]string{"mcp_endpoint": endpoint.String()}
+		maps.Copy(g.Fields, config.Fields)
+	}
 	g.ctx, g.abandon = context.WithCancel(context.Background())
 	return g
 }

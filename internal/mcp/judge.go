@@ -107,6 +107,11 @@ func (s *session) intercept(c *call) (answer workspace.Answer, err error) {
 	proposal.Set("request_id", value.Text(ulid.Make().String()))
 	proposal.Set("action_type", c.name)
 	proposal.Set("arguments", c.arguments)
+	for _, field := range events.CharterFields {
+		if text := s.Fields[field]; text != "" {
+			proposal.Set(field, value.Text(text))
+		}
+	}
 	body := proposal.AppendJSON(nil)
 	err = insist(s.ctx, limit.MCPRetryMaxWait, func(ctx context.Context) error {
 		_, err := s.Writ.Upload(ctx, "intercept", nil, body, &answer)
