@@ -60,6 +60,11 @@ func (e *evaluation) call() (*events.Call, error) {
 	if session := context.Get("session_id"); session != nil {
 		call.Set("session_id", *session)
 	}
+	for _, field := range events.CharterFields {
+		if given := context.Get(field); given.Is(value.String) { // a gateway may mean something else by such a name
+			call.Set(field, *given)
+		}
+	}
 	rest := objectOf(member("subject", subject), member("action", action), member("resource", resource), member("context", context))
 	call.Set("metadata", objectOf(member("arguments", arguments), member(metadataKey, rest)))
 	return events.CallOf(&call)

@@ -66,3 +66,10 @@ func TestAPartReplacesItsDefaultWhole(t *testing.T) {
 		}
 	}
 }
+
+func TestTheContextGivesCharterFields(t *testing.T) {
+	call, err := ReadOne([]byte(`{` + ada + `,` + order + `,` + read + `,"context":{"model":"m","task_id":"t1","tenant":{"id":4}}}`))
+	if want := `"action_type":"read","model":"m","task_id":"t1","metadata"`; err != nil || !strings.Contains(string(call.Payload), want) {
+		t.Errorf("got %+v, %v", call, err)
+	}
+}

@@ -86,6 +86,9 @@ func (t *table) readColumns() error {
 			}
 			col.key = value.Fold(col.path.String())
 		}
+		if isCharterField(col.field) && taken[col.field+"."] != "" {
+			col.field = ""
+		}
 		if meaning := col.field + "." + col.key; meaning != "." {
 			if earlier, repeated := taken[meaning]; repeated {
 				return fmt.Errorf("the columns %s and %s mean the same: keep one", value.Quote(earlier), value.Quote(name))

@@ -64,6 +64,8 @@ type checker struct {
 	spool   *gob.Encoder
 	ignored nameSet // fields that mean nothing to Writ
 	untyped nameSet // columns that a tool's schema does not have
+
+	chartered, unfit nameSet // charter fields that were kept, and left out
 }
 
 // Check reads all of r. If a line is bad, the error wraps a source.Report that names the first few.
@@ -95,7 +97,7 @@ func Check(r io.Reader, o Options) (*File, error) {
 		return nil, err
 	}
 	file.Hash = fmt.Sprintf("sha256:%x", hash.Sum(nil))
-	file.Notes = slices.Concat(c.ignored.note("Left out, since a call has no such field: %s. A verdict goes in decision, and arguments in arguments or arguments.<path>."), c.untyped.note("Kept as text, since the tool's schema has no such argument: %s."))
+	file.Notes = slices.Concat(c.ignored.note("Left out, since a call has no such field: %s. A verdict goes in decision, and arguments in arguments or arguments.<path>."), c.untyped.note("Kept as text, since the tool's schema has no such argument: %s."), c.charterNotes())
 	return file, nil
 }
 

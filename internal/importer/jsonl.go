@@ -42,7 +42,7 @@ func (c *checker) jsonRow(line []byte) (*Row, error) {
 	for _, member := range record.Items {
 		field := fieldNamed(member.Key)
 		switch {
-		case field == "":
+		case field == "" || known.Get(field) != nil && isCharterField(field):
 			unknown = append(unknown, member.Key)
 		case known.Get(field) != nil:
 			return nil, fmt.Errorf("the call gives its %s twice, the second time as %s: keep one", field, value.Quote(member.Key))

@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -29,7 +30,8 @@ func fieldNamed(name string) string {
 	if field, ok := fields[name]; ok {
 		return field
 	}
-	return fields[withoutGaps.Replace(value.Fold(name))]
+	name = withoutGaps.Replace(value.Fold(name))
+	return cmp.Or(fields[name], charterFieldNamed(name))
 }
 
 // ignore passes over a name that is no field's. It refuses one that looks like a slip for a field
@@ -70,6 +72,7 @@ func (c *checker) row(record *value.Value) (*Row, error) {
 	}
 	record.Delete("time")
 	record.Delete("decision")
+	c.siftCharterFields(record)
 
 	for i := range record.Items {
 		switch member := &record.Items[i]; {
