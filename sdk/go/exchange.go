@@ -74,6 +74,7 @@ func (c *Client) send(ctx context.Context, r request) reply {
 	}
 	sent.Header.Set("Authorization", "Bearer "+c.key())
 	sent.Header.Set("Content-Type", "application/json")
+	sendTrace(ctx, sent.Header)
 	// After a redirect, the verdict would be another host's.
 	client := http.Client{Transport: c.Transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	response, err := client.Do(sent)

@@ -18,6 +18,9 @@ type Spec struct {
 	Session func(context.Context) string // returns the agent session of a call
 	Wait    time.Duration                // for a person, if a call is escalated
 	Schema  any                          // in place of SchemaFor's, as for a recursive type
+
+	// Fields returns what a charter reads of a call. It gets the copy of the arguments that is judged.
+	Fields func(ctx context.Context, arguments any) Fields
 }
 
 // Guard returns a function that runs tool only when Writ allows the call, and then reports the
@@ -65,6 +68,9 @@ func (g *gate[A]) admit(ctx context.Context, given A) (arguments A, answer Answe
 	call := Call{Agent: g.Agent, Tool: g.Tool, Arguments: &arguments}
 	if g.Session != nil {
 		call.Session = g.Session(ctx)
+	}
+	if g.Fields != nil {
+		call.Fields = g.Fields(ctx, arguments)
 	}
 	answer, err = g.Authorize(ctx, call, g.Wait)
 	return arguments, answer, err

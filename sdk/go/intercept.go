@@ -22,6 +22,7 @@ type Call struct {
 	Content   string         `json:"action_content,omitempty"`
 	Metadata  map[string]any `json:"metadata,omitempty"`
 	RequestID string         `json:"request_id,omitempty"` // if it is empty, each Intercept makes a new one
+	Fields
 }
 
 // An Answer is a sealed decision.
@@ -35,6 +36,8 @@ type Answer struct {
 	Limits       []Limit   `json:"collective_limits"`
 	EscalationID string    `json:"escalation_id"`
 	Replayed     bool      `json:"replayed"`
+
+	Evidence json.RawMessage `json:"evidence,omitempty"` // what a charter has sealed, as the API gives it
 }
 
 // Allowed reports whether the call may go ahead.

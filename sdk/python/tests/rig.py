@@ -117,6 +117,7 @@ class Proxy(ThreadingHTTPServer):
         self.real, self.url = real, f"http://127.0.0.1:{self.server_port}"
         self.faults: dict[str, deque[Fault]] = defaultdict(deque)
         self.sent: dict[str, list[Any]] = defaultdict(list)
+        self.traces: dict[str, list[str | None]] = defaultdict(list)
         self.release = threading.Event()
 
     def hang(self, _: object) -> None:
@@ -145,6 +146,7 @@ class _Handler(BaseHTTPRequestHandler):
 
         route = self.path.partition("?")[0].rpartition("/")[2]
         self.server.sent[route].append(json.loads(body or "null"))
+        self.server.traces[route].append(self.headers["traceparent"])
         faults = self.server.faults[route]
         reply = faults.popleft()(forward) if faults else forward()
         if reply is None:

@@ -3,7 +3,8 @@
 from ._client import AsyncClient, Client
 from ._errors import Refused, WritError
 from ._guard import guard, register_guarded
-from ._types import Answer, Call, Escalation, Finding, Plan, Registration, Step, Tool
+from ._trace import trace
+from ._types import Answer, Call, Escalation, Fields, Finding, Plan, Registration, Step, Tool
 
 __all__ = [
     "Answer",
@@ -11,6 +12,7 @@ __all__ = [
     "Call",
     "Client",
     "Escalation",
+    "Fields",
     "Finding",
     "Plan",
     "Refused",
@@ -20,4 +22,5 @@ __all__ = [
     "WritError",
     "guard",
     "register_guarded",
+    "trace",
 ]

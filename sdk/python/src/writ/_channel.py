@@ -1,6 +1,7 @@
 """The only input and output. A flow says what to send and when to pause, so that sync and async code share it."""
 
 import asyncio
+import contextvars
 import os
 import re
 import threading
@@ -12,6 +13,7 @@ from typing import Any, TypeVar, cast
 import httpx
 from pydantic import SecretStr
 
+from . import _trace
 from ._errors import WritError
 
 T = TypeVar("T")
@@ -84,10 +86,11 @@ class Channel:
 
     def behind(self, errand: Callable[[], None]) -> None:
         """Runs errand on a thread, which `close` and the interpreter's exit wait for."""
+        context = contextvars.copy_context()  # which holds the caller's trace
 
         def work() -> None:
             try:
-                errand()
+                context.run(errand)
             finally:
                 self._errands.discard(thread)
 
@@ -154,9 +157,8 @@ class Channel:
 
     def _build(self, pool: httpx.Client | httpx.AsyncClient, request: Request) -> httpx.Request:
         method = "GET" if request.body is None else "POST"
-        return pool.build_request(
-            method, f"{self.server}/v1/enforce/{request.path}", content=request.body, timeout=request.timeout
-        )
+        url = f"{self.server}/v1/enforce/{request.path}"
+        return pool.build_request(method, url, content=request.body, headers=_trace.headers(), timeout=request.timeout)
 
     def _reply(self, got: httpx.Response | httpx.HTTPError) -> Reply:
         # httpx's exceptions hold the request, and a proxy may echo it, so neither goes further with the key.

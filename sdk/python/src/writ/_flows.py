@@ -10,7 +10,7 @@ from ._channel import Channel, Flow, Request
 from ._errors import WritError, refusal
 from ._exchange import bad_reply, exchange, read
 from ._json import encode
-from ._types import Answer, Call, Escalation, Plan, Registration, Tool
+from ._types import FIELDS, Answer, Call, Escalation, Plan, Registration, Tool
 
 POLL_MAX_SECONDS = 30  # below the usual patience of a proxy
 POLL_MIN_SECONDS = 0.5
@@ -99,6 +99,7 @@ def _fields(call: Call) -> dict[str, object]:
         "action_content": call.content,
         "metadata": call.metadata,
         "arguments": call.arguments,
+        **{name: text for name in FIELDS if (text := getattr(call, name)) is not None},
     }
 
 

@@ -3,9 +3,28 @@
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, Literal, TypedDict
 
 Verdict = Literal["allow", "escalate", "block"]
+
+
+class Fields(TypedDict, total=False):
+    """What a charter reads of a call, beside its agent, tool and session. `Call` takes each as a keyword."""
+
+    operation: str | None
+    resource: str | None
+    model: str | None
+    task_id: str | None
+    branch_id: str | None
+    actor_id: str | None
+    flow_id: str | None
+    tenant: str | None
+    url: str | None
+    mcp_endpoint: str | None
+    adapter_mode: str | None
+
+
+FIELDS = tuple(Fields.__annotations__)
 
 
 @dataclass(frozen=True)
@@ -20,6 +39,17 @@ class Call:
     content: str | None = None
     metadata: Mapping[str, object] | None = None
     request_id: str | None = None
+    operation: str | None = None
+    resource: str | None = None
+    model: str | None = None
+    task_id: str | None = None
+    branch_id: str | None = None
+    actor_id: str | None = None
+    flow_id: str | None = None
+    tenant: str | None = None
+    url: str | None = None
+    mcp_endpoint: str | None = None
+    adapter_mode: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,6 +87,7 @@ class Answer(Judgement):
     created_at: datetime
     escalation_id: str | None = None
     replayed: bool = False
+    evidence: dict[str, Any] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
