@@ -145,6 +145,14 @@ const (
 	WebhookMaxAge   = 24 * time.Hour   // of a notice that is still sent
 )
 
+// Traces.
+const (
+	TraceQueueMaxSpans = 32_768                 // that wait for the collector
+	TraceStateMaxBytes = 512                    // of a caller's tracestate
+	TraceFlushMaxWait  = 500 * time.Millisecond // for the collector, at the end of a command
+	TraceDrainMaxWait  = 5 * time.Second        // likewise, of a server
+)
+
 // Kafka, and the other nodes on it.
 const (
 	BrokerMaxWait  = 5 * time.Second // for one request
