@@ -10,6 +10,7 @@ import (
 
 	"github.com/writ-ledger/writ/internal/limit"
 	"github.com/writ-ledger/writ/internal/node"
+	"github.com/writ-ledger/writ/internal/trace"
 	"github.com/writ-ledger/writ/internal/workspace"
 )
 
@@ -38,6 +39,9 @@ func (a *app) serveCommand() *cobra.Command {
 		config := node.Config{Only: a.workspaces, Logger: logger, Announce: func(message string) { logger.Info(message) }, ProjectionMaxWait: limit.ProjectionMaxWait, ProjectedElsewhere: noProjector}
 		var err error
 		if config.Webhooks, err = hooks.endpoints(a.Getenv("WRIT_WEBHOOK_SECRET")); err != nil {
+			return usageError{err}
+		}
+		if config.Tracer, err = trace.Open(trace.Config{Getenv: a.Getenv, Logger: logger, Version: version, Lasting: true}); err != nil {
 			return usageError{err}
 		}
 		listener, err := net.Listen("tcp", address)

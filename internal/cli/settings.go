@@ -20,6 +20,7 @@ import (
 	"github.com/writ-ledger/writ/internal/client"
 	"github.com/writ-ledger/writ/internal/folder"
 	"github.com/writ-ledger/writ/internal/node"
+	"github.com/writ-ledger/writ/internal/trace"
 )
 
 // settings are the flags that every command takes.
@@ -67,6 +68,9 @@ func (a *app) settle(cmd *cobra.Command) error {
 	}
 	if len(a.workspaces) > 1 && cmd.Name() != "serve" {
 		return usagef("only serve takes several workspaces")
+	}
+	if cmd.Name() != "serve" { // whose requests name their own
+		a.ctx = trace.Parent{Traceparent: a.Getenv("TRACEPARENT"), Tracestate: a.Getenv("TRACESTATE")}.Onto(a.ctx)
 	}
 	return nil
 }
@@ -128,6 +132,12 @@ func (a *app) openNode(config node.Config) (err error) {
 	}
 	config.Folder, config.Clock = folder.Folder{Path: a.data, SigningKey: a.signingKey}, time.Now
 	config.ClickHouse = a.clickHouse
+	if config.Tracer == nil {
+		// A command goes on without spans: the variables may be meant for the agent that runs the hook.
+		if config.Tracer, err = trace.Open(trace.Config{Getenv: a.Getenv, Logger: config.Logger, Version: version}); err != nil {
+			config.Logger.Warn("no spans are sent", "cause", err)
+		}
+	}
 	a.node = node.New(config)
 	return nil
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/writ-ledger/writ/internal/api"
+	"github.com/writ-ledger/writ/internal/trace"
 	"github.com/writ-ledger/writ/internal/value"
 )
 
@@ -125,6 +126,7 @@ func (c *Client) send(ctx context.Context, method, path string, query any, body 
 	}
 	request.Header = c.header.Clone()
 	request.Header.Set("Accept", accept)
+	trace.ParentOf(ctx).Send(request.Header)
 	if _, whole := body.(*bytes.Reader); whole {
 		request.Header.Set("Content-Type", "application/json")
 	}

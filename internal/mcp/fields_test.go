@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/writ-ledger/writ/events"
+	"github.com/writ-ledger/writ/internal/tracetest"
 )
 
 // overhear returns what gateways send to a route of Writ's: the trace headers, and then the body.
@@ -65,4 +66,16 @@ func TestAnnotationsAreRegisteredWithTheirTools(t *testing.T) {
 	server.answer(server.hear(), `{"tools":[{"name":"look","inputSchema":{"type":"object"},`+annotations+`}]}`)
 	client.hear("look")
 	r.holds(heard("tools"), annotations)
+}
+
+func TestACallAndItsOutcomeJoinTheTraceInItsMeta(t *testing.T) {
+	r := newRig(t)
+	heard := r.overhear()
+	client, server := r.between()
+	for given, want := range map[string]string{tracetest.Traceparent: tracetest.Traceparent + " a=b {", `no\nheader`: "  {"} {
+		client.ask(len(given), "tools/call", `{"name":"refund","arguments":{"amount":5},"_meta":{"traceparent":"`+given+`","tracestate":"a=b"}}`)
+		server.answer(server.hear(given), done)
+		r.holds(heard("intercept"), want)
+		r.holds(heard("outcome"), want)
+	}
 }

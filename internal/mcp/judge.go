@@ -14,6 +14,7 @@ import (
 	"github.com/writ-ledger/writ/internal/api"
 	"github.com/writ-ledger/writ/internal/client"
 	"github.com/writ-ledger/writ/internal/limit"
+	"github.com/writ-ledger/writ/internal/trace"
 	"github.com/writ-ledger/writ/internal/value"
 	"github.com/writ-ledger/writ/internal/workspace"
 )
@@ -45,6 +46,18 @@ func readCall(params []byte) (c call, err error) {
 	return c, nil
 }
 
+// parent returns the span that the client has named in _meta.
+func (c *call) parent() (p trace.Parent) {
+	meta := c.params.Get("_meta")
+	if given := meta.Get("traceparent"); given.Is(value.String) {
+		p.Traceparent = given.Text
+	}
+	if given := meta.Get("tracestate"); given.Is(value.String) {
+		p.Tracestate = given.Text
+	}
+	return p.Clean()
+}
+
 // judge sends a call on only if Writ allows it.
 func (s *session) judge(r *request) {
 	c, err := readCall(r.Params)
@@ -59,7 +72,7 @@ func (s *session) judge(r *request) {
 			s.refuse(r, &c, refusal)
 			return
 		}
-		allowed = &run{decision: id, began: time.Now()}
+		allowed = &run{decision: id, began: time.Now(), parent: c.parent()}
 	}
 	allowed.call = c
 	r.Params = c.params.AppendJSON(nil) // written from the very tree that was judged
@@ -113,7 +126,7 @@ func (s *session) intercept(c *call) (answer workspace.Answer, err error) {
 		}
 	}
 	body := proposal.AppendJSON(nil)
-	err = insist(s.ctx, limit.MCPRetryMaxWait, func(ctx context.Context) error {
+	err = insist(c.parent().Onto(s.ctx), limit.MCPRetryMaxWait, func(ctx context.Context) error {
 		_, err := s.Writ.Upload(ctx, "intercept", nil, body, &answer)
 		return err
 	})

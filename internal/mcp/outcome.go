@@ -14,6 +14,7 @@ import (
 
 	"github.com/writ-ledger/writ/internal/client"
 	"github.com/writ-ledger/writ/internal/limit"
+	"github.com/writ-ledger/writ/internal/trace"
 	"github.com/writ-ledger/writ/internal/value"
 	"github.com/writ-ledger/writ/internal/workspace"
 )
@@ -29,6 +30,7 @@ const (
 type run struct {
 	decision string
 	began    time.Time
+	parent   trace.Parent
 	call     call // while it is not parked
 
 	task     string
@@ -49,11 +51,11 @@ func (s *session) ran(of *run, response *jsonrpc.Response) {
 	result := members(response.Result)
 	switch kind := text(result["resultType"]); {
 	case kind == "input_required":
-		s.park(run{decision: of.decision, began: of.began, round: of.call.round(text(result["requestState"]))})
+		s.park(run{decision: of.decision, began: of.began, parent: of.parent, round: of.call.round(text(result["requestState"]))})
 	case kind == "task":
-		s.park(run{decision: of.decision, began: of.began, task: text(result["taskId"])})
+		s.park(run{decision: of.decision, began: of.began, parent: of.parent, task: text(result["taskId"])})
 	case result["task"] != nil && of.call.params.Get("task") != nil:
-		s.park(run{decision: of.decision, began: of.began, task: text(members(result["task"])["taskId"])})
+		s.park(run{decision: of.decision, began: of.began, parent: of.parent, task: text(members(result["task"])["taskId"])})
 	default:
 		s.record(of, statusOf(result), response.Result)
 	}
@@ -129,6 +131,7 @@ func (g *gateway) record(of *run, status string, result []byte) {
 		return
 	}
 	id, report := of.decision, workspace.Report{Status: status, DurationMS: new(time.Since(of.began).Milliseconds())}
+	ctx := of.parent.Onto(g.ctx)
 	g.work.Go(func() {
 		defer g.outcomes.Add(-1)
 		if result != nil {
@@ -141,7 +144,7 @@ func (g *gateway) record(of *run, status string, result []byte) {
 		err := errOutcomesWaiting
 		if g.outcomes.Add(1) <= limit.MCPOutcomesMaxCount {
 			<-g.departure()
-			err = insist(g.ctx, limit.MCPOutcomeMaxWait, func(ctx context.Context) error {
+			err = insist(ctx, limit.MCPOutcomeMaxWait, func(ctx context.Context) error {
 				_, err := g.Writ.Post(ctx, "decisions/"+client.Segment(id)+"/outcome", &report, nil)
 				return err
 			})

@@ -17,6 +17,7 @@ import (
 	"github.com/writ-ledger/writ/internal/fault"
 	"github.com/writ-ledger/writ/internal/folder"
 	"github.com/writ-ledger/writ/internal/intake"
+	"github.com/writ-ledger/writ/internal/trace"
 	"github.com/writ-ledger/writ/internal/webhook"
 	"github.com/writ-ledger/writ/internal/workspace"
 	"github.com/writ-ledger/writ/projector"
@@ -36,6 +37,7 @@ type Config struct {
 	Address string
 
 	Webhooks []*webhook.Endpoint // that a server tells
+	Tracer   *trace.Tracer       // nil for none; the node closes it
 
 	// Announce tells the user of something that was created.
 	Announce func(message string)
@@ -254,5 +256,6 @@ func (n *Node) Close() (err error) {
 	}
 	n.open.Clear()
 	n.peers.Close()
+	n.Tracer.Close()
 	return err
 }

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"go.opentelemetry.io/otel/propagation"
-	api "go.opentelemetry.io/otel/trace"
 
 	"github.com/writ-ledger/writ/internal/limit"
 )
@@ -51,7 +50,12 @@ func (p Parent) join(ctx context.Context) context.Context {
 	return propagation.TraceContext{}.Extract(ctx, propagation.MapCarrier{"traceparent": p.Traceparent, "tracestate": p.Tracestate})
 }
 
-// Valid reports whether p names a span.
-func (p Parent) Valid() bool {
-	return p.Traceparent != "" && api.SpanContextFromContext(p.join(context.Background())).IsValid()
+// Clean returns p written anew, or none if it is malformed. The result is small, and holds on to no message.
+func (p Parent) Clean() Parent {
+	if p.Traceparent == "" {
+		return Parent{}
+	}
+	header := http.Header{}
+	p.Send(header)
+	return ParentIn(header)
 }

@@ -26,7 +26,7 @@ import (
 type Config struct {
 	Getenv  func(string) string // says whether to export, and where; the SDK reads the rest from the process
 	Logger  *slog.Logger
-	Version string // Writ's
+	Version func() string // Writ's
 
 	// Lasting is for a server. It tries a collector again, and waits longer for it at the end.
 	Lasting bool
@@ -69,10 +69,10 @@ func (t *Tracer) started() api.Tracer {
 		if os.Getenv("OTEL_BSP_MAX_QUEUE_SIZE") == "" { // the SDK's own would not hold one batch of calls
 			batching = append(batching, sdk.WithMaxQueueSize(limit.TraceQueueMaxSpans))
 		}
-		own := resource.WithAttributes(attribute.String("service.name", "writ"), attribute.String("service.version", t.config.Version))
+		own := resource.WithAttributes(attribute.String("service.name", "writ"), attribute.String("service.version", t.config.Version()))
 		about, _ := resource.New(ctx, own, resource.WithTelemetrySDK(), resource.WithFromEnv()) // it has all that could be read
 		t.provider = sdk.NewTracerProvider(sdk.WithBatcher(t.exporter, batching...), sdk.WithResource(about), sdk.WithIDGenerator(ids{}))
-		t.tracer = t.provider.Tracer("github.com/writ-ledger/writ", api.WithInstrumentationVersion(t.config.Version))
+		t.tracer = t.provider.Tracer("github.com/writ-ledger/writ")
 	})
 	return t.tracer
 }

@@ -30,7 +30,7 @@ func open(t *testing.T, variables ...string) (*Tracer, *strings.Builder) {
 		t.Setenv("OTEL_"+name, text)
 	}
 	log := new(strings.Builder)
-	tracer, err := Open(Config{Getenv: os.Getenv, Logger: slog.New(slog.NewTextHandler(log, nil)), Version: "v1"})
+	tracer, err := Open(Config{Getenv: os.Getenv, Logger: slog.New(slog.NewTextHandler(log, nil)), Version: func() string { return "v1" }})
 	if err != nil {
 		t.Fatal(err)
 	}
