@@ -21,6 +21,18 @@ type callBody struct {
 	ActionContent string         `json:"action_content,omitempty" jsonschema:"Free text"`
 	OnEscalate    string         `json:"on_escalate,omitempty" jsonschema:"For a caller that cannot wait for an approver: ask, if it asks its own user, or fallback, if nobody can be asked"`
 	Metadata      map[string]any `json:"metadata,omitempty" jsonschema:"The tool's arguments are metadata.arguments if that is an object, and metadata otherwise"`
+
+	Operation   string `json:"operation,omitempty" jsonschema:"For charters: by default tool_call"`
+	Resource    string `json:"resource,omitempty" jsonschema:"For charters: by default the argument path or file_path"`
+	Model       string `json:"model,omitempty" jsonschema:"For charters: the model that proposes the call"`
+	TaskID      string `json:"task_id,omitempty" jsonschema:"For charters: the task whose certificate will name the call"`
+	BranchID    string `json:"branch_id,omitempty" jsonschema:"For charters: the actor, if the agent's actor_id_source is branch_id"`
+	ActorID     string `json:"actor_id,omitempty" jsonschema:"For charters: the actor, if that is session_actor_id"`
+	FlowID      string `json:"flow_id,omitempty" jsonschema:"For charters: the flow that the call is a step of"`
+	Tenant      string `json:"tenant,omitempty" jsonschema:"For charters: whom the agent works for"`
+	URL         string `json:"url,omitempty" jsonschema:"For charters: the URL that the tool would reach"`
+	MCPEndpoint string `json:"mcp_endpoint,omitempty" jsonschema:"For charters: the MCP server that has the tool"`
+	AdapterMode string `json:"adapter_mode,omitempty" jsonschema:"For charters: how an adapter is governed, such as boundary"`
 }
 
 func intercept(x *exchange) error {

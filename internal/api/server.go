@@ -15,6 +15,7 @@ import (
 
 	"github.com/writ-ledger/writ/events"
 	"github.com/writ-ledger/writ/internal/fault"
+	"github.com/writ-ledger/writ/internal/trace"
 	"github.com/writ-ledger/writ/internal/workspace"
 )
 
@@ -139,7 +140,7 @@ func (s *server) withhold(err error) error {
 }
 
 func (s *server) serve(r *route, w http.ResponseWriter, request *http.Request) {
-	x := &exchange{Request: request, server: s, w: w, ctx: request.Context(), caller: s.user}
+	x := &exchange{Request: request, server: s, w: w, ctx: trace.ParentIn(request.Header).Onto(request.Context()), caller: s.user}
 	started, statusOf, writeError := time.Now(), statusOf, writeError
 	if r.authzen {
 		statusOf, writeError = accessStatusOf, writeAccessError

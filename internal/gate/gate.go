@@ -89,6 +89,7 @@ type request struct {
 	load     *load  // that it counts against
 	writer   string // as it was known when the request came
 	errs     []error
+	after    [][]func() // by command; nil if none has any
 	done     chan struct{}
 }
 
@@ -124,14 +125,16 @@ func (g *Gate) submit(ctx context.Context, l *load, bytes int, commands ...Comma
 	if len(commands) == 0 {
 		return nil, nil
 	}
-	r := &request{ctx, commands, bytes, l, g.Writer(), make([]error, len(commands)), make(chan struct{})}
+	r := &request{ctx, commands, bytes, l, g.Writer(), make([]error, len(commands)), nil, make(chan struct{})}
 	if err := g.enqueue(r); err != nil {
 		return nil, err
 	}
 	select {
 	case <-r.done:
+		r.finish()
 		return r.errs, nil
 	case <-ctx.Done():
+		go r.finish()
 		return nil, ctx.Err()
 	}
 }

@@ -24,8 +24,9 @@ type Tx struct {
 
 	clock  events.Time
 	draft  *vault.Draft
-	bytes  int   // of the batch so far
-	failed error // the first Append of this run that failed
+	bytes  int      // of the batch so far
+	failed error    // the first Append of this run that failed
+	after  []func() // of this run
 
 	gate    *Gate
 	writer  string // that the running command's request found
@@ -99,12 +100,13 @@ func (g *Gate) execute(jobs []job) (*Tx, int) {
 		mark, sealed, bytes := g.state.Mark(), tx.draft.Len(), tx.bytes
 		_, _, last := tx.draft.Last()
 		tx.clock = events.TimeOf(g.Clock())
-		tx.Time, tx.failed, tx.writer = max(tx.clock, last), nil, j.writer
+		tx.Time, tx.failed, tx.after, tx.writer = max(tx.clock, last), nil, nil, j.writer
 
 		err := j.ctx.Err()
 		if err == nil {
 			err = g.run(j.commands[j.index], tx)
 		}
+		j.keep(tx.after)
 		if j.errs[j.index] = err; err == nil {
 			continue
 		}

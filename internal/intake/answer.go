@@ -16,6 +16,7 @@ import (
 	"github.com/writ-ledger/writ/internal/broker"
 	"github.com/writ-ledger/writ/internal/fault"
 	"github.com/writ-ledger/writ/internal/limit"
+	"github.com/writ-ledger/writ/internal/trace"
 	"github.com/writ-ledger/writ/internal/workspace"
 )
 
@@ -31,7 +32,7 @@ func (in *Intake) answer(m *message.Message) ([]*message.Message, error) {
 		if call, err := events.ParseCall(r.Value); err != nil {
 			dead = append(dead, deadLetter(*r, err))
 		} else {
-			deliveries, readable = append(deliveries, workspace.Delivery{Place: events.Place{Partition: r.Partition, Offset: r.Offset}, Call: call}), append(readable, r)
+			deliveries, readable = append(deliveries, workspace.Delivery{Place: events.Place{Partition: r.Partition, Offset: r.Offset}, Call: call, Parent: in.parentOf(r)}), append(readable, r)
 		}
 	}
 	if err := g.before.awaitDecided(ctx); err != nil {
@@ -69,6 +70,19 @@ func (in *Intake) answer(m *message.Message) ([]*message.Message, error) {
 	answers := message.NewMessage("", nil)
 	answers.SetContext(ctx)
 	return []*message.Message{answers}, g.before.awaitPublished(ctx)
+}
+
+// parentOf returns the span that a record's producer has named.
+func (in *Intake) parentOf(r *broker.Record) (p trace.Parent) {
+	for i := 0; in.Workspace.Tracer != nil && i < len(r.Headers); i++ {
+		switch h := r.Headers[i]; h.Key {
+		case "traceparent":
+			p.Traceparent = string(h.Value)
+		case "tracestate":
+			p.Tracestate = string(h.Value)
+		}
+	}
+	return p
 }
 
 func (in *Intake) take(ctx context.Context, deliveries []workspace.Delivery) ([]workspace.Outcome, error) {

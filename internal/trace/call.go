@@ -8,11 +8,11 @@ import (
 )
 
 // Decided tells of a decision that has evidence.
-func (t *Tracer) Decided(m Moment, call *events.Call, id string, verdict events.Verdict, findings []events.Finding, annex *events.Annex) {
+func (t *Tracer) Decided(m Moment, call *events.Call, id string, d *events.DecisionMade) {
 	if t == nil {
 		return
 	}
-	e, said := annex.Evidence, detail{"decision", verdict.String()}
+	e, said := d.Evidence, detail{"decision", d.Decision.String()}
 	n := t.root(m, id, stampsOf(call, id, e))
 	if call.SessionID != "" {
 		n = n.emit("governance.session", n.whole)
@@ -27,21 +27,21 @@ func (t *Tracer) Decided(m Moment, call *events.Call, id string, verdict events.
 	if bypassed := judged.items(e.Items, e.BreakGlass); !bypassed && e.BreakGlass != "" { // it needed the grant for its permission alone
 		judged.emit("gate.bypass", n.instant, detail{"grant_id", e.BreakGlass})
 	}
-	for _, f := range findings {
+	for _, f := range d.Findings {
 		if f.PolicyID == e.CharterID && f.Decision == events.Block {
 			judged.emit("charter.violation", n.instant, detail{"rule_id", f.RuleID}, detail{failure, "blocked"})
 		}
 	}
-	if annex.Approval != nil && annex.GoesAhead(verdict) {
-		for _, f := range annex.Approval.Waived {
+	if d.Approval != nil && d.WentAhead {
+		for _, f := range d.Approval.Waived {
 			if f.PolicyID == e.CharterID {
-				judged.emit("gate.justify", n.instant, detail{"constraint_id", f.RuleID}, detail{"escalation_id", annex.Approval.EscalationID})
+				judged.emit("gate.justify", n.instant, detail{"constraint_id", f.RuleID}, detail{"escalation_id", d.Approval.EscalationID})
 			}
 		}
 	}
 
 	n.emit("evidence.emit", n.sealing, typesOf(e.Items))
-	if annex.GoesAhead(verdict) {
+	if d.WentAhead {
 		n.emit("permit.issue", n.sealing, said)
 	}
 }

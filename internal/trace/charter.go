@@ -12,42 +12,6 @@ func (t *Tracer) Loaded(m Moment) {
 	}
 }
 
-func (t *Tracer) emergency(m Moment, grant, role string, e *events.Emergency) node {
-	return t.root(m, grant, map[string]string{"agent_id": e.AgentID, "role": role, "task_id": e.TaskID})
-}
-
-// Opened tells of a grant to an agent, which has that role.
-func (t *Tracer) Opened(m Moment, role string, e *events.BreakGlassOpened) {
-	if t != nil {
-		n, grant := t.emergency(m, e.GrantID, role, &e.Emergency), detail{"grant_id", e.GrantID}
-		n.emit("breakglass.open", n.whole, grant, detail{"approver_role", e.ApproverRole}).emit("permit.issue", n.sealing, grant)
-	}
-}
-
-// Closed tells of the end of a grant, or of a request that was not opened.
-func (t *Tracer) Closed(m Moment, role string, e *events.BreakGlassClosed, opened bool) {
-	if t == nil {
-		return
-	}
-	name := "breakglass.close"
-	if e.Expired {
-		name = "breakglass.expire"
-	}
-	n, grant := t.emergency(m, e.GrantID, role, &e.Emergency), detail{"grant_id", e.GrantID}
-	if n = n.emit(name, n.whole, grant); opened {
-		n.emit("permit.revoke", n.sealing, grant)
-	}
-}
-
-// Notified tells of the notices that a break-glass event has sealed. Webhooks deliver them later.
-func (t *Tracer) Notified(m Moment, role, grant, event string, e *events.Emergency) {
-	if t == nil || len(e.Notify) == 0 {
-		return
-	}
-	n := t.emergency(m, grant, role, e) // a target may be an address, so it is not named
-	n.emit("breakglass.notify", n.sealing, detail{"grant_id", grant}, detail{"event", event})
-}
-
 // Reviewed tells of a try to mint a task's certificate, which is nil if it was refused. gates are those on minting.
 func (t *Tracer) Reviewed(m Moment, task string, gates []events.Item, minted *events.CertificateMinted) {
 	if t == nil {

@@ -38,9 +38,9 @@ func open(t *testing.T, variables ...string) (*Tracer, *strings.Builder) {
 }
 
 var (
-	call, _ = events.ParseCall([]byte(`{"agent":"ada","tool":"read","session":"s1","model":"m1","tenant":"acme","url":"secret","resource":"secret","arguments":{"path":"secret"}}`))
-	annex   = &events.Annex{Evidence: &events.Evidence{CharterID: "c", Role: "reader", FlowID: "f1", Items: []events.Item{
-		{Type: events.GateResult, Gate: "verify_in_registry", Verdict: events.Pass, Why: "secret"}}}}
+	call, _  = events.ParseCall([]byte(`{"agent":"ada","tool":"read","session":"s1","model":"m1","tenant":"acme","url":"secret","resource":"secret","arguments":{"path":"secret"}}`))
+	decision = &events.DecisionMade{Decision: events.Allow, WentAhead: true, Annex: events.Annex{Evidence: &events.Evidence{CharterID: "c", Role: "reader", FlowID: "f1", Items: []events.Item{
+		{Type: events.GateResult, Gate: "verify_in_registry", Verdict: events.Pass, Why: "secret"}}}}}
 )
 
 func moment(parent Parent, spans ...string) Moment {
@@ -49,7 +49,7 @@ func moment(parent Parent, spans ...string) Moment {
 }
 
 func decide(t *Tracer, parent Parent, spans ...string) {
-	t.Decided(moment(parent, spans...), call, "D1", events.Allow, nil, annex)
+	t.Decided(moment(parent, spans...), call, "D1", decision)
 }
 
 func TestSettings(t *testing.T) {
@@ -85,7 +85,7 @@ func TestWithNoExporterThereIsNoTracerAndNoCost(t *testing.T) {
 	ctx, header, m := t.Context(), http.Header{}, moment(Parent{}, "governance.operation")
 	if n := testing.AllocsPerRun(100, func() {
 		ParentOf(ParentIn(header).Onto(ctx)).Send(header)
-		tracer.Decided(m, call, "D1", events.Allow, nil, annex)
+		tracer.Decided(m, call, "D1", decision)
 		tracer.Close()
 	}); n != 0 {
 		t.Errorf("a call allocates %v times", n)
@@ -132,7 +132,7 @@ func TestWithoutAParentACallAndItsOutcomeShareATrace(t *testing.T) {
 	tracer, _ := open(t, "EXPORTER_OTLP_ENDPOINT="+r.URL)
 	decide(tracer, Parent{Traceparent: "00-rubbish"}, "permit.issue")
 	for _, id := range []string{"D1", "D2"} {
-		tracer.Concluded(moment(Parent{}, "permit.consume"), call, &events.OutcomeRecorded{DecisionID: id, Evidence: annex.Evidence})
+		tracer.Concluded(moment(Parent{}, "permit.consume"), call, &events.OutcomeRecorded{DecisionID: id, Evidence: decision.Evidence})
 	}
 	tracer.Close()
 	if s := r.Take(); len(s) != 3 || string(s[0].TraceId) != string(s[1].TraceId) || string(s[0].TraceId) == string(s[2].TraceId) || s[0].Resource["service.name"] != "writ" {

@@ -12,6 +12,7 @@ import (
 	"github.com/writ-ledger/writ/internal/gate"
 	"github.com/writ-ledger/writ/internal/limit"
 	"github.com/writ-ledger/writ/internal/source"
+	"github.com/writ-ledger/writ/internal/trace"
 )
 
 // An ApplyRequest brings a workspace into line with a folder.
@@ -135,6 +136,7 @@ func (p *preview) abridge() {
 // Apply seals a folder's tools, departments, policies and retirements in one command, so that no call
 // is decided between them and a failure leaves none.
 func (w *Workspace) Apply(ctx context.Context, c *Caller, r ApplyRequest) (*Application, error) {
+	spans := w.watch(trace.ParentOf(ctx))
 	p, footing, err := w.prepare(ctx, c, &r)
 	if err != nil {
 		return nil, err
@@ -151,7 +153,9 @@ func (w *Workspace) Apply(ctx context.Context, c *Caller, r ApplyRequest) (*Appl
 		if p.footing(tx.State.Registry(), tx.State.Policies(), agents) != footing {
 			return struct{}{}, errFolderStale
 		}
-		return struct{}{}, p.seal(tx, c, r.Note)
+		err := p.seal(tx, c, r.Note)
+		spans.ratified(tx, p.previews...)
+		return struct{}{}, err
 	}); err != nil {
 		return nil, err
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/writ-ledger/writ/internal/gate"
 	"github.com/writ-ledger/writ/internal/limit"
 	"github.com/writ-ledger/writ/internal/state"
+	"github.com/writ-ledger/writ/internal/trace"
 	"github.com/writ-ledger/writ/internal/value"
 )
 
@@ -76,9 +77,9 @@ func emergencyOf(s *state.State, g *events.Emergency, event, reason, by string) 
 }
 
 // sealExpiries gives each grant that has run out its last event.
-func sealExpiries(tx *gate.Tx) error {
+func (w *Workspace) sealExpiries(tx *gate.Tx) error {
 	for _, g := range tx.State.Overdue(tx.Time) {
-		if _, err := tx.Append(&events.BreakGlassClosed{GrantID: g.ID, Emergency: emergencyOf(tx.State, &g.Emergency, "expire", "", ""), Expired: true}); err != nil {
+		if err := w.watch(trace.Parent{}).appendBreakGlass(tx, g, &events.BreakGlassClosed{GrantID: g.ID, Emergency: emergencyOf(tx.State, &g.Emergency, "expire", "", ""), Expired: true}); err != nil {
 			return err
 		}
 	}
@@ -86,12 +87,12 @@ func sealExpiries(tx *gate.Tx) error {
 }
 
 // ExpireGrants is for a server to call now and then. Without one, the next call seals an expiry.
-func (w *Workspace) ExpireGrants(ctx context.Context) error { return w.gate.Do(ctx, sealExpiries) }
+func (w *Workspace) ExpireGrants(ctx context.Context) error { return w.gate.Do(ctx, w.sealExpiries) }
 
 // afterExpiries is run for a command on the grants that have not expired.
 func afterExpiries[T any](ctx context.Context, w *Workspace, c *Caller, command func(*gate.Tx) (T, error)) (T, error) {
 	return run(ctx, w, c, func(tx *gate.Tx) (result T, err error) {
-		if err := sealExpiries(tx); err != nil {
+		if err := w.sealExpiries(tx); err != nil {
 			return result, err
 		}
 		return command(tx)
@@ -103,6 +104,7 @@ func (w *Workspace) RequestBreakGlass(ctx context.Context, c *Caller, r BreakGla
 	if err := cmp.Or(limit.CheckName("agent_id", r.AgentID), limit.CheckName("task_id", r.TaskID), r.check(), c.mayActAs(r.AgentID)); err != nil {
 		return nil, err
 	}
+	spans := w.watch(trace.ParentOf(ctx))
 	return afterExpiries(ctx, w, c, func(tx *gate.Tx) (*Grant, error) {
 		p := tx.State.Set().Charter(r.AgentID)
 		if p == nil {
@@ -118,7 +120,7 @@ func (w *Workspace) RequestBreakGlass(ctx context.Context, c *Caller, r BreakGla
 				return nil, err
 			}
 			asked := emergencyOf(tx.State, &events.Emergency{CharterID: p.ID(), AgentID: r.AgentID, TaskID: r.TaskID}, "request", r.Reason, c.By)
-			if _, err := tx.Append(&events.BreakGlassRequested{Emergency: asked, Role: p.Role(r.AgentID)}); err != nil {
+			if err := spans.appendBreakGlass(tx, nil, &events.BreakGlassRequested{Emergency: asked, Role: p.Role(r.AgentID)}); err != nil {
 				return nil, err
 			}
 		}
@@ -141,6 +143,7 @@ func (w *Workspace) changeGrant(ctx context.Context, c *Caller, id string, p *Pl
 
 // OpenBreakGlass attests a request. A key must hold the charter's approver role, and not be the one that asked.
 func (w *Workspace) OpenBreakGlass(ctx context.Context, c *Caller, id string, p Plea) (*Grant, error) {
+	spans := w.watch(trace.ParentOf(ctx))
 	return w.changeGrant(ctx, c, id, &p, func(tx *gate.Tx, g *state.Grant) (*Grant, error) {
 		terms := termsOf(tx.State, &g.Emergency)
 		switch {
@@ -155,7 +158,7 @@ func (w *Workspace) OpenBreakGlass(ctx context.Context, c *Caller, id string, p 
 		case p.Reason == "" && terms.RequiresReason:
 			return nil, fault.Malformed.Errorf("the charter requires a reason")
 		}
-		if _, err := tx.Append(&events.BreakGlassOpened{
+		if err := spans.appendBreakGlass(tx, g, &events.BreakGlassOpened{
 			GrantID: g.ID, Emergency: emergencyOf(tx.State, &g.Emergency, "open", p.Reason, c.By),
 			Approver: c.Name, ApproverRole: terms.ApproverRole, Tools: terms.Tools, Seconds: int64(terms.Lasts.Seconds()),
 		}); err != nil {
@@ -167,13 +170,14 @@ func (w *Workspace) OpenBreakGlass(ctx context.Context, c *Caller, id string, p 
 
 // CloseBreakGlass ends a grant early, or turns a request down.
 func (w *Workspace) CloseBreakGlass(ctx context.Context, c *Caller, id string, p Plea) (*Grant, error) {
+	spans := w.watch(trace.ParentOf(ctx))
 	return w.changeGrant(ctx, c, id, &p, func(tx *gate.Tx, g *state.Grant) (*Grant, error) {
 		if !c.oversees(tx.State, g) {
 			return nil, fault.Forbidden.Errorf("an agent's key closes only its own break-glass")
 		}
 		shown := grantOf(tx.State, g)
 		shown.Status, shown.ExpiresAt = "closed", tx.Time
-		_, err := tx.Append(&events.BreakGlassClosed{GrantID: g.ID, Emergency: emergencyOf(tx.State, &g.Emergency, "close", p.Reason, c.By)})
+		err := spans.appendBreakGlass(tx, g, &events.BreakGlassClosed{GrantID: g.ID, Emergency: emergencyOf(tx.State, &g.Emergency, "close", p.Reason, c.By)})
 		return shown, err
 	})
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/writ-ledger/writ/internal/fault"
 	"github.com/writ-ledger/writ/internal/gate"
 	"github.com/writ-ledger/writ/internal/limit"
+	"github.com/writ-ledger/writ/internal/trace"
 	"github.com/writ-ledger/writ/internal/value"
 	"github.com/writ-ledger/writ/vault"
 )
@@ -87,6 +88,7 @@ func (w *Workspace) Mint(ctx context.Context, c *Caller, r MintRequest) (*Minted
 	} else if r.Reason != "" && c.Role == Agent {
 		return nil, fault.Forbidden.Errorf("only a person's key can justify a soft constraint that has failed")
 	}
+	spans := w.watch(trace.ParentOf(ctx))
 	for tries := 0; ; tries++ {
 		t, err := run(ctx, w, c, func(tx *gate.Tx) (task, error) { return r.find(tx, c) })
 		if err != nil {
@@ -98,8 +100,9 @@ func (w *Workspace) Mint(ctx context.Context, c *Caller, r MintRequest) (*Minted
 		} else if d.current != nil {
 			return &Minted{d.current.ID, d.TaskID, d.CharterID, len(d.Calls), d.Degraded, false}, nil
 		}
-		minted, err := afterExpiries(ctx, w, c, func(tx *gate.Tx) (*Minted, error) { return d.seal(tx, c, t.seqs, r.Reason) })
+		minted, err := afterExpiries(ctx, w, c, func(tx *gate.Tx) (*Minted, error) { return d.seal(tx, c, t.seqs, r.Reason, spans) })
 		if minted != nil || err != nil {
+			spans.refused(t.charter, d, err)
 			return minted, err
 		} else if tries == mintMaxTries {
 			return nil, fault.Conflict.Errorf("the task %s is still at work: mint its certificate once it has ended", value.Quote(r.TaskID))
@@ -112,7 +115,7 @@ func (w *Workspace) Mint(ctx context.Context, c *Caller, r MintRequest) (*Minted
 const mintMaxTries = 3
 
 // seal returns nothing if the task has grown since the dossier was gathered, or history has yet to be read.
-func (d *dossier) seal(tx *gate.Tx, c *Caller, seqs []int64, reason string) (*Minted, error) {
+func (d *dossier) seal(tx *gate.Tx, c *Caller, seqs []int64, reason string, spans *watch) (*Minted, error) {
 	gates, ready, err := tx.State.Finish(d.review, tx.Time)
 	if err != nil || !ready || !slices.Equal(seqs, tx.State.Task(d.CharterID, d.TaskID, tx.Time)) {
 		return nil, err
@@ -134,11 +137,13 @@ func (d *dossier) seal(tx *gate.Tx, c *Caller, seqs []int64, reason string) (*Mi
 	if err != nil {
 		return nil, err
 	}
+	spans.minted(tx, &certificate)
 	return &Minted{sealed.ID, d.TaskID, d.CharterID, len(d.Calls), d.Degraded, true}, nil
 }
 
 // Certificate proves one.
 func (w *Workspace) Certificate(ctx context.Context, c *Caller, id string) (*vault.Certificate, error) {
+	spans := w.watch(trace.ParentOf(ctx))
 	head, store, err := w.projected(ctx, c)
 	if err != nil {
 		return nil, err
@@ -156,7 +161,7 @@ func (w *Workspace) Certificate(ctx context.Context, c *Caller, id string) (*vau
 		return nil, missing
 	}
 	proof, err := w.Signer.Prove(head, &found[0], store.Tree(ctx))
-	if err != nil {
+	if spans.proved(ctx, w, c, &found[0], err == nil); err != nil {
 		return nil, fault.Unavailable.Errorf("the projection does not agree with the ledger on event %d: run `writ project --rebuild`", seq)
 	}
 	return vault.NewCertificate(&found[0], proof)

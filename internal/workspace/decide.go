@@ -11,6 +11,7 @@ import (
 	"github.com/writ-ledger/writ/internal/fault"
 	"github.com/writ-ledger/writ/internal/gate"
 	"github.com/writ-ledger/writ/internal/state"
+	"github.com/writ-ledger/writ/internal/trace"
 	"github.com/writ-ledger/writ/internal/value"
 )
 
@@ -44,6 +45,7 @@ type turn struct {
 	call  *events.Call
 	input evaluator.Input
 	place *events.Place // of a call from the intake
+	spans *watch
 
 	// The last run of its command sets one of these.
 	answer  Answer
@@ -61,12 +63,12 @@ func (w *Workspace) Decide(ctx context.Context, c *Caller, calls ...*events.Call
 		_, err := w.head(ctx, c) // the key must stand all the same
 		return nil, err
 	}
-	turns, set := make([]turn, len(calls)), w.hint()
+	turns, set, spans := make([]turn, len(calls)), w.hint(), w.watch(trace.ParentOf(ctx))
 	for i, call := range calls {
 		if err := c.mayActAs(call.AgentID); err != nil {
 			return nil, err
 		}
-		turns[i] = turn{call: call, input: set.Prepare(call)}
+		turns[i] = turn{call: call, input: set.Prepare(call), spans: spans}
 	}
 	outcomes := w.decideAll(ctx, c, turns)
 	for i := range outcomes {
@@ -170,7 +172,7 @@ func (w *Workspace) decide(tx *gate.Tx, c *Caller, t *turn) error {
 			return err
 		}
 	}
-	if err := cmp.Or(tx.State.RoomForTask(&d, tx.Time), sealExpiries(tx)); err != nil {
+	if err := cmp.Or(tx.State.RoomForTask(&d, tx.Time), w.sealExpiries(tx)); err != nil {
 		return err
 	}
 	tx.Claim()
@@ -183,6 +185,7 @@ func (w *Workspace) decide(tx *gate.Tx, c *Caller, t *turn) error {
 	sealed, err := tx.Append(&d)
 	if err == nil {
 		t.answer = answerOf(t.call, sealed, &d)
+		t.spans.decided(tx, t.call, sealed, &d)
 	}
 	return err
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/writ-ledger/writ/internal/fault"
 	"github.com/writ-ledger/writ/internal/gate"
 	"github.com/writ-ledger/writ/internal/state"
+	"github.com/writ-ledger/writ/internal/trace"
 )
 
 // Producer is whoever the broker's ACLs let publish to a topic.
@@ -16,7 +17,8 @@ func Producer(topic string) *Caller { return &Caller{By: "kafka:" + topic, Role:
 // A Delivery is a call that was read from the intake's topic.
 type Delivery struct {
 	events.Place
-	Call *events.Call
+	Call   *events.Call
+	Parent trace.Parent
 }
 
 // ErrAnswered is the outcome of a record whose answer is known to have been published.
@@ -28,7 +30,7 @@ func (w *Workspace) Take(ctx context.Context, c *Caller, deliveries []Delivery) 
 	turns, set := make([]turn, len(deliveries)), w.hint()
 	for i := range deliveries {
 		d := &deliveries[i]
-		turns[i] = turn{call: d.Call, input: set.Prepare(d.Call), place: &d.Place}
+		turns[i] = turn{call: d.Call, input: set.Prepare(d.Call), place: &d.Place, spans: w.watch(d.Parent)}
 	}
 	outcomes := w.decideAll(ctx, c, turns)
 	for _, o := range outcomes {

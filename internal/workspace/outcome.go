@@ -11,6 +11,7 @@ import (
 	"github.com/writ-ledger/writ/internal/gate"
 	"github.com/writ-ledger/writ/internal/lazy"
 	"github.com/writ-ledger/writ/internal/limit"
+	"github.com/writ-ledger/writ/internal/trace"
 	"github.com/writ-ledger/writ/internal/value"
 )
 
@@ -60,7 +61,7 @@ func (w *Workspace) Report(ctx context.Context, c *Caller, id string, r Report) 
 	if err := r.check(); err != nil {
 		return nil, err
 	}
-	id = strings.ToUpper(strings.TrimSpace(id))
+	id, spans := strings.ToUpper(strings.TrimSpace(id)), w.watch(trace.ParentOf(ctx))
 	call, wentAhead, err := w.decision(ctx, c, id)
 	switch {
 	case err != nil:
@@ -91,6 +92,7 @@ func (w *Workspace) Report(ctx context.Context, c *Caller, id string, r Report) 
 			}
 		}
 		_, err := tx.Append(&event)
+		spans.concluded(tx, call.call, &event)
 		return &Reported{id, true}, err
 	}
 	for fills := 0; ; fills++ {

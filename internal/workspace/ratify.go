@@ -19,6 +19,7 @@ import (
 	"github.com/writ-ledger/writ/internal/limit"
 	"github.com/writ-ledger/writ/internal/source"
 	"github.com/writ-ledger/writ/internal/state"
+	"github.com/writ-ledger/writ/internal/trace"
 	"github.com/writ-ledger/writ/internal/value"
 )
 
@@ -200,6 +201,7 @@ func (w *Workspace) assess(ctx context.Context, o *outlook, p *preview) error {
 // Ratify seals a draft with its difference from the active version and its impact. Given the token
 // of a preview, it seals exactly what that showed. It refuses if the active version has changed.
 func (w *Workspace) Ratify(ctx context.Context, c *Caller, d Draft, token string) (*Ratification, error) {
+	spans := w.watch(trace.ParentOf(ctx))
 	p, err := w.preview(ctx, c, d, token)
 	if err != nil {
 		return nil, err
@@ -218,6 +220,7 @@ func (w *Workspace) Ratify(ctx context.Context, c *Caller, d Draft, token string
 		if err := clash(tx.State.Policies()); err != nil {
 			return false, err
 		}
+		spans.ratified(tx, p)
 		return tx.State.Policy(p.PolicyID, p.Shadow).Paused, nil
 	})
 	if err != nil {

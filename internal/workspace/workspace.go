@@ -21,6 +21,7 @@ import (
 	"github.com/writ-ledger/writ/events"
 	"github.com/writ-ledger/writ/internal/fault"
 	"github.com/writ-ledger/writ/internal/gate"
+	"github.com/writ-ledger/writ/internal/trace"
 	"github.com/writ-ledger/writ/ledger"
 	"github.com/writ-ledger/writ/projector"
 	"github.com/writ-ledger/writ/vault"
@@ -35,6 +36,7 @@ type Config struct {
 	OpenStore func(context.Context) (projector.Store, error)
 	Clock     func() time.Time
 	Logger    *slog.Logger
+	Tracer    *trace.Tracer // nil for none
 
 	// Address is where other nodes can have this one decide a call, or empty.
 	Address string
