@@ -107,10 +107,10 @@ func (r *Receiver) Take() (spans []Span) {
 	return spans
 }
 
-// Await takes spans until one has that name.
+// Await takes spans until one has that name or, given none, until there are some.
 func (r *Receiver) Await(t testing.TB, name string) (spans []Span) {
 	t.Helper()
-	for until := time.Now().Add(30 * time.Second); !slices.Contains(Names(spans), name); spans = append(spans, r.Take()...) {
+	for until := time.Now().Add(30 * time.Second); len(spans) == 0 || name != "" && !slices.Contains(Names(spans), name); spans = append(spans, r.Take()...) {
 		if time.Now().After(until) {
 			t.Fatalf("there is no %s among %s", name, Names(spans))
 		}
