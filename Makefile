@@ -7,8 +7,9 @@ PYTHON_SDK := $(BIN)/python-sdk
 
 .PHONY: build test test-python test-stack test-mcp race tutorial lint bench bench-check
 
+# The tag leaves out gRPC's debug pages, whose templates keep the linker from dropping unused methods.
 build:
-	CGO_ENABLED=0 go build -trimpath -o $(BIN)/writ ./cmd/writ
+	CGO_ENABLED=0 go build -tags grpcnotrace -trimpath -o $(BIN)/writ ./cmd/writ
 
 test:
 	go test ./...
