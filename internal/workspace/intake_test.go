@@ -17,7 +17,7 @@ var producer = Producer("writ.actions.shop")
 func (p *process) take(partition int, from int, requestIDs ...string) []Outcome {
 	var deliveries []Delivery
 	for i, id := range requestIDs {
-		deliveries = append(deliveries, Delivery{events.Place{Partition: partition, Offset: int64(from + i)}, refund("till", id, 1)})
+		deliveries = append(deliveries, Delivery{Place: events.Place{Partition: partition, Offset: int64(from + i)}, Call: refund("till", id, 1)})
 	}
 	return must(p.Take(p.ctx, producer, deliveries))
 }
