@@ -114,10 +114,7 @@ func TestWhatSealsNothingUnderACharterHasNoSpan(t *testing.T) {
 	r.writ(0, "", "backtest", r.charter("r1", "r2"))
 	r.writ(0, `{"time":"2026-01-01",`+callOf("Read", "/secret/c", "")[1:], "import", "-")
 	r.field(r.decide(`{"agent":"stranger","tool":"Read"}`), "decision_id")
-	snapshots, _ := filepath.Glob(filepath.Join(r.env["WRIT_DATA"], "*", "*", "snapshot*"))
-	for _, path := range snapshots {
-		r.must(os.RemoveAll(path))
-	}
+	r.must(os.RemoveAll(filepath.Join(r.env["WRIT_DATA"], "workspaces/default/cache"))) // so the ledger is folded again
 	r.writ(0, "", "policies")
 	r.expect("")
 }

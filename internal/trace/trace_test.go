@@ -140,6 +140,25 @@ func TestWithoutAParentACallAndItsOutcomeShareATrace(t *testing.T) {
 	}
 }
 
+func TestRarerMoments(t *testing.T) {
+	r := tracetest.Start(t)
+	tracer, _ := open(t, "EXPORTER_OTLP_ENDPOINT="+r.URL)
+	m := moment(Parent{}, "gate.bypass", "gate.justify", "charter.violation", "permit.revoke", "breakglass.notify")
+	failed := []events.Item{{Type: events.GateResult, Verdict: events.Fail, Enforcement: "soft"}, {Type: events.GateResult, Verdict: events.Fail, Enforcement: "hard"}}
+	byAMandate := &events.DecisionMade{Annex: events.Annex{Evidence: &events.Evidence{CharterID: "c", BreakGlass: "G1"}}}
+	byAMandate.Findings = []events.Finding{{PolicyID: "mandate", Decision: events.Block}}
+
+	tracer.Decided(m, call, "D1", byAMandate)
+	tracer.Reviewed(m, "t1", failed[:1], nil)
+	tracer.Reviewed(m, "t1", failed[:1], &events.CertificateMinted{Justification: "Fine."})
+	tracer.Closed(m, "reader", &events.BreakGlassClosed{GrantID: "G2"}, false)
+	tracer.Concluded(m, call, &events.OutcomeRecorded{Evidence: &events.Evidence{Items: failed}})
+	tracer.Close()
+	if got := fmt.Sprint(tracetest.Names(r.Take())); got != "[gate.bypass gate.justify charter.violation]" {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestTheSamplerHasItsSay(t *testing.T) {
 	r := tracetest.Start(t)
 	for sampler, parent := range map[string]string{"always_off": tracetest.Traceparent, "parentbased_always_on": strings.TrimSuffix(tracetest.Traceparent, "1") + "0"} {
