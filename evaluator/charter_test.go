@@ -63,7 +63,8 @@ func (d *desk) act(t *testing.T, agent, tool, members, want string) events.Decis
 }
 
 func TestWhatAnAgentIsAllowedAlwaysHolds(t *testing.T) {
-	d := newDesk(compile(t, team{allow: anyCalls + `{rule_id: hand, scope: global, action: delegate, because: b}`}.String()))
+	d := newDesk(compile(t, team{allow: anyCalls + `{rule_id: hand, scope: global, action: delegate, because: b},
+ {rule_id: post, scope: global, action: delegate, tools: [mail], because: b}`}.String()))
 	d.act(t, "ann", "pay", ``, "allow")
 	d.act(t, "Ann", "anything", ``, "allow")
 	d.act(t, "ann", "Pay", ``, "block charter/allowed_tools")
@@ -71,9 +72,13 @@ func TestWhatAnAgentIsAllowedAlwaysHolds(t *testing.T) {
 	d.act(t, "ann", "pay", `"model":"M"`, "block charter/model")
 	d.act(t, "bob", "delegate", `"operation":"delegate"`, "block charter/allowed_operations")
 	d.act(t, "ann", "assign", `"operation":"assign"`, "block charter/allowed_operations charter/default_deny")
-	d.act(t, "ann", "PAY", `"operation":"delegate"`, "block charter/allowed_tools")
+	d.act(t, "ann", "wipe", `"operation":"delegate"`, "block charter/allowed_tools charter/default_deny")
+	d.act(t, "ann", "pay", `"operation":"delegate"`, "block charter/default_deny")
+	d.act(t, "ann", "mail", `"operation":"delegate"`, "allow")
 	d.act(t, "ann", "wipe", `"operation":"evidence_emit"`, "block charter/allowed_operations")
-	d.act(t, "ann", "certificate_mint", `"operation":"certificate_mint"`, "allow")
+	if e := d.act(t, "ann", "certificate_mint", `"operation":"certificate_mint","task_id":"t"`, "allow").Evidence; e.TaskID != "" {
+		t.Error("a question about minting counts as work on the task")
+	}
 	for to, want := range map[string]string{"bob": "bob", "judge": "judge", "a secret": ""} {
 		e := d.act(t, "ann", "delegate", `"operation":"delegate","task_id":"t","arguments":{"to":"`+to+`"}`, "allow").Evidence
 		if got := e.Items[0]; got.Type != events.Delegation || got.From != "ann" || got.To != want || got.TaskID != "t" || e.Permission != "hand" {
@@ -163,6 +168,24 @@ func TestAPathIsCleanedAndMustBeCertain(t *testing.T) {
 		`"metadata":{"cwd":"/w","path":"a"}`, `"metadata":{"cwd":"/w","arguments":{"path":"../a"}}`, `"metadata":{"cwd":"/w","arguments":{"path":"~/a"}}`,
 	} {
 		d.act(t, "ann", "pay", members, "block in")
+	}
+}
+
+func TestADenyOnAFolderHasNoWayRound(t *testing.T) {
+	d := newDesk(compile(t, team{allow: anyCalls, deny: `{rule_id: no, scope: resource, action: tool_call, resources: [/w/keys/], because: b}`}.String()))
+	for _, members := range []string{`"resource":"keys/a"`, `"resource":"x/../keys/a"`, `"resource":"/w/a","arguments":{"path":"/w/keys/a"}`, `"resource":"/w/keys"`, ``} {
+		d.act(t, "ann", "pay", members, "block no")
+	}
+	d.act(t, "ann", "pay", `"resource":"https://a.example/w/keys/"`, "allow")
+	d.act(t, "ann", "pay", `"resource":"/w/keys-public"`, "allow")
+}
+
+func TestASchemaThatWouldTakeTooLongFailsItsGate(t *testing.T) {
+	const choice = `{properties: {of: {$ref: "#/$defs/e"}, op: {const: %s}}}`
+	schema := fmt.Sprintf(`{$ref: "#/$defs/e", $defs: {e: {oneOf: [`+choice+`, `+choice+`, `+choice+`]}}}`, "a", "b", "c")
+	d := newDesk(compileWith(t, registry(t, schema), team{allow: anyCalls, constraints: gate("valid", "gate_id: validate_adapter_input", "hard", onCalls)}.String()))
+	for depth, want := range map[int]string{4: "allow", 40: "block valid"} {
+		d.act(t, "ann", "pay", `"arguments":`+strings.Repeat(`{"op":"a","of":`, depth)+`{"op":"b"}`+strings.Repeat("}", depth), want)
 	}
 }
 

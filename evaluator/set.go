@@ -195,8 +195,9 @@ func (s *Set) prepare(call *events.Call, quick *value.Scanner) Input {
 		case in.unreadable:
 			h.failed, h.reason = true, "the call's arguments cannot be read"
 		case h.Must != nil:
-			v, fails := &in.views.list[h.covenant], false
-			if fails, h.unknown = h.Must.Fails(v.Families, v); !fails {
+			v := &in.views.list[h.covenant]
+			fails, unknown := h.Must.Fails(v.Families, v)
+			if h.unknown = unknown; !fails {
 				continue
 			}
 		case h.Limit != nil:

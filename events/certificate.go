@@ -35,18 +35,20 @@ type CertifiedGrant struct {
 
 // A CertifiedCall is a decision and its outcome.
 type CertifiedCall struct {
-	Decision   Ref      `json:"decision"`
-	Outcome    *Ref     `json:"outcome,omitzero"`
-	AgentID    string   `json:"agent_id"`
-	Role       string   `json:"role"`
-	Actor      string   `json:"actor,omitempty"`
-	ActionType string   `json:"action_type"`
-	Status     string   `json:"status,omitempty"`
-	Evidence   []string `json:"evidence"`               // the types that the two hold
-	Failed     []string `json:"failed,omitempty"`       // constraints that failed, and did not stop it
-	ApprovedBy string   `json:"approved_by,omitempty"`  // who let it go ahead after an escalation
-	BreakGlass string   `json:"break_glass,omitempty"`  // the grant that it needed
-	Boundary   bool     `json:"boundary_only,omitzero"` // it ran an adapter, of whose inner tools nothing is claimed
+	Decision    Ref      `json:"decision"`
+	Outcome     *Ref     `json:"outcome,omitzero"`
+	AgentID     string   `json:"agent_id"`
+	Role        string   `json:"role"`
+	Actor       string   `json:"actor,omitempty"`
+	ActionType  string   `json:"action_type"`
+	Status      string   `json:"status,omitempty"`
+	Evidence    []string `json:"evidence"`               // the types that the two hold
+	Failed      []string `json:"failed,omitempty"`       // constraints that failed, and did not stop it
+	ApprovedBy  string   `json:"approved_by,omitempty"`  // who let it go ahead after an escalation
+	HandedOver  bool     `json:"handed_over,omitzero"`   // it was escalated to its caller's own user, whose answer Writ does not hear
+	CharterHash string   `json:"charter_hash,omitempty"` // of the version that judged it, if that is not the certificate's
+	BreakGlass  string   `json:"break_glass,omitempty"`  // the grant that it needed
+	Boundary    bool     `json:"boundary_only,omitzero"` // it ran an adapter, of whose inner tools nothing is claimed
 }
 
 // EventType implements Body.

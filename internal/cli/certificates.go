@@ -69,10 +69,13 @@ func (a *app) showCertificate(c *vault.Certificate) {
 	calls, notes := newTable("DECISION", "ROLE", "ACTOR", "ACTION", "OUTCOME", "EVIDENCE", "REMARKS"), []string(nil)
 	for _, call := range c.Calls {
 		var remarks []string
-		for _, remark := range [][2]string{{"failed ", strings.Join(call.Failed, " and ")}, {"approved by ", call.ApprovedBy}, {"under break-glass ", call.BreakGlass}} {
+		for _, remark := range [][2]string{{"failed ", strings.Join(call.Failed, " and ")}, {"approved by ", call.ApprovedBy}, {"under break-glass ", call.BreakGlass}, {"judged by the version ", call.CharterHash}} {
 			if remark[1] != "" {
 				remarks = append(remarks, remark[0]+remark[1])
 			}
+		}
+		if call.HandedOver {
+			remarks = append(remarks, "left to its caller's user")
 		}
 		calls.add(call.Decision.ID, call.Role, call.Actor, call.ActionType, call.Status, strings.Join(call.Evidence, ", "), strings.Join(remarks, "; "))
 		if call.Boundary {

@@ -133,8 +133,9 @@ func (t *Table[V]) sweep(s *shard[V], dead func(V) bool) {
 	s.kept = len(s.entries)
 }
 
-// Sweep, like Save, takes nil for a table whose entries never die. It drops the dead entries of the shards that have grown by a quarter, which keeps the cost for
-// each Put small and the table within a quarter of the most that was ever alive.
+// Sweep drops the dead entries of the shards that have grown by a quarter, which keeps the cost for
+// each Put small and the table within a quarter of the most that was ever alive. Like Save, it
+// takes nil if no entry ever dies.
 func (t *Table[V]) Sweep(dead func(V) bool) {
 	for _, s := range t.grown {
 		t.sweep(s, dead)

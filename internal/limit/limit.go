@@ -88,6 +88,8 @@ const (
 	TasksMaxCount       = 1_000_000
 	TasksMaxBytes       = 256 * MiB
 	CertificateMaxBytes = 32 * MiB // it has its line twice, once as a string
+	AgentMaxGrants      = 20       // requests and grants of one agent
+	ValidationMaxSteps  = 200_000  // of holding a schema against one call's arguments
 	AuditMaxCalls       = 10_000
 	OutcomeMaxTools     = 100
 )

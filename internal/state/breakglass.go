@@ -48,9 +48,15 @@ func (s *State) Overdue(now events.Time) []*Grant {
 }
 
 // RoomForGrant refuses a request past the limit.
-func (s *State) RoomForGrant() error {
-	if len(s.grants) >= limit.BreakGlassMaxCount {
-		return fault.AtCapacity.Errorf("the workspace has reached the limit of %d requests for break-glass that have not ended", limit.BreakGlassMaxCount)
+func (s *State) RoomForGrant(agent string) error {
+	own := 0
+	for _, g := range s.grants {
+		if g.AgentID == agent {
+			own++
+		}
+	}
+	if len(s.grants) >= limit.BreakGlassMaxCount || own >= limit.AgentMaxGrants {
+		return fault.AtCapacity.Errorf("no more break-glass can be asked for until some has ended: the limit is %d, and %d for one agent", limit.BreakGlassMaxCount, limit.AgentMaxGrants)
 	}
 	return nil
 }

@@ -116,7 +116,7 @@ func (w *Workspace) RequestBreakGlass(ctx context.Context, c *Caller, r BreakGla
 		case terms.ApproverRole == p.Role(r.AgentID):
 			return nil, fault.Forbidden.Errorf("the role %s attests break-glass, and so cannot ask for it", value.Quote(terms.ApproverRole))
 		case tx.State.GrantFor(r.AgentID, r.TaskID) == nil:
-			if err := tx.State.RoomForGrant(); err != nil {
+			if err := tx.State.RoomForGrant(r.AgentID); err != nil {
 				return nil, err
 			}
 			asked := emergencyOf(tx.State, &events.Emergency{CharterID: p.ID(), AgentID: r.AgentID, TaskID: r.TaskID}, "request", r.Reason, c.By)

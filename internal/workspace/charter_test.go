@@ -14,6 +14,7 @@ import (
 	"github.com/writ-ledger/writ/evaluator"
 	"github.com/writ-ledger/writ/events"
 	"github.com/writ-ledger/writ/internal/fault"
+	"github.com/writ-ledger/writ/internal/limit"
 	"github.com/writ-ledger/writ/vault"
 )
 
@@ -107,6 +108,32 @@ func TestACertificateWaitsForAllOfItsEvidence(t *testing.T) {
 	refused(t, "a hard post hook", errOf(p.Mint(p.ctx, owner, MintRequest{TaskID: "t", Plea: Plea{"Done by hand."}})), fault.Conflict)
 }
 
+func TestAnOutcomeThatNoCharterJudgedIsNoEvidence(t *testing.T) {
+	p := newSite(t).start()
+	p.adopt("release")
+	p.work("lead", "delegate", "l", "t", "")
+	pushed := p.work("coder", "push_change", "x", "t", "")
+	must(p.Retire(p.ctx, owner, "release", Which{}))
+	must(p.Report(p.ctx, owner, pushed.DecisionID, Report{Status: "error"}))
+	p.adopt("release")
+	p.lacks("t", "were not judged")
+}
+
+func TestOneKeyNeitherUsesItsOwnGrantNorCrowdsOutOthers(t *testing.T) {
+	p := newSite(t).start()
+	p.adopt("release")
+	ask := func(agent string, task int) (*Grant, error) {
+		return p.RequestBreakGlass(p.ctx, owner, BreakGlassRequest{AgentID: agent, TaskID: fmt.Sprint(task)})
+	}
+	for task := range limit.AgentMaxGrants {
+		must(ask("checker", task))
+	}
+	refused(t, "one more", errOf(ask("checker", -1)), fault.AtCapacity)
+	both := p.keyed(KeyRequest{Role: Agent, CharterRole: "on-call"})
+	must(p.OpenBreakGlass(p.ctx, both, must(ask("coder", 0)).ID, Plea{"Mine."}))
+	refused(t, "the opener's call", errOf(p.Decide(p.ctx, both, teamCall("coder", "run_shell", "x", "0"))), fault.Forbidden)
+}
+
 func TestRolesStayHeldAcrossVersionsAndFromBeforeTheCharter(t *testing.T) {
 	p := newSite(t).start()
 	p.work("coder", "push_change", "early", "t", "")
@@ -121,7 +148,9 @@ func TestRolesStayHeldAcrossVersionsAndFromBeforeTheCharter(t *testing.T) {
 
 	// While the rule is by task, x may approve another. A stricter rule then refuses both certificates.
 	p.work("checker", "approve_change", "x", "t2", "ok")
-	p.certify(owner, MintRequest{TaskID: "t"})
+	if c := p.certify(owner, MintRequest{TaskID: "t"}); c.Calls[0].CharterHash == "" || c.Calls[0].CharterHash == c.CharterHash {
+		t.Errorf("an earlier version's call is not marked: %+v", c)
+	}
 	p.adopt("release", "scope: task", "scope: global")
 	p.lacks("t", "fails the hard constraint independent")
 }

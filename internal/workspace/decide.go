@@ -166,6 +166,9 @@ func (w *Workspace) decide(tx *gate.Tx, c *Caller, t *turn) error {
 	if d.Approval != nil && c.key != nil && d.Approval.By == c.By {
 		return fault.Forbidden.Errorf("this key approved the call, so it cannot also make it: let the agent send it again")
 	}
+	if e := d.Evidence; e != nil && e.BreakGlass != "" && c.key != nil && tx.State.GrantFor(t.call.AgentID, e.TaskID).Opened.By == c.By {
+		return fault.Forbidden.Errorf("this key opened the break-glass, so it cannot also use it: let the agent send the call")
+	}
 	opens := d.Decision == events.Escalate && !d.Joined && !d.WentAhead
 	if opens {
 		if err := tx.State.RoomForEscalation(t.call.AgentID, tx.Time); err != nil {

@@ -64,8 +64,12 @@ func (d *dossier) addCall(action, decision *events.Event) error {
 	}
 	d.places[r.DecisionID], d.decided, d.outcomes = len(d.Calls), append(d.decided, r.Evidence), append(d.outcomes, nil)
 	d.Calls = append(d.Calls, events.CertifiedCall{Decision: refOf(decision), AgentID: r.AgentID, Role: r.Evidence.Role, Actor: r.Evidence.Actor, ActionType: r.ActionType, BreakGlass: r.Evidence.BreakGlass})
-	if r.Approval != nil {
-		d.Calls[len(d.Calls)-1].ApprovedBy = r.Approval.By
+	call := &d.Calls[len(d.Calls)-1]
+	if call.HandedOver = r.Decision == events.Escalate; r.Approval != nil {
+		call.ApprovedBy = r.Approval.By
+	}
+	if r.Evidence.CharterHash != d.CharterHash {
+		call.CharterHash = r.Evidence.CharterHash
 	}
 	return d.review.Add(&r)
 }
@@ -87,7 +91,7 @@ func (s *shortfalls) ofCall(name string, decided, outcome *events.Evidence) (typ
 		if types = append(types, item.Type); item.Type == events.GateResult && item.Verdict == events.Fail {
 			failed = append(failed, item.ConstraintID)
 		}
-		if i >= len(decided.Items) { // a gate that failed before the call has been approved, or is advisory
+		if i >= len(decided.Items) { // a gate that failed before the call was advisory, or was put to a person
 			s.ofGate("the outcome of "+name, item)
 		}
 	}
@@ -102,6 +106,9 @@ func (s *shortfalls) ofCall(name string, decided, outcome *events.Evidence) (typ
 	}
 	if outcome == nil && decided.Awaits && !slices.ContainsFunc(decided.Required, func(t string) bool { return !slices.Contains(types, t) }) {
 		s.missing = append(s.missing, name+" has a constraint on its outcome, which has not been reported")
+	}
+	if outcome != nil && outcome.Awaits {
+		s.missing = append(s.missing, "the outcome of "+name+" came while the charter did not govern its agent, so its constraints were not judged")
 	}
 	return slices.Compact(types), failed
 }

@@ -63,6 +63,9 @@ func (c *Charter) Doubts() (doubts []string) {
 	if slices.Contains(c.Evidence, events.Delegation) && !delegates {
 		say("no agent may delegate, so no task can have the %s that its certificate needs", events.Delegation)
 	}
+	if slices.Contains(c.Evidence, events.BreakGlassEvidence) {
+		say("only a task with break-glass has the %s that its certificate needs", events.BreakGlassEvidence)
+	}
 	return doubts
 }
 

@@ -9,10 +9,11 @@ import (
 	"github.com/writ-ledger/writ/internal/value"
 )
 
-// Witness returns the evidence of an outcome, given its decision's. tools are those that the caller says were run.
+// Witness returns the evidence of an outcome, which still awaits any judging, given
+// its decision's. tools are those that the caller says were run.
 func Witness(decided *events.Evidence, action string, o *events.OutcomeRecorded, tools []string) *events.Evidence {
 	e := *decided
-	if e.Items, e.Awaits = nil, false; e.Operation != ToolCall {
+	if e.Items = nil; e.Operation != ToolCall {
 		return &e
 	}
 	tools = slices.Compact(slices.Sorted(slices.Values(append([]string{action}, tools...))))
@@ -29,7 +30,7 @@ func Witness(decided *events.Evidence, action string, o *events.OutcomeRecorded,
 // A hard one of the latter refuses the evidence.
 func (r *Reading) Conclude(e *events.Evidence, v *contract.View, held Held) error {
 	foreign := slices.ContainsFunc(e.Items, func(item events.Item) bool { return len(item.Tools) > 1 })
-	e.CharterHash, e.PolicyRelease = r.Hash, r.PolicyRelease
+	e.CharterHash, e.PolicyRelease, e.Awaits = r.Hash, r.PolicyRelease, false
 	for _, b := range r.bindings {
 		emits := r.operation == ToolCall && b.attaches(Emit, r) || b.Gate == BoundaryOnly && b.attaches(r.operation, r)
 		if !emits && (b.Phase != post || !b.attaches(r.operation, r)) {

@@ -27,10 +27,16 @@ func (c *Charter) rank(list []Permission, denies bool) {
 	}
 }
 
-// applies gives a vague resource the benefit of no doubt.
+// applies gives a vague resource the benefit of no doubt. A tool that is called for another operation than
+// tool_call escapes the gates on tool calls, so only a rule that names that tool allows it.
 func (p ranked) applies(r *Reading) bool {
-	return (len(p.Roles) == 0 || slices.Contains(p.Roles, r.agent.Role)) &&
-		(len(p.Resources) == 0 || slices.ContainsFunc(p.Resources, r.resource.is) || p.denies && r.resource.vague)
+	covers := r.resource.is
+	if p.denies {
+		covers = r.resource.mayBe
+	} else if r.operation != ToolCall && r.call.ActionType != r.operation && len(p.Tools) == 0 {
+		return false
+	}
+	return (len(p.Roles) == 0 || slices.Contains(p.Roles, r.agent.Role)) && (len(p.Resources) == 0 || slices.ContainsFunc(p.Resources, covers))
 }
 
 // permit lets the most specific scope that has a rule for the call decide. There, any deny wins.

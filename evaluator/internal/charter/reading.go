@@ -71,7 +71,10 @@ func (c *Charter) Prepare(call *events.Call, tree *value.Value) *Reading {
 	}
 	for _, b := range c.bindings {
 		if attaches := b.attaches(r.operation, r); attaches || r.operation == ToolCall && b.attaches(Emit, r) {
-			if r.required = append(r.required, b.Evidence...); attaches && b.Phase != post {
+			if !isOwn(r.operation) { // a call that only asks about one leaves no evidence of the task
+				r.required = append(r.required, b.Evidence...)
+			}
+			if attaches && b.Phase != post {
 				r.gates = append(r.gates, r.check(b))
 			} else {
 				r.awaits = true
@@ -89,7 +92,7 @@ func (r *Reading) admit() {
 		r.stop(modelID, "the model is not among this agent's allowed_models", false)
 	}
 	isTool := r.operation == ToolCall
-	if (isTool || r.tools[value.Fold(r.call.ActionType)] != nil) && !slices.Contains(r.agent.Tools, r.call.ActionType) {
+	if (isTool || r.call.ActionType != r.operation) && !slices.Contains(r.agent.Tools, r.call.ActionType) {
 		r.stop(toolsID, "the tool is not among this agent's allowed_tools", true)
 	}
 	if !isTool && !slices.Contains(r.agent.Operations, r.operation) {
@@ -124,6 +127,9 @@ func (r *Reading) Judge(v *contract.View, held Held, grant *Grant, find func(id 
 	e := &events.Evidence{
 		CharterID: r.CharterID, CharterHash: r.Hash, PolicyRelease: r.PolicyRelease, Role: h.Role, Operation: r.operation,
 		Actor: h.Actor, TaskID: h.Task, FlowID: r.field("flow_id"), AdapterMode: r.field("adapter_mode"), Permission: r.permission, Required: slices.Clone(r.required), Awaits: r.awaits,
+	}
+	if isOwn(r.operation) {
+		e.TaskID, e.Awaits = "", false
 	}
 	for _, s := range r.stops {
 		if s.lendable && lent {

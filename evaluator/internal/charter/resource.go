@@ -13,13 +13,21 @@ type resource struct {
 
 	// It is missing, named twice, or a path from a folder that is not known. So it could be anything.
 	vague bool
+
+	argument string // the path that the arguments have, where the call names its resource apart from them
 }
 
 func resourceOf(call *value.Value) resource {
-	if given := call.Get("resource"); given != nil {
-		return locate(given.Text, call, strings.HasPrefix(given.Text, ".") || strings.HasPrefix(given.Text, "~"))
+	given := call.Get("resource")
+	if given == nil {
+		return pathOf(call)
 	}
-	var found resource
+	r := locate(given.Text, call, strings.HasPrefix(given.Text, ".") || strings.HasPrefix(given.Text, "~"))
+	r.argument = pathOf(call).name
+	return r
+}
+
+func pathOf(call *value.Value) (found resource) {
 	for _, argument := range value.Arguments(call).Items {
 		if !value.SameButForCase(argument.Key, "path") && !value.SameButForCase(argument.Key, "file_path") || argument.Is(value.Null) {
 			continue
@@ -50,6 +58,11 @@ func locate(name string, call *value.Value, isPath bool) resource {
 }
 
 func isFolder(name string) bool { return strings.HasPrefix(name, "/") && strings.HasSuffix(name, "/") }
+
+// mayBe is for a deny. A name that is neither an absolute path nor a URL could be a path into any folder.
+func (r resource) mayBe(name string) bool {
+	return r.vague || r.is(name) || resource{name: r.argument}.is(name) || path.IsAbs(name) && !path.IsAbs(r.name) && !strings.Contains(r.name, "://")
+}
 
 // is reports whether r is certainly that resource, or lies in that folder.
 func (r resource) is(name string) bool {

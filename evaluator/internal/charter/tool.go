@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 
+	"github.com/writ-ledger/writ/internal/limit"
 	"github.com/writ-ledger/writ/internal/value"
 	"github.com/writ-ledger/writ/schemas"
 )
@@ -14,7 +15,7 @@ import (
 // A tool is as it was registered when the charter was ratified.
 type tool struct {
 	class  string
-	schema func() (*jsonschema.Resolved, error) // nil if it had none
+	schema func() (*schema, error) // nil if it had none
 }
 
 var unregistered = &tool{class: ExternalEffect}
@@ -28,7 +29,7 @@ func (c *Charter) bind(names []string, registry schemas.Registry) {
 		if c.tools[key] = unregistered; registered == nil {
 			continue
 		}
-		t := &tool{ExternalEffect, sync.OnceValues(func() (*jsonschema.Resolved, error) { return resolve(registered.Schema) })}
+		t := &tool{ExternalEffect, sync.OnceValues(func() (*schema, error) { return resolve(registered.Schema) })}
 		if registered.Contained {
 			t.class = ReadOnly
 		}
@@ -43,13 +44,21 @@ func (c *Charter) toolNamed(name string) *tool {
 	return unregistered
 }
 
+type schema struct {
+	*jsonschema.Resolved
+	tree value.Value
+}
+
 // resolve loads nothing from elsewhere.
-func resolve(text []byte) (*jsonschema.Resolved, error) {
-	var schema jsonschema.Schema
-	if err := stdjson.Unmarshal(text, &schema); err != nil {
-		return nil, err
+func resolve(text []byte) (s *schema, err error) {
+	var parsed jsonschema.Schema
+	if s, err = new(schema), stdjson.Unmarshal(text, &parsed); err == nil {
+		s.Resolved, err = parsed.Resolve(nil)
 	}
-	return schema.Resolve(nil)
+	if err == nil {
+		s.tree, err = value.Parse(text, limit.DocumentMaxLevels)
+	}
+	return s, err
 }
 
 // flaw returns why the tool would not take a call's arguments, or "". It quotes none of them.
@@ -67,6 +76,8 @@ func (t *tool) flaw(call *value.Value) string {
 	arguments := value.Arguments(call)
 	if !numbersFit(arguments) {
 		return "a number in the arguments is past the limit"
+	} else if !affordable(&schema.tree, arguments) {
+		return "checking the arguments against the tool's schema would pass the limit on steps"
 	}
 	var instance any
 	decoder := stdjson.NewDecoder(bytes.NewReader(arguments.AppendJSON(nil)))
