@@ -106,8 +106,8 @@ func TestMigrationsMayRaceAndALaterVersionIsRefused(t *testing.T) {
 }
 
 func TestEveryTableSyncsItsParts(t *testing.T) {
-	expect(t, open(t, database(t), "default"), `SELECT count(), countIf(engine_full LIKE '%fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1%')
-		FROM system.tables WHERE database = currentDatabase() AND engine <> 'View'`, "[[6 6]]")
+	expect(t, open(t, database(t), "default"), `SELECT count() > 0, countIf(engine_full NOT LIKE '%fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1%')
+		FROM system.tables WHERE database = currentDatabase() AND engine <> 'View'`, "[[1 0]]")
 }
 
 func TestWorkspacesShareTheViewsAndNothingElse(t *testing.T) {
