@@ -103,8 +103,8 @@ func (p *Policy) ID() string { return p.compiled.ID }
 func (p *Policy) Description() string { return p.compiled.Description }
 
 // Source returns its normal form, as canonical JSON, with its packs written in. Comments,
-// layout, key order and keys that
-// state a default make no difference to it. The caller must not change it.
+// layout, key order and keys that state a default make no difference to it. The caller must not
+// change it.
 func (p *Policy) Source() []byte { return p.normal }
 
 // Hash identifies the normal form.

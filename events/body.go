@@ -7,8 +7,8 @@ import (
 	"github.com/go-json-experiment/json"
 )
 
-// A Body is the data of an event: a pointer to a struct of this package. In each, By is "key:<id>" for an API key, or "user:<name>"
-// for a system user with access to the data folder.
+// A Body is the data of an event: a pointer to a struct of this package. In each, By is "key:<id>"
+// for an API key, or "user:<name>" for a system user with access to the data folder.
 type Body interface{ EventType() string }
 
 // LogCreated is event 0.

@@ -15,9 +15,8 @@ import (
 	"github.com/writ-ledger/writ/internal/source"
 )
 
-// Load gathers the YAML and JSON files outside dot-folders and _drafts. It
-// also returns an error for each file
-// that it cannot gather, and for each other file that looks like a policy.
+// Load gathers the YAML and JSON files outside dot-folders and _drafts. It also returns an error
+// for each file that it cannot gather, and for each other file that looks like a policy.
 func Load(root fs.FS, name string) (*Folder, []source.Diagnostic, error) {
 	folder, entries := &Folder{Name: name, Files: map[string]string{}}, 0
 	var problems []source.Diagnostic

@@ -42,8 +42,7 @@ type scenario struct {
 }
 
 // Run reads a scenario and plays it. files holds the files that References names, and the packs
-// of its Mandates. If the scenario
-// or one of those is invalid, the error wraps every diagnostic.
+// of its Mandates. If the scenario or one of those is invalid, the error wraps every diagnostic.
 func Run(name string, text []byte, files map[string]string) (*Result, error) {
 	s, warnings, err := read(name, text, files)
 	if err != nil {
