@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/writ-ledger/writ/internal/limit"
+	"github.com/writ-ledger/writ/internal/workspace"
 )
 
 func TestArgumentsLeaveWithoutTheContentsOfFiles(t *testing.T) {
@@ -41,13 +42,13 @@ func TestAnOutcomeHasTheStatusThatTheClientGives(t *testing.T) {
 		client       Client
 		fields, want string
 	}{
-		{Claude, `"PostToolUse","tool_name":"Bash","tool_response":{"stdout":"cut \ud83d","interrupted":false}`, statusOK},
-		{Claude, `"PostToolUse","tool_name":"Bash","tool_response":{"interrupted":true}`, statusCancelled},
-		{Claude, `"PostToolUseFailure","tool_name":"Bash","error":"Exit code 3"`, statusError},
-		{Claude, `"PostToolUseFailure","tool_name":"Bash","error":"","is_interrupt":true`, statusCancelled},
-		{Codex, `"PostToolUse","tool_name":"Bash","tool_response":""`, statusUnknown},
-		{Codex, `"PostToolUse","tool_name":"apply_patch","tool_response":"Success."`, statusOK},
-		{Codex, `"PostToolUse","tool_name":"mcp__a__b","tool_response":{"isError":true}`, statusError},
+		{Claude, `"PostToolUse","tool_name":"Bash","tool_response":{"stdout":"cut \ud83d","interrupted":false}`, workspace.StatusOK},
+		{Claude, `"PostToolUse","tool_name":"Bash","tool_response":{"interrupted":true}`, workspace.StatusCancelled},
+		{Claude, `"PostToolUseFailure","tool_name":"Bash","error":"Exit code 3"`, workspace.StatusError},
+		{Claude, `"PostToolUseFailure","tool_name":"Bash","error":"","is_interrupt":true`, workspace.StatusCancelled},
+		{Codex, `"PostToolUse","tool_name":"Bash","tool_response":""`, workspace.StatusUnknown},
+		{Codex, `"PostToolUse","tool_name":"apply_patch","tool_response":"Success."`, workspace.StatusOK},
+		{Codex, `"PostToolUse","tool_name":"mcp__a__b","tool_response":{"isError":true}`, workspace.StatusError},
 	} {
 		e, err := ReadEvent(strings.NewReader(`{"hook_event_name":` + c.fields + `}`))
 		if h := (&Hook{Installation: Installation{Client: c.client}}); err != nil || h.status(e) != c.want {

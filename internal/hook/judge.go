@@ -53,7 +53,7 @@ func (h *Hook) Judge(ctx context.Context, e *Event) ([]byte, error) {
 	switch {
 	case kill.Off:
 		if goesAhead { // the paused policy does not govern this agent
-			_ = h.report(ctx, answer.DecisionID, workspace.Report{Status: statusCancelled})
+			_ = h.report(ctx, answer.DecisionID, workspace.Report{Status: workspace.StatusCancelled})
 		}
 		return reply("deny", switchedOff)
 	case !goesAhead:

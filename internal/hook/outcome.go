@@ -17,13 +17,6 @@ import (
 	"github.com/writ-ledger/writ/internal/workspace"
 )
 
-const (
-	statusOK        = "ok"
-	statusError     = "error"
-	statusCancelled = "cancelled"
-	statusUnknown   = "unknown"
-)
-
 // One call in so many sweeps, so that the others do not pay for reading the folder.
 const sweepOneIn = 256
 
@@ -90,13 +83,13 @@ func (h *Hook) status(e *Event) string {
 	_ = json.Unmarshal(e.Response, &response, jsontext.AllowInvalidUTF8(true)) // it need not be an object
 	switch {
 	case e.Interrupted || response.Interrupted:
-		return statusCancelled
+		return workspace.StatusCancelled
 	case e.Moment == afterFailure || response.IsError:
-		return statusError
+		return workspace.StatusError
 	case h.Client == Codex && e.Tool == "Bash": // it passes on a command's output, but not its exit status
-		return statusUnknown
+		return workspace.StatusUnknown
 	}
-	return statusOK
+	return workspace.StatusOK
 }
 
 func (h *Hook) report(ctx context.Context, decisionID string, r workspace.Report) error {

@@ -77,7 +77,7 @@ func (s *session) judge(r *request) {
 	allowed.call = c
 	r.Params = c.params.AppendJSON(nil) // written from the very tree that was judged
 	if !s.forward(r, allowed) {
-		s.record(allowed, statusCancelled, nil)
+		s.record(allowed, workspace.StatusCancelled, nil)
 	}
 	s.catchUp()
 }

@@ -19,13 +19,6 @@ import (
 	"github.com/writ-ledger/writ/internal/workspace"
 )
 
-const (
-	statusOK        = "ok"
-	statusError     = "error"
-	statusCancelled = "cancelled"
-	statusUnknown   = "unknown"
-)
-
 // A run is a call that went ahead. It is parked while it goes on as a task, or between two rounds.
 type run struct {
 	decision string
@@ -42,9 +35,9 @@ type run struct {
 func (s *session) ran(of *run, response *jsonrpc.Response) {
 	if response.Error != nil {
 		if _, lost := response.Extra.(undelivered); lost {
-			s.record(of, statusUnknown, nil)
+			s.record(of, workspace.StatusUnknown, nil)
 		} else {
-			s.record(of, statusError, marshal(response.Error))
+			s.record(of, workspace.StatusError, marshal(response.Error))
 		}
 		return
 	}
@@ -63,9 +56,9 @@ func (s *session) ran(of *run, response *jsonrpc.Response) {
 
 func statusOf(result map[string]jsontext.Value) string {
 	if result == nil || result["isError"].Kind() == 't' {
-		return statusError
+		return workspace.StatusError
 	}
-	return statusOK
+	return workspace.StatusOK
 }
 
 // round is the same only for the same tool, arguments and state.
@@ -96,9 +89,9 @@ func (s *session) followTask(r *request, raw []byte) {
 	case state == "completed" && result["result"] != nil:
 		status, raw = statusOf(members(result["result"])), result["result"]
 	case state == "failed":
-		status = statusError
+		status = workspace.StatusError
 	case state == "cancelled":
-		status, raw = statusCancelled, nil
+		status, raw = workspace.StatusCancelled, nil
 	}
 	if id := text(members(r.Params)["taskId"]); status != "" && id != "" {
 		s.record(s.unpark(func(p *run) bool { return p.task == id }), status, raw)
@@ -110,7 +103,7 @@ func (s *session) park(unfinished run) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.parked = append(s.parked, &unfinished); s.cause != nil || len(s.parked) > limit.MCPSessionMaxRequests {
-		s.record(s.parked[0], statusUnknown, nil)
+		s.record(s.parked[0], workspace.StatusUnknown, nil)
 		s.parked = s.parked[1:]
 	}
 }

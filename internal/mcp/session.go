@@ -17,6 +17,7 @@ import (
 
 	"github.com/writ-ledger/writ/internal/limit"
 	"github.com/writ-ledger/writ/internal/value"
+	"github.com/writ-ledger/writ/internal/workspace"
 )
 
 // A sink takes messages to the client, and reports false once it cannot.
@@ -219,7 +220,7 @@ func (s *session) withdraw(r *request, params []byte) {
 	if s.take(r.ID) == nil {
 		return
 	}
-	s.record(r.run, statusCancelled, nil)
+	s.record(r.run, workspace.StatusCancelled, nil)
 	if s.conclude(r, nil); r.sent {
 		s.send(&jsonrpc.Request{Method: methodCancelled, Params: with(params, r.ID.Raw(), "requestId")})
 	}
@@ -271,7 +272,7 @@ func (s *session) expire(r *request) {
 	}
 	cause := fmt.Errorf("the MCP server did not answer %s within %s (--timeout)", value.Quote(r.Method), s.Timeout)
 	s.Logger.Warn(cause.Error())
-	s.record(r.run, statusUnknown, nil)
+	s.record(r.run, workspace.StatusUnknown, nil)
 	s.conclude(r, failure(jsonrpc.CodeInternalError, cause))
 	s.send(&jsonrpc.Request{Method: methodCancelled, Params: marshal(map[string]any{"requestId": r.ID.Raw(), "reason": "timed out"})})
 	if s.ask(probe, nil, min(s.Timeout, limit.MCPPingMaxWait)) == nil {
@@ -322,11 +323,11 @@ func (s *session) end(cause error) {
 		s.Logger.Error(cause.Error(), "session_id", s.id)
 	}
 	for _, unfinished := range parked {
-		s.record(unfinished, statusUnknown, nil)
+		s.record(unfinished, workspace.StatusUnknown, nil)
 	}
 	for _, id := range open {
 		if r := s.take(id); r != nil {
-			s.record(r.run, statusUnknown, nil)
+			s.record(r.run, workspace.StatusUnknown, nil)
 			go s.conclude(r, failure(jsonrpc.CodeInternalError, cause)) // a client that does not read must not keep the server alive
 		}
 	}

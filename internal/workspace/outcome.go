@@ -15,6 +15,14 @@ import (
 	"github.com/writ-ledger/writ/internal/value"
 )
 
+// The statuses that a Report may have.
+const (
+	StatusOK        = "ok"
+	StatusError     = "error"
+	StatusCancelled = "cancelled"
+	StatusUnknown   = "unknown"
+)
+
 // A Report is what the tool did with a call that went ahead.
 type Report struct {
 	Status     string   `json:"status" jsonschema:"ok, error, cancelled, or unknown if the tool gave no answer"`
@@ -31,7 +39,7 @@ var (
 
 func (r *Report) check() error {
 	switch r.Status, r.ResultHash, r.ResultSalt = value.Fold(r.Status), value.Fold(r.ResultHash), value.Fold(r.ResultSalt); {
-	case !slices.Contains([]string{"ok", "error", "cancelled", "unknown"}, r.Status):
+	case !slices.Contains([]string{StatusOK, StatusError, StatusCancelled, StatusUnknown}, r.Status):
 		return fault.Malformed.Errorf("status is ok, error, cancelled or unknown")
 	case r.DurationMS != nil && *r.DurationMS < 0:
 		return fault.Malformed.Errorf("duration_ms cannot be negative")
