@@ -200,6 +200,25 @@ const (
 	HookMaxTries      = 3                // of a server
 )
 
+// The report in an export. A verifier writes it again and compares the bytes, so a change to one of
+// these is a new report.Format.
+const (
+	ReportMaxBars          = 64
+	ReportMaxAgents        = 200     // listed
+	ReportMaxRules         = 25      // listed, of those that fired
+	ReportMaxUnanswered    = 50      // escalations listed
+	ReportMaxRows          = 500     // of any other list
+	ReportMaxCounted       = 100_000 // agents told apart; likewise rules, resolvers and policies
+	ReportMaxWaiting       = 20_000  // escalations remembered until their answers come
+	ReportNameMaxBytes     = 256
+	ReportTextMaxBytes     = 1 * KiB
+	ReportPolicyMaxBytes   = 64 * KiB // of one version's rules, as HTML
+	ReportPoliciesMaxBytes = 2 * MiB  // after which no further version's are shown
+	ReportRuleMaxLevels    = 12
+	ReportLineMaxLevels    = 10_000
+	ReportCellMaxBytes     = 30_000 // in CSV; Excel breaks a row at a cell of over 32,767 characters
+)
+
 // Reads.
 const (
 	ProjectionMaxStall    = 15 * time.Second
