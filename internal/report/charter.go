@@ -16,7 +16,7 @@ func (r *reader) charter(c *object) {
 	permissions := c.child("permission_policy")
 	r.each(permissions.children("allow"), r.permission(tag("allow", "Permit")))
 	r.each(permissions.children("deny"), r.permission(tag("block", "Deny")))
-	r.term("Permissions", r.rest(permissions, 0))
+	r.term("Permissions", when(permissions.is("default", "deny"), "What no rule permits is denied")+small(r.rest(permissions, 0)))
 
 	duties := c.child("sod_policy")
 	active := data{duties.v}.flag("active")
@@ -24,9 +24,11 @@ func (r *reader) charter(c *object) {
 		return r.name(rule, "rule_id") + small(r.words(rule, "because")),
 			join(" ", r.phrase("One actor who would hold both of the roles {}", rule, "roles"), r.phrase("in the scope {}", rule, "scope")), either(active, tag("block", "Deny"), tag("plain", "Not active"))
 	})
-	r.term("Separation of duties", r.rest(duties, 0))
+	r.term("Separation of duties", when(duties.take("active", value.Bool) != nil, either(active, "Active", "Not active"))+small(r.rest(duties, 0)))
 
-	r.each(c.children("gate_bindings"), func(gate *object) (html, html, html) {
+	gates := c.children("gate_bindings")
+	r.term("Gates", when(len(gates) > 0, "A hard gate blocks a call, a soft one escalates it, and an advisory one leaves a note. One that is judged afterwards bears on the task’s certificate."))
+	r.each(gates, func(gate *object) (html, html, html) {
 		return r.name(gate, "constraint_id") + small(r.words(gate, "description")), r.gate(gate), r.enforcement(gate)
 	})
 
@@ -44,23 +46,26 @@ func (r *reader) permission(effect html) func(*object) (html, html, html) {
 
 func (r *reader) gate(gate *object) html {
 	contract := gate.child("contract")
-	checks := []html{r.show(gate, "gate_id")}
+	checks, details := []html{r.show(gate, "gate_id")}, []html{r.words(contract, "description")}
 	for _, c := range contract.children("constraints") {
 		if r.spent() {
 			break
 		}
-		rule := r.show(c, "rule")
-		checks = append(checks, join(" ", rule, r.charge("(")+r.rest(c, 0)+")"))
+		r.charge(" or ")
+		checks, details = append(checks, r.show(c, "rule")), append(details, r.words(c, "reason"), r.rest(c, 0))
 	}
-	return "A call that fails " + join(" or ", checks...) + small(r.rest(contract, 0))
+	return "A call that fails " + join(" or ", checks...) + small(join(" · ", append(details, r.rest(contract, 0))...))
 }
 
+// enforcement names no verdict, since a gate on an outcome or a certificate gives none.
 func (r *reader) enforcement(gate *object) html {
 	switch {
 	case gate.is("enforcement", "hard"):
 		return tag("block", "Hard gate")
 	case gate.is("enforcement", "soft"):
 		return tag("escalate", "Soft gate")
+	case gate.is("enforcement", "advisory"):
+		return tag("plain", "Advisory")
 	}
 	return r.show(gate, "enforcement")
 }

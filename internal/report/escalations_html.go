@@ -14,9 +14,9 @@ func (x *escalations) write(p *page) {
 		p.none("No call was escalated, and no escalation was answered.")
 		return
 	}
-	p.say("An escalated call waits for a person. An approval lets that one call go ahead, once. The answers are those given in the period, whenever their calls were made.")
+	p.say("An escalated call waits for a person. An approval lets that one call go ahead, once. Openings, answers and uses each count in the period in which they happened, so the figures need not add up.")
 	p.tiles(
-		tile("Opened", x.opened, when(x.joined > 0, "and joined by "+count(x.joined, "repeated call"))),
+		tile("Opened", x.opened, when(x.joined > 0, "plus "+count(x.joined, "repeat"))),
 		tile("Approved", x.answers.approved, count(x.used, "approval")+" used"),
 		tile("Rejected", x.answers.rejected, ""),
 		tile("Unanswered", x.unanswered, when(x.unanswered > 0, "lapsed, or still waiting")),
@@ -64,13 +64,13 @@ func (x *escalations) writeResolvers(p *page) {
 }
 
 func (e *escalation) call() html {
-	return either(e.raised.done || e.use.done, h("<b>{}</b> called {}", e.agent, e.tool), "<i>Not in this folder</i>") +
+	return either(e.raised.done || e.use.done, h("<b>{}</b> called {}", e.agent, e.tool), "<i>A call outside the period</i>") +
 		when(e.raised.done, small(h("{}{}", e.raised.at, when(e.cited, ", before the period")))) + h(`<small class="id">{}</small>`, e.id)
 }
 
 func (c cause) html() html {
 	if c.findings == 0 {
-		return "<i>Not in this folder</i>"
+		return "<i>Not sealed in the period</i>"
 	}
 	return h("{}", c.reason) + small(ruleName(c.policy, c.rule)+when(c.findings > 1, ", and "+count(c.findings-1, "other rule")))
 }
@@ -83,5 +83,5 @@ func (e *escalation) outcome() html {
 	case "rejected":
 		word = tag("block", "Rejected")
 	}
-	return h("{} by {}{}{}", word, e.answer.who(), e.answer.quote(), small(join(" · ", either(e.answer.done, h("{}", e.answer.at), "Before the period"), use)))
+	return h("{} by {}{}{}", word, e.answer.who(), e.answer.quote(), small(either(e.answer.done, h("Answered {}", e.answer.at), "Answered before the period"))+small(use))
 }

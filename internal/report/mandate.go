@@ -14,16 +14,18 @@ func (r *reader) mandate(m *object) {
 	r.each(m.children("rules"), func(rule *object) (html, html, html) {
 		return r.name(rule, "id") + small(r.words(rule, "reason")), r.trigger(rule), r.effect(rule, "decision")
 	})
+	var packs []html
 	for _, pack := range m.children("packs") {
 		if r.spent() {
-			return
+			break
 		}
 		name := r.show(pack, "name")
 		for _, contract := range pack.children("contracts") {
 			r.contract(contract)
 		}
-		r.term(r.charge("Pack of contracts"), join("; ", name, r.rest(pack, 0)))
+		packs = append(packs, join(r.charge("; "), name, r.rest(pack, 0)))
 	}
+	r.term("Packs of contracts", join(", ", packs...))
 }
 
 func (r *reader) name(o *object, key string) html {
@@ -59,22 +61,38 @@ func (r *reader) contract(contract *object) {
 // trigger says which calls fire a rule.
 func (r *reader) trigger(rule *object) html {
 	call := join(" ", "A call", r.phrase("of {}", rule, "tool"), r.phrase(either(rule.v.Get("tool") != nil, "and of {}", "of {}"), rule, "action_types"))
+	c := rule.child("conditions")
+	var what html
 	switch {
 	case rule.is("type", "action_type"):
 	case rule.is("type", "argument"), rule.is("type", "metadata"):
-		if c := rule.child("conditions"); c.v != nil {
-			return call + " where " + r.condition(c, 0)
-		}
+		return join(" ", call, when(c.v != nil, "where "+r.condition(c, 0)))
 	case rule.is("type", "sequence"):
-		if c := rule.child("conditions"); c.v != nil {
-			return join(" ", call, r.sequence(c)) + small(r.rest(c, 0))
-		}
+		what = r.sequence(c)
 	case rule.is("type", "content_pattern"):
-		return join(" ", call, r.phrase("whose content matches one of {}", rule, "patterns"))
+		what = r.phrase("whose content matches one of {}", c, "patterns")
 	case rule.is("type", "temporal"):
-		return join(" ", call, join(" or ", r.phrase("in the hours {}", rule, "blocked_hours"), r.phrase("on the days {}", rule, "blocked_days")), r.phrase("in the time zone {}", rule, "timezone"))
+		what = join(" ", join(" or ", r.phrase("in the hours that begin at {}", c, "blocked_hours"), r.weekdays(c)), r.phrase("in the time zone {}", c, "timezone"))
 	}
-	return call
+	return join(" ", call, what) + small(r.rest(c, 0))
+}
+
+func (r *reader) weekdays(c *object) html {
+	names := [...]html{"Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"}
+	days := c.v.Get("blocked_days")
+	if !days.Is(value.List) || len(days.Items) > len(names) {
+		return ""
+	}
+	var said []html
+	for i := range days.Items {
+		n, _ := whole(&days.Items[i])
+		if n < 1 || n > int64(len(names)) {
+			return ""
+		}
+		said = append(said, names[n-1])
+	}
+	c.take("blocked_days", value.List)
+	return when(len(said) > 0, "on a "+join(" or ", said...))
 }
 
 func (r *reader) condition(c *object, level int) (said html) {
@@ -88,6 +106,7 @@ func (r *reader) condition(c *object, level int) (said html) {
 				parts = append(parts, "…")
 				break
 			}
+			r.charge(" <b>and</b> ()")
 			parts = append(parts, r.condition(member, level+1))
 		}
 		c.is("operator", "AND")
@@ -95,7 +114,9 @@ func (r *reader) condition(c *object, level int) (said html) {
 			said = "(" + said + ")"
 		}
 	} else {
-		said = join(" ", r.show(c, "field"), r.operator(c), r.show(c, "value"), r.show(c, "currency"))
+		operator := data{c.v}.raw("operator")
+		between := either(operator == "between" || operator == "not_between", " and ", ", ")
+		said = join(" ", r.show(c, "field"), r.operator(c), r.series(c, "value", between), r.show(c, "currency"))
 	}
 	rest := r.rest(c, level)
 	return join(" ", said, when(rest != "", "("+rest+")"))
@@ -125,7 +146,9 @@ func (r *reader) sequence(c *object) html {
 	case c.is("mode", "sum"):
 		what = join(" ", r.phrase("that takes the sum of {}", c, "field"), r.phrase("in calls of {}", c, "tool"), r.phrase("over {}", c, "max_sum"), r.show(c, "currency"))
 	case c.is("mode", "ordered"):
-		what = r.phrase("that completes the sequence {}", c, "steps")
+		what = "that completes the sequence " + r.series(c, "steps", ", then ")
+	default:
+		return ""
 	}
-	return join(" ", what, r.seconds("within {}", c, "window_seconds"), r.phrase("in one calendar {}", c, "period"), r.phrase("per {}", c, "scope"))
+	return join(" ", what, r.seconds("within {}", c, "window_seconds"), r.phrase("in one calendar {}", c, "period"), cmp.Or(r.phrase("per {}", c, "scope"), "per agent"))
 }

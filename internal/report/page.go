@@ -103,7 +103,10 @@ func fact(term, definition html) html {
 	return when(definition != "", h("<dt>{}</dt><dd>{}</dd>\n", term, definition))
 }
 
-func facts(all ...html) html { return "<dl>\n" + join("", all...) + "</dl>" }
+func facts(all ...html) html {
+	rows := join("", all...)
+	return when(rows != "", "<dl>\n"+rows+"</dl>")
+}
 
 func tile(label html, n int64, note html) html {
 	return h("<li><span>{}</span><b>{}</b>{}</li>\n", label, n, small(note))

@@ -10,7 +10,8 @@ import (
 
 // policies follows the versions that were in force at some time in the window.
 type policies struct {
-	atStart, ratified, pauses, retirements int64
+	atStart, pausedAtStart        int64
+	ratified, pauses, retirements int64
 
 	versions  list[*version]
 	ruleBytes int
@@ -77,10 +78,13 @@ func (ps *policies) add(e *events.Event, d data, cited bool) {
 
 func (ps *policies) pause(c *change) {
 	c.what = "Paused"
-	if !c.cited {
+	switch {
+	case !c.cited:
 		ps.pauses++
-	} else if ps.paused[c.id] != nil {
+	case ps.paused[c.id] != nil:
 		return
+	default:
+		ps.pausedAtStart++
 	}
 	ps.changes.add(c)
 	ps.paused.put(c.id, c)
@@ -92,6 +96,7 @@ func (ps *policies) pause(c *change) {
 // lift ends a pause. One that ended before the window leaves no trace.
 func (ps *policies) lift(c *change) {
 	if pause := ps.paused[c.id]; pause != nil && c.cited {
+		ps.pausedAtStart--
 		drop(&ps.changes, pause)
 		if v := ps.current[c.slot]; v != nil {
 			v.paused = false
@@ -153,12 +158,12 @@ func (ps *policies) write(p *page) {
 	if len(ps.versions.rows) == 0 {
 		p.none("No policy was in force. Without one, Writ records each call and allows it.")
 	} else {
-		p.say("A policy takes effect when a person ratifies it, and holds until it is replaced or retired. Its hash identifies its exact text.")
+		p.say("A policy takes effect when it is ratified, and holds until it is replaced or retired. Its hash identifies its exact text.")
 	}
 	versions := slices.Clone(ps.versions.rows)
 	slices.SortStableFunc(versions, func(a, b *version) int { return cmp.Compare(a.id, b.id) })
 	for _, v := range versions {
-		v.write(p)
+		v.write(p, !v.end.done && !v.shadow && ps.paused[v.id] != nil)
 	}
 	p.cut(ps.versions.cut, "later version", inEvents)
 
@@ -174,7 +179,7 @@ func (ps *policies) write(p *page) {
 	p.cut(ps.changes.cut, "later change", inEvents)
 }
 
-func (v *version) write(p *page) {
+func (v *version) write(p *page, stillPaused bool) {
 	standing, until := tag("allow", "In force"), html("through the end of the period")
 	if v.retired {
 		standing, until = tag("plain", "Retired"), h("to {}, when {} retired it", v.end.at, v.end.who())
@@ -182,7 +187,7 @@ func (v *version) write(p *page) {
 		standing, until = tag("plain", "Replaced"), h("to {}, when a new version replaced it", v.end.at)
 	}
 	p.line("<article>\n<h3>{} <span class=\"kind\">{}, version {}</span> {}</h3>", v.id, either(v.charter, "charter", "mandate"), v.number,
-		join(" ", when(!v.shadow || v.end.done, standing), when(v.shadow, tag("plain", "Shadow")), when(v.paused, tag("escalate", "Had a pause")), when(v.halted, tag("block", "Kill switch"))))
+		join(" ", when(!v.shadow || v.end.done, standing), when(v.shadow, tag("plain", "Shadow")), when(v.paused, tag("escalate", either(stillPaused, "Paused", "Paused for a time"))), when(v.halted, tag("block", "Kill switch"))))
 	if v.description != "" {
 		p.say("{}", v.description)
 	}

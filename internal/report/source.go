@@ -28,13 +28,15 @@ func rulesOf(source data) html {
 	default:
 		r.mandate(top)
 	}
+	before := facts(r.terms...)
+	r.terms = nil
 	for _, member := range top.rest() {
 		if r.spent() {
 			break
 		}
 		r.term(r.key(member.Key), r.plain(member, 0))
 	}
-	return join("\n", facts(r.terms...), r.rules.html(),
+	return join("\n", before, r.rules.html(), facts(r.terms...),
 		when(r.cut, `<p class="notice">These rules are cut. The whole text is in the policy’s ratification, in this folder.</p>`))
 }
 
@@ -168,16 +170,32 @@ func (r *reader) plain(v *value.Value, level int) html {
 	case v.Kind != value.List:
 		return r.charge(h("<code>{}</code>", r.text(v.Text)))
 	}
+	return r.items(v, ", ", level)
+}
+
+// series is show with other words between a list's items.
+func (r *reader) series(o *object, key string, between html) html {
+	if v := o.take(key, value.Any); v.Is(value.List) && len(v.Items) > 0 {
+		return r.items(v, between, 0)
+	} else if v != nil {
+		return r.plain(v, 0)
+	}
+	return ""
+}
+
+func (r *reader) items(list *value.Value, between html, level int) html {
 	var parts []html
-	for i := range v.Items {
+	for i := range list.Items {
 		if r.spent() {
 			parts = append(parts, "…")
 			break
 		}
-		nested := v.Items[i].Kind == value.List
-		parts = append(parts, when(nested, "(")+r.plain(&v.Items[i], level+1)+when(nested, ")"))
+		r.charge(between + "()")
+		item := &list.Items[i]
+		nested := item.Kind == value.List && len(item.Items) > 1
+		parts = append(parts, when(nested, "(")+r.plain(item, level+1)+when(nested, ")"))
 	}
-	return join(", ", parts...)
+	return join(between, parts...)
 }
 
 func (r *reader) tooDeep(level int) bool {

@@ -68,7 +68,7 @@ svg{display:block;width:100%;fill:currentColor}
 .bars+.lane{margin-top:.9rem}
 .ticks{height:20px;overflow:visible;color:var(--soft);font-size:12px}
 .ticks line{stroke:var(--soft)}
-.spark{height:2.4rem}
+.spark{height:2.8rem}
 .floor{stroke:var(--line);vector-effect:non-scaling-stroke}
 [data-label="Over time"]{width:30%;padding-left:1rem}
 th.n+th:not(.n){padding-left:1rem}

@@ -15,7 +15,8 @@ func (r *Report) summary(p *page) {
 	)
 	p.line("{}", facts(
 		fact("Period", p.coverage()),
-		fact("Policies", h("{} in force at the start. In the period: {}, {}, {}.", count(r.policies.atStart, "version"),
+		fact("Policies", h("{} in force at the start{}. In the period: {}, {}, {}.", count(r.policies.atStart, "version"),
+			when(r.policies.pausedAtStart > 0, h(", {} paused", r.policies.pausedAtStart)),
 			count(r.policies.ratified, "ratification"), count(r.policies.pauses, "pause"), count(r.policies.retirements, "retirement"))),
 		fact("Escalations", h("{} opened. People approved {} and rejected {}.{}", x.opened, x.answers.approved, x.answers.rejected,
 			when(x.handedOver > 0, h(" Apart from those, {} went to the caller’s own user.", count(x.handedOver, "call"))))),
@@ -35,14 +36,14 @@ func (s *Scope) coverage() html {
 	asked := join(" ", when(s.From != 0, h("from {}", s.From)), when(s.To != 0, h("up to {}", s.To)))
 	switch {
 	case s.missesLog() && s.toLogEnd() && s.End < s.From:
-		return h("The export was asked for {}, but the log’s last event is of {}. <b>Nothing after that is vouched for.</b>", asked, s.End)
+		return h("The request was for the time {}, but the log’s last event is of {}. <b>Nothing after that is vouched for.</b>", asked, s.End)
 	case s.missesLog():
-		return h("The export was asked for {}, but the log begins only at {}.", asked, s.Start)
+		return h("The request was for the time {}, but the log begins only at {}.", asked, s.Start)
 	}
 	return h("Everything sealed from {}{} {}.{}{}", from, when(s.fromLogStart(), ", when the log began,"),
-		either(s.toLogEnd(), h("to {}, its last event when this export was made", to), h("up to, but not including, {}", to)),
+		either(s.toLogEnd(), h("to {}, the log’s last event when this export was made", to), h("up to, but not including, {}", to)),
 		when(s.toLogEnd(), " <b>Nothing after that is vouched for.</b>"),
-		when(s.From != 0 && from != s.From || s.To != 0 && s.ReachesEnd, small(h("The export was asked for {}.", asked))))
+		when(s.From != 0 && from != s.From || s.To != 0 && s.ReachesEnd, small(h("The request was for the time {}.", asked))))
 }
 
 func verdictLabel(v events.Verdict) html {

@@ -6,7 +6,7 @@ func (p *page) verification() {
 	p.section("verify", "How to verify")
 	p.line(`<p>Anyone can edit a page, so rely on this one only after these steps.</p>
 <ol>
-<li>Get the log’s public key from whoever runs Writ, <b>by another road than this folder</b>. A forger would put a key of their own here.</li>
+<li>Get the log’s public key from whoever runs Writ, <b>and never from this folder</b>: a forger would put a key of their own here.</li>
 <li>With a copy of Writ that you trust, run this on the folder that holds this page. It needs no network.<pre>writ verify FOLDER --key KEY</pre></li>
 </ol>
 <div class="pair">
