@@ -17,6 +17,19 @@ type LogCreated struct {
 	Key   string `json:"key"` // the verifier key, in signed-note form
 }
 
+// KeyRotated changes the log's key. The old one signs this event's batch, and the new one all that follows.
+type KeyRotated struct {
+	Handover
+	By string `json:"by"`
+}
+
+// A Handover names the next verifier key. The old key and the new each sign it, for its place in the log.
+type Handover struct {
+	Key              string `json:"key"`
+	Signature        []byte `json:"signature"`
+	Countersignature []byte `json:"countersignature"`
+}
+
 // ClockReset is the only event whose time may lie before that of the event before it.
 type ClockReset struct {
 	By string `json:"by"`
@@ -118,6 +131,9 @@ func (*IntakeReset) EventType() string { return "intake.reset" }
 func (*LogCreated) EventType() string { return "log.created" }
 
 // EventType implements Body.
+func (*KeyRotated) EventType() string { return "key.rotated" }
+
+// EventType implements Body.
 func (*ClockReset) EventType() string { return "clock.reset" }
 
 // EventType implements Body.
@@ -158,6 +174,7 @@ func define[T any, P interface {
 
 func init() {
 	define[LogCreated]()
+	define[KeyRotated]()
 	define[ClockReset]()
 	define[ToolRegistered]()
 	define[AgentSet]()

@@ -40,6 +40,7 @@ func samples() []sample {
 	sum, _ := value.ParseDecimal("9007199254740993.1")
 	return []sample{
 		{&LogCreated{"L", "K"}, `{"log_id":"L","key":"K"}`},
+		{&KeyRotated{Handover{"writ+1+A", []byte{1}, []byte{2}}, "user:ann"}, `{"key":"writ+1+A","signature":"AQ==","countersignature":"Ag==","by":"user:ann"}`},
 		{&ClockReset{"user:ann"}, `{"by":"user:ann"}`},
 		{&IntakeAnswered{Place{2, 0}}, `{"partition":2,"offset":0}`},
 		{&IntakeReset{"user:u"}, `{"by":"user:u"}`},

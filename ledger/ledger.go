@@ -32,10 +32,7 @@ type Log interface {
 	// sending the same batch again.
 	Append(ctx context.Context, b events.Batch) error
 
-	// Read yields the batches in order, from the one that holds event from, and ends at a head that
-	// the log had at some moment after the call. An error ends the sequence. The caller may keep
-	// what is yielded, and may use the log while it ranges.
-	Read(ctx context.Context, from int64) iter.Seq2[events.Batch, error]
+	Reader
 
 	// Wait returns once the log holds at least size events, whoever appended them.
 	Wait(ctx context.Context, size int64) error
@@ -50,8 +47,16 @@ type Log interface {
 	Close() error
 }
 
+// A Reader is the part of a Log that reads.
+type Reader interface {
+	// Read yields the batches in order, from the one that holds event from, and ends at a head that
+	// the log had at some moment after the call. An error ends the sequence. The caller may keep
+	// what is yielded, and may use the log while it ranges.
+	Read(ctx context.Context, from int64) iter.Seq2[events.Batch, error]
+}
+
 // At returns event seq and the rest of its batch, without checking their hashes.
-func At(ctx context.Context, log Log, seq int64) ([]events.Entry, error) {
+func At(ctx context.Context, log Reader, seq int64) ([]events.Entry, error) {
 	entries, err := find(ctx, log, seq)
 	if err == nil && entries == nil {
 		err = fmt.Errorf("%w: event %d is missing", ErrDamaged, seq)
@@ -61,12 +66,12 @@ func At(ctx context.Context, log Log, seq int64) ([]events.Entry, error) {
 
 // Holds reports whether event seq is in the log and has this hash. A log that cannot be read there
 // gives an error.
-func Holds(ctx context.Context, log Log, seq int64, hash events.Hash) (bool, error) {
+func Holds(ctx context.Context, log Reader, seq int64, hash events.Hash) (bool, error) {
 	entries, err := find(ctx, log, seq)
 	return entries != nil && events.LineHash(entries[0].Line) == hash, err
 }
 
-func find(ctx context.Context, log Log, seq int64) ([]events.Entry, error) {
+func find(ctx context.Context, log Reader, seq int64) ([]events.Entry, error) {
 	for b, err := range log.Read(ctx, seq) {
 		if err != nil || b.First > seq {
 			return nil, err

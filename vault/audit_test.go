@@ -11,20 +11,20 @@ import (
 	"github.com/writ-ledger/writ/vault"
 )
 
-func checkpointOf(h vault.Head) *vault.Checkpoint {
-	return &vault.Checkpoint{Origin: h.Origin(), Size: h.Size, Root: h.Root()}
+func checkpointOf(w *ledgertest.Writer) vault.Kept {
+	return vault.Kept{Name: "the copy", Signed: must(w.Signer.Checkpoint(w.Head))}
 }
 
-func verifyLog(t *testing.T, w *ledgertest.Writer, batches []events.Batch, kept *vault.Checkpoint) (vault.Summary, error) {
-	return vault.VerifyLog(ledgertest.Workspace, ledgertest.NewLog(batches...).Read(t.Context(), 0), w.Signer.Key(), kept)
+func verifyLog(t *testing.T, w *ledgertest.Writer, batches []events.Batch, kept ...vault.Kept) (vault.Summary, error) {
+	return vault.VerifyLog(ledgertest.Workspace, ledgertest.NewLog(batches...).Read(t.Context(), 0), w.Signer.Holds, kept...)
 }
 
 func TestASoundLogVerifies(t *testing.T) {
 	w := history(t)
-	earlier := checkpointOf(w.Head)
+	earlier := checkpointOf(w)
 	w.Seal(&ledgertest.Future{}) // evidence stays evidence, whatever it says
-	for _, kept := range []*vault.Checkpoint{nil, earlier, checkpointOf(w.Head)} {
-		if s, err := verifyLog(t, w, w.Batches, kept); err != nil || s.Events != 11 || s.Decisions != 4 || s.Payloads != 4 {
+	for _, kept := range [][]vault.Kept{nil, {earlier}, {checkpointOf(w), earlier}} {
+		if s, err := verifyLog(t, w, w.Batches, kept...); err != nil || s.Events != 11 || s.Decisions != 4 || s.Payloads != 4 {
 			t.Errorf("with %+v: %+v, %v", kept, s, err)
 		}
 	}
@@ -45,7 +45,7 @@ func TestDamageToALogNamesItsEvent(t *testing.T) {
 			for j := range b.Entries {
 				batches := ledgertest.Clone(w.Batches)
 				damage(&batches[i].Entries[j])
-				if s, err := verifyLog(t, w, batches, checkpointOf(w.Head)); blamed(s, err) != int(b.First)+j {
+				if s, err := verifyLog(t, w, batches, checkpointOf(w)); blamed(s, err) != int(b.First)+j {
 					t.Errorf("the %s of event %d: %v", name, int(b.First)+j, err)
 				}
 			}
@@ -64,7 +64,7 @@ func TestDamageToABatchNamesItsFirstEvent(t *testing.T) {
 		"cut off":   func(b []events.Batch, i int) []events.Batch { return b[:i] },
 	} {
 		for i, b := range w.Batches {
-			if s, err := verifyLog(t, w, damage(ledgertest.Clone(w.Batches), i), checkpointOf(w.Head)); blamed(s, err) != int(b.First) {
+			if s, err := verifyLog(t, w, damage(ledgertest.Clone(w.Batches), i), checkpointOf(w)); blamed(s, err) != int(b.First) {
 				t.Errorf("%s, at event %d: %v", name, b.First, err)
 			}
 		}
@@ -76,29 +76,29 @@ func TestOtherFlawsOfALog(t *testing.T) {
 	fork := w.Fork()
 	w.Calls(1)
 	fork.Calls(1)
-	if s, err := verifyLog(t, w, fork.Batches, checkpointOf(w.Head)); blamed(s, err) != 11 {
+	if _, err := verifyLog(t, w, fork.Batches, checkpointOf(w)); !errors.Is(err, vault.ErrFork) {
 		t.Errorf("a fork: %v", err)
 	}
-	if s, err := verifyLog(t, ledgertest.NewWriter(t), w.Batches, nil); blamed(s, err) != 0 {
+	if s, err := verifyLog(t, ledgertest.NewWriter(t), w.Batches); blamed(s, err) != 0 {
 		t.Errorf("another key: %v", err)
 	}
 
 	stripped := ledgertest.Clone(w.Batches)
 	stripped[1].Entries[2].Salt, stripped[1].Entries[2].Payload = nil, nil
-	if s, err := verifyLog(t, w, stripped, nil); blamed(s, err) != 3 {
+	if s, err := verifyLog(t, w, stripped); blamed(s, err) != 3 {
 		t.Errorf("a missing payload: %v", err)
 	}
 
 	later := ledgertest.Clone(w.Batches)
 	later[2].Version = 2
 	w.Sign(&later[2])
-	if _, err := verifyLog(t, w, later, nil); !errors.Is(err, events.ErrUnknown) {
+	if _, err := verifyLog(t, w, later); !errors.Is(err, events.ErrUnknown) {
 		t.Errorf("a later format: %v", err)
 	}
 
 	unreadable := errors.New("the disk is gone")
 	failing := func(yield func(events.Batch, error) bool) { yield(events.Batch{}, unreadable) }
-	if _, err := vault.VerifyLog(ledgertest.Workspace, failing, w.Signer.Key(), nil); !errors.Is(err, unreadable) {
+	if _, err := vault.VerifyLog(ledgertest.Workspace, failing, w.Signer.Holds); !errors.Is(err, unreadable) {
 		t.Errorf("a failed read: %v", err)
 	}
 }

@@ -19,7 +19,7 @@ type Certificate struct {
 }
 
 // NewCertificate writes the one for an event.
-func NewCertificate(e *events.Event, proof string) (*Certificate, error) {
+func NewCertificate(e *events.Event, proof string, rotations ...Rotation) (*Certificate, error) {
 	body, err := e.Body()
 	if err != nil {
 		return nil, err
@@ -28,21 +28,21 @@ func NewCertificate(e *events.Event, proof string) (*Certificate, error) {
 	if !ok {
 		return nil, fmt.Errorf("event %d is no certificate", e.Seq)
 	}
-	return &Certificate{events.Version, e.Workspace, e.ID, e.Time, *minted, Provenance{[]string{string(e.Line)}, proof}}, nil
+	return &Certificate{events.Version, e.Workspace, e.ID, e.Time, *minted, Provenance{[]string{string(e.Line)}, proof, rotations}}, nil
 }
 
 // VerifyCertificate is VerifyReceipt for a certificate.
 func VerifyCertificate(data []byte, key string) (*Certificate, Checkpoint, error) {
-	given, sealed, checkpoint, err := openProved("certificate", data, limit.CertificateMaxBytes, 1, key)
+	p, err := openProved("certificate", data, limit.CertificateMaxBytes, 1, key)
 	if err != nil {
-		return nil, checkpoint, err
+		return nil, Checkpoint{}, err
 	}
-	certificate, err := NewCertificate(&sealed[0], given.Get("provenance").Get("proof").Text)
+	certificate, err := NewCertificate(&p.sealed[0], p.Proof, p.Rotations...)
 	if err == nil {
-		err = restates("certificate", &given, certificate)
+		err = restates("certificate", &p.given, certificate)
 	}
 	if err != nil {
-		return nil, checkpoint, err
+		return nil, Checkpoint{}, err
 	}
-	return certificate, checkpoint, nil
+	return certificate, p.checkpoint, nil
 }

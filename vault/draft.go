@@ -66,10 +66,11 @@ func (d *Draft) Sign(signer *Signer, writer string) (events.Batch, Head, error) 
 	if len(d.events) == 0 {
 		return b, d.base, errEmpty
 	}
-	if next.Key != signer.key {
-		return b, d.base, fmt.Errorf("sealing a batch: %w", ErrSignature)
+	var err error
+	key, _ := next.keysAt(b.First)
+	if b.Signature, err = signer.sign(key, batchMessage(&b, hashes)); err != nil {
+		return b, d.base, fmt.Errorf("sealing a batch: %w", err)
 	}
-	b.Signature = signer.sign(batchMessage(&b, hashes))
 	return b, next, nil
 }
 

@@ -2,7 +2,9 @@ package vault
 
 import (
 	"bufio"
-	"encoding/hex"
+	"cmp"
+	"encoding/base64"
+	"errors"
 	"fmt"
 	"io"
 	"iter"
@@ -11,101 +13,143 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/writ-ledger/writ/events"
+	"github.com/writ-ledger/writ/internal/report"
+	"github.com/writ-ledger/writ/internal/sheaf"
 )
 
-// The files of an export. The manifest is written last, so a folder that has one is whole.
-const (
-	eventsFile     = "events.jsonl"
-	payloadsFile   = "payloads.jsonl"
-	checkpointFile = "checkpoint"
-	manifestFile   = "manifest.json"
-)
+// An Extract says what to export, and where to find it. None of its sources need be trusted.
+type Extract struct {
+	Head Head // committed
+	Read func(from int64) iter.Seq2[events.Batch, error]
+	Contents
 
-// manifest repeats what the other files of an export prove. Verification compares every field.
-type manifest struct {
-	Version int `json:"v"`
-	Summary
+	// The others are for a window.
+	Window   Window
+	Tree     Tree
+	Standing []int64                      // the events before it that put its first policies in force, or paused them
+	Schema   func(events.SchemaRef) int64 // the event that registered one
+	Since    int64                        // the size of a checkpoint that it is to be proven to extend, or 0
 }
 
-type payloadRow struct {
-	Seq     int64  `json:"seq"`
-	Salt    string `json:"salt"`
-	Payload string `json:"payload"`
+// ErrTree marks a Tree that could not be read, or is not the log's.
+var ErrTree = errors.New("the cache of hashes gives no proof")
+
+// Export writes evidence. It calls create for each file in turn, and reads the lines once for each large
+// one. It checks them as it goes, and fails before the manifest if they are not those of the head.
+func (s *Signer) Export(x Extract, create func(name string) (io.Writer, error)) (Summary, error) {
+	m := &manifest{Version: events.Version, Report: report.Format, Rotations: x.Head.Rotations}
+	m.Workspace, m.Origin, m.Window, m.Contents = x.Head.Workspace, x.Head.Origin(), x.Window, x.Contents
+	w := &exporter{Extract: x, signer: s, create: create, manifest: m, end: x.Head.checkpoint(), told: account{of: m, report: report.New(x.AgentID)}}
+	signed, err := s.Checkpoint(x.Head)
+	if err == nil && m.windowed() {
+		err = w.place()
+	}
+	if err != nil {
+		return Summary{}, err
+	}
+	whole := func(data []byte) func(io.Writer) error {
+		return func(file io.Writer) error { _, err := file.Write(data); return err }
+	}
+	w.write(sheaf.Events, w.writeLines)
+	w.write(sheaf.Cited, w.writeCited)
+	w.write(sheaf.Payloads, w.writePayloads)
+	w.write(sheaf.CSV, func(file io.Writer) error { return w.retell(account{of: m, csv: file}) })
+	w.write(sheaf.OCSF, func(file io.Writer) error { return w.retell(account{of: m, ocsf: file}) })
+	w.write(sheaf.Checkpoint, whole(signed))
+	w.write(sheaf.Proof, whole([]byte(w.proof)))
+	w.write(sheaf.Report, func(file io.Writer) error { return w.told.writeReport(file, x.Head, x.Head.checkpoint()) })
+
+	listing, err := json.Marshal(m, jsontext.WithIndent("  "))
+	listing = append(listing, '\n')
+	signature, unsigned := s.sign(x.Head.Key, digestMessage("manifest", listing))
+	w.failure = cmp.Or(w.failure, err, unsigned)
+	w.write(sheaf.Signature, whole([]byte(base64.StdEncoding.EncodeToString(signature)+"\n")))
+	w.write(sheaf.Manifest, whole(listing))
+	return m.Summary, w.failure
 }
 
-// Export writes the evidence for the log up to its committed head h. It calls create for each file
-// in turn, and ranges over batches, which yields the log from event 0, twice. It checks the lines
-// as it goes, and fails before the manifest if they are not those of h.
-func (s *Signer) Export(h Head, batches iter.Seq2[events.Batch, error], create func(name string) (io.Writer, error)) (Summary, error) {
-	a := audit{head: Head{Workspace: h.Workspace}, summary: Summary{Key: s.key}}
-	err := writeRows(create, eventsFile, batches, h.Size, func(w *bufio.Writer, _ int64, entry events.Entry) error {
-		if err := a.add(entry); err != nil {
-			return err
-		}
-		_, _ = w.Write(entry.Line) // the writer keeps its first error
-		return w.WriteByte('\n')
-	})
+type exporter struct {
+	Extract
+	signer   *Signer
+	create   func(string) (io.Writer, error)
+	manifest *manifest
+	end      Checkpoint // of the log up to the last line
+	proof    string     // of that line
+	told     account
+	failure  error
+}
+
+// write does nothing after a failure, or for a file that this export does not have.
+func (w *exporter) write(name string, content func(io.Writer) error) {
+	if w.failure != nil || !w.manifest.files()[name] {
+		return
+	}
+	file, err := w.create(name)
 	if err == nil {
-		err = a.finish(Checkpoint{h.Origin(), h.Size, h.Root()})
-	}
-	if err != nil {
-		return Summary{}, err
-	}
-	err = writeRows(create, payloadsFile, batches, h.Size, func(w *bufio.Writer, seq int64, entry events.Entry) error {
-		if entry.Payload == nil {
-			return nil
+		buffered := bufio.NewWriterSize(file, sheaf.BufferBytes)
+		if err = content(buffered); err == nil {
+			err = buffered.Flush()
 		}
-		if err := json.MarshalWrite(w, payloadRow{seq, hex.EncodeToString(entry.Salt), string(entry.Payload)}); err != nil {
-			return err
-		}
-		return w.WriteByte('\n')
-	})
-	if err != nil {
-		return Summary{}, err
-	}
-
-	checkpoint, err := s.Checkpoint(h)
-	if err == nil {
-		err = writeFile(create, checkpointFile, checkpoint)
 	}
 	if err != nil {
-		return Summary{}, err
+		w.failure = fmt.Errorf("writing %s: %w", name, err)
 	}
-	listing, err := json.Marshal(manifest{events.Version, a.summary}, jsontext.WithIndent("  "))
-	if err != nil {
-		return Summary{}, err
-	}
-	return a.summary, writeFile(create, manifestFile, append(listing, '\n'))
 }
 
-const bufferBytes = 256 << 10
-
-func writeRows(create func(string) (io.Writer, error), name string, batches iter.Seq2[events.Batch, error], size int64, write func(*bufio.Writer, int64, events.Entry) error) error {
-	file, err := create(name)
-	if err != nil {
-		return err
+// place ties a window's two ends to the head.
+func (w *exporter) place() (err error) {
+	m, size := w.manifest, w.Window.Last+1
+	end := Head{Size: size}
+	if m.Peaks, err = readPeaks(w.Tree, w.Window.First); err == nil {
+		end.Peaks, err = readPeaks(w.Tree, size)
 	}
-	w := bufio.NewWriterSize(file, bufferBytes)
-	for b, err := range batches {
-		if err != nil {
-			return err
+	for _, from := range []int64{w.Window.First, size, w.Since} { // so that the lines are not blamed for the cache
+		if err == nil && from > 0 {
+			m.Consistency, err = w.Head.ProveConsistency(from, w.Head.Size, w.Tree)
 		}
-		if b.First >= size {
-			break
-		}
-		for i, entry := range b.Entries {
-			if err := write(w, b.First+int64(i), entry); err != nil {
-				return fmt.Errorf("writing %s: %w", name, err)
+	}
+	if err != nil {
+		return fmt.Errorf("%w: %w", ErrTree, err)
+	}
+	if w.end.Size, w.end.Root = size, end.Root(); w.Since == 0 {
+		m.Consistency = Consistency{}
+	}
+	return nil
+}
+
+// entries yields those from first up to end, or as many as the log has.
+func (w *exporter) entries(first, end int64) iter.Seq2[events.Entry, error] {
+	return func(yield func(events.Entry, error) bool) {
+		for b, err := range w.Read(first) {
+			if err != nil {
+				yield(events.Entry{}, err)
+				return
+			}
+			for i := max(first-b.First, 0); i < min(b.End(), end)-b.First; i++ {
+				if !yield(b.Entries[i], nil) {
+					return
+				}
+			}
+			if b.End() >= end {
+				return
 			}
 		}
 	}
-	return w.Flush()
 }
 
-func writeFile(create func(string) (io.Writer, error), name string, data []byte) error {
-	file, err := create(name)
+// walk shows use each line, and fails unless they are the sealed ones.
+func (w *exporter) walk(use func(*events.Event) error) (Summary, error) {
+	a := w.manifest.begin(w.Head, w.Head.LogID)
+	err := eachLine(w.entries(w.Window.First, w.end.Size), func(l *line) error {
+		if err := a.add(l); err != nil || a.mended != nil {
+			return err
+		} else if a.summary.PayloadsLeftOut > 0 {
+			return &BadEvent{l.Seq, errNoPayload}
+		}
+		return use(&l.Event)
+	})
 	if err == nil {
-		_, err = file.Write(data)
+		err = cmp.Or(a.finish(w.end.Size, func(h Head) bool { return h.Root() == w.end.Root }), a.summary.checkEnds())
 	}
-	return err
+	return a.summary, err
 }

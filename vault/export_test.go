@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"maps"
 	"os"
 	"regexp"
@@ -30,8 +31,15 @@ func history(t *testing.T) *ledgertest.Writer {
 type folder map[string]string
 
 func export(t *testing.T, w *ledgertest.Writer, batches []events.Batch) (folder, vault.Summary, error) {
+	return extract(t, w, batches, vault.Extract{})
+}
+
+func extract(t *testing.T, w *ledgertest.Writer, batches []events.Batch, x vault.Extract) (folder, vault.Summary, error) {
 	buffers := map[string]*bytes.Buffer{}
-	summary, err := w.Signer.Export(w.Head, ledgertest.NewLog(batches...).Read(t.Context(), 0), func(name string) (io.Writer, error) {
+	x.Head, x.Read = w.Head, func(from int64) iter.Seq2[events.Batch, error] {
+		return ledgertest.NewLog(batches...).Read(t.Context(), from)
+	}
+	summary, err := w.Signer.Export(x, func(name string) (io.Writer, error) {
 		buffers[name] = new(bytes.Buffer)
 		return buffers[name], nil
 	})
@@ -49,12 +57,12 @@ func exported(t *testing.T) (*ledgertest.Writer, folder) {
 	return w, files
 }
 
-func (f folder) verify(key string) (vault.Summary, error) {
+func (f folder) verify(key string, kept ...vault.Kept) (vault.Summary, error) {
 	files := fstest.MapFS{}
 	for name, text := range f {
 		files[name] = &fstest.MapFile{Data: []byte(text)}
 	}
-	return vault.VerifyExport(files, key)
+	return vault.VerifyExport(files, key, kept...)
 }
 
 func (f folder) lines(name string) []string { return slices.Collect(strings.Lines(f[name])) }
@@ -99,12 +107,18 @@ func TestExportVerifies(t *testing.T) {
 
 func TestExportWithoutSomePayloadsSaysSo(t *testing.T) {
 	w := history(t)
-	batches := ledgertest.Clone(w.Batches)
-	batches[1].Entries[0].Salt, batches[1].Entries[0].Payload = nil, nil
-	files, _, err := export(t, w, batches)
-	ledgertest.Must(t, err)
-	if s, err := files.verify(w.Signer.Key()); err != nil || s.Payloads != 3 || s.PayloadsLeftOut != 1 {
-		t.Errorf("%+v: %v", s, err)
+	for contents, kept := range map[vault.Contents]int64{{AgentID: "a0"}: 2, {NoPayloads: true}: 0, {AgentID: "a0", NoPayloads: true}: 0} {
+		files, _, err := extract(t, w, w.Batches, vault.Extract{Contents: contents})
+		ledgertest.Must(t, err)
+		if s, err := files.verify(w.Signer.Key()); err != nil || s.Payloads != kept || s.PayloadsLeftOut != 4-kept || strings.Contains(files["payloads.jsonl"], "a1") {
+			t.Errorf("%+v: %v", s, err)
+		}
+	}
+
+	stripped := ledgertest.Clone(w.Batches)
+	stripped[1].Entries[0].Salt, stripped[1].Entries[0].Payload = nil, nil
+	if _, s, err := export(t, w, stripped); blamed(s, err) != 1 {
+		t.Errorf("a ledger that has lost a payload: %v", err)
 	}
 }
 
@@ -207,7 +221,7 @@ func TestOtherFlawsOfAnExport(t *testing.T) {
 		return files.with(name, regexp.MustCompile(pattern).ReplaceAllString(files[name], instead))
 	}
 	cases := map[string]folder{
-		"holds 3 payloads":            files.with("payloads.jsonl", rows[1:]...),
+		"its payload is missing":      files.with("payloads.jsonl", rows[1:]...),
 		"repeated, out of order":      files.with("payloads.jsonl", rows[0], files["payloads.jsonl"]),
 		"event 1 is bad: its payload": edit("payloads.jsonl", `","payload"`, `zz","payload"`),
 		"event 3 is bad: its payload": files.with("payloads.jsonl", rows[0], strings.Replace(rows[1], `pay\"`, `fly\"`, 1)),
@@ -215,7 +229,10 @@ func TestOtherFlawsOfAnExport(t *testing.T) {
 		"unknown to this version":     edit("manifest.json", `"v": 1`, `"v": 2, "new": 1`),
 		"do not vouch for":            edit("manifest.json", `"v": 1`, `"v": 1, "audited": true`),
 		"does not describe":           edit("manifest.json", `"decisions": 4`, `"decisions": 5`),
-		"begins another log":          files.with("checkpoint", string(must(w.Signer.Checkpoint(vault.Head{LogID: "x", Size: 10, Peaks: w.Head.Peaks})))),
+		"begins another log":          files.with("checkpoint", string(must(w.Signer.Checkpoint(vault.Head{Key: w.Head.Key, LogID: "x", Size: 10, Peaks: w.Head.Peaks})))),
+	}
+	for _, name := range []string{"decisions.csv", "ocsf.jsonl", "cited.jsonl"} {
+		cases["it holds "+name] = files.with(name, "planted")
 	}
 	for name := range files {
 		cases["no file "+name] = maps.Clone(files)
@@ -230,11 +247,12 @@ func TestOtherFlawsOfAnExport(t *testing.T) {
 
 func TestOnlyTheGivenKeyIsTrusted(t *testing.T) {
 	w, files := exported(t)
-	stranger := ledgertest.NewWriter(t).Signer
+	stranger, usurped := ledgertest.NewWriter(t).Signer, w.Head
+	usurped.Key = stranger.Key()
 	if _, err := files.verify(stranger.Key()); err == nil || !strings.Contains(err.Error(), "another key") {
 		t.Errorf("under another key: %v", err)
 	}
-	if s, err := files.with("checkpoint", string(must(stranger.Checkpoint(w.Head)))).verify(stranger.Key()); blamed(s, err) != 0 {
+	if s, err := files.with("checkpoint", string(must(stranger.Checkpoint(usurped)))).verify(stranger.Key()); blamed(s, err) != 0 {
 		t.Errorf("signed anew by another key: %v", err)
 	}
 }

@@ -1,7 +1,7 @@
 // Package vault seals events into a signed chain and checks what was sealed. It needs no storage.
 //
-// Event hashes are both the links of a chain and the leaves of an RFC 6962 tree. One Ed25519 key
-// signs three things, which can never be taken for one another:
+// Event hashes are both the links of a chain and the leaves of an RFC 6962 tree. The log's Ed25519 key
+// signs five things, which can never be taken for one another:
 //
 //   - A checkpoint is a C2SP signed note: the origin "writ/<workspace>/<log id>", the size and the
 //     root. It is evidence, and is signed only for a head that is committed.
@@ -9,9 +9,12 @@
 //     the length of its writer's address as big-endian 64-bit integers, that address, and the
 //     SHA-256 of its events' hashes in order. It is made before anyone knows whether the batch will
 //     win its place in the log, so it is no evidence.
+//   - A rotation's two signatures cover "writ rotation\x00", then the origin, the event's sequence number,
+//     its prev, the old key and the new, a line each.
+//   - The signature of a window's manifest covers "writ manifest\x00" and the SHA-256 of its bytes.
 //   - A cache's signature covers "writ cache\x00" and the SHA-256 of its bytes.
 //
-// The text of a note cannot hold a zero byte, which keeps the last two apart from the first.
+// The text of a note cannot hold a zero byte, which keeps the others apart from the first.
 package vault
 
 import (
@@ -36,6 +39,7 @@ type Head struct {
 	Hash      events.Hash   `json:"hash"` // of the last event
 	Time      events.Time   `json:"time"`
 	Peaks     []events.Hash `json:"peaks"` // roots of the tree's full subtrees, largest first
+	Rotations []Rotation    `json:"rotations,omitempty"`
 }
 
 // ErrSignature marks a batch that the log's key did not sign.
@@ -64,7 +68,7 @@ func (h Head) Extend(b events.Batch) (Head, []events.Event, error) {
 		}
 	}
 	// Only a signed batch may claim a later version. Before event 0 there is no key to ask.
-	if next.Key != "" && !verify(next.Key, batchMessage(&b, hashes), b.Signature) {
+	if key, _ := next.keysAt(b.First); key != "" && !verify(key, batchMessage(&b, hashes), b.Signature) {
 		return h, nil, fmt.Errorf("the batch of events %d to %d: %w", b.First, b.End()-1, ErrSignature)
 	}
 	if b.Version != events.Version {
@@ -113,19 +117,26 @@ func (h *Head) accept(e *events.Event) error {
 	if err := cmp.Or(Follows(e, h.Size, h.Hash), fits(e, h.Workspace, h.Time)); err != nil {
 		return err
 	}
-	if e.Seq == 0 {
-		body, err := e.Body()
-		if err != nil {
+	if e.Seq == 0 || isRotation(e) {
+		if err := h.takeKey(e); err != nil {
 			return err
 		}
-		created, _ := body.(*events.LogCreated)
-		if _, err := newVerifier(created.Key); err != nil {
-			return err
-		}
-		h.LogID, h.Key = created.LogID, created.Key
 	}
 	h.push(e, nil)
 	return nil
+}
+
+func (h *Head) takeKey(e *events.Event) error {
+	body, err := e.Body()
+	switch b := body.(type) {
+	case *events.LogCreated:
+		if err = CheckKey(b.Key); err == nil {
+			h.LogID, h.Key = b.LogID, b.Key
+		}
+	case *events.KeyRotated:
+		err = h.rotate(Rotation{e.Seq, e.Prev, h.Key, b.Handover}, h.Origin())
+	}
+	return err
 }
 
 var errPrev = errors.New("its prev is not the hash of the event before it")

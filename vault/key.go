@@ -7,15 +7,24 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
+	"sync/atomic"
 
 	"golang.org/x/mod/sumdb/note"
 )
 
-// A Signer holds one private key.
+// A Signer holds the private keys of a key file, and signs for a log with the one that is in force
+// there. It may be used from any number of goroutines.
 type Signer struct {
-	key    string
-	signer note.Signer
+	ring atomic.Pointer[[]*privateKey] // newest first
+	read func() (string, error)
+}
+
+type privateKey struct {
+	note.Signer
+	public string
+	seed   []byte
 }
 
 // GenerateKey returns a new private key, in signed-note form.
@@ -24,44 +33,123 @@ func GenerateKey() (string, error) {
 	return private, err
 }
 
-// NewSigner reads a private key. Its errors never quote it.
+// NewSigner reads private keys, one a line and the newest last. Lines that begin with # are comments.
+// Its errors never quote a key.
 func NewSigner(private string) (*Signer, error) {
-	signer, err := note.NewSigner(private)
+	return OpenSigner(func() (string, error) { return private, nil })
+}
+
+// OpenSigner is NewSigner for a text that may gain keys. It reads it again whenever it lacks one.
+func OpenSigner(read func() (string, error)) (*Signer, error) {
+	s := &Signer{read: read}
+	if err := s.load(); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *Signer) load() error {
+	text, err := s.read()
 	if err != nil {
-		return nil, errors.New(`it is not a signing key, which begins with "PRIVATE+KEY+"`)
+		return err
+	}
+	var ring []*privateKey
+	for i, line := range strings.Split(text, "\n") {
+		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+			continue
+		}
+		key, err := readPrivateKey(line)
+		if err != nil {
+			return fmt.Errorf(`line %d is not a signing key, which begins with "PRIVATE+KEY+"`, i+1)
+		}
+		ring = append(ring, key)
+	}
+	if len(ring) == 0 {
+		return errors.New(`it holds no signing key, which begins with "PRIVATE+KEY+"`)
+	}
+	slices.Reverse(ring)
+	s.ring.Store(&ring)
+	return nil
+}
+
+func readPrivateKey(text string) (*privateKey, error) {
+	signer, err := note.NewSigner(text)
+	if err != nil {
+		return nil, err
 	}
 	// The note package has checked the form, and offers no way from a private key to its public half.
 	const fields = 5
-	seed, _ := base64.StdEncoding.DecodeString(strings.SplitN(private, "+", fields)[fields-1])
+	seed, _ := base64.StdEncoding.DecodeString(strings.SplitN(text, "+", fields)[fields-1])
 	public, _ := ed25519.NewKeyFromSeed(seed[1:]).Public().(ed25519.PublicKey)
 	key, err := note.NewEd25519VerifierKey(signer.Name(), public)
-	return &Signer{key, signer}, err
+	return &privateKey{signer, key, seed[1:]}, err
 }
 
-// Key returns the verifier key, in signed-note form.
-func (s *Signer) Key() string { return s.key }
+// Key returns the newest verifier key, in signed-note form. A new log begins with it.
+func (s *Signer) Key() string { return (*s.ring.Load())[0].public }
 
-func (s *Signer) sign(message []byte) []byte {
-	signature, _ := s.signer.Sign(message) // Ed25519 cannot fail
-	return signature
+// Holds reports whether s has the private half of a verifier key.
+func (s *Signer) Holds(key string) bool { return s.find(named(key)) != nil }
+
+func named(key string) func(*privateKey) bool {
+	return func(k *privateKey) bool { return k.public == key }
+}
+
+// find returns nil if no key is wanted.
+func (s *Signer) find(wanted func(*privateKey) bool) *privateKey {
+	key := s.findLoaded(wanted)
+	if key == nil && s.load() == nil {
+		key = s.findLoaded(wanted)
+	}
+	return key
+}
+
+func (s *Signer) findLoaded(wanted func(*privateKey) bool) *privateKey {
+	ring := *s.ring.Load()
+	if i := slices.IndexFunc(ring, wanted); i >= 0 {
+		return ring[i]
+	}
+	return nil
+}
+
+func (s *Signer) private(key string) (*privateKey, error) {
+	if found := s.find(named(key)); found != nil {
+		return found, nil
+	}
+	return nil, fmt.Errorf("%w, %s, which is not at hand", ErrSignature, key)
+}
+
+func (s *Signer) sign(key string, message []byte) ([]byte, error) {
+	private, err := s.private(key)
+	if err != nil {
+		return nil, err
+	}
+	return private.Sign(message)
 }
 
 // SignCache returns data followed by a signature, so that a cache which decisions rest on is as
 // hard to forge as the ledger.
-func (s *Signer) SignCache(data []byte) []byte { return append(data, s.sign(cacheMessage(data))...) }
+func (s *Signer) SignCache(data []byte) []byte {
+	signature, _ := (*s.ring.Load())[0].Sign(digestMessage("cache", data)) // Ed25519 cannot fail
+	return append(data, signature...)
+}
 
-// OpenCache returns the data that SignCache signed with this key.
+// OpenCache returns the data that SignCache signed with one of these keys.
 func (s *Signer) OpenCache(signed []byte) ([]byte, error) {
 	end := len(signed) - ed25519.SignatureSize
-	if end < 0 || !verify(s.key, cacheMessage(signed[:end]), signed[end:]) {
+	if end < 0 {
+		return nil, ErrSignature
+	}
+	message := digestMessage("cache", signed[:end])
+	if s.find(func(k *privateKey) bool { return verify(k.public, message, signed[end:]) }) == nil {
 		return nil, ErrSignature
 	}
 	return signed[:end], nil
 }
 
-func cacheMessage(data []byte) []byte {
+func digestMessage(context string, data []byte) []byte {
 	sum := sha256.Sum256(data)
-	return append([]byte("writ cache\x00"), sum[:]...)
+	return append([]byte("writ "+context+"\x00"), sum[:]...)
 }
 
 // CheckKey refuses text that is not a verifier key.

@@ -3,6 +3,7 @@ package vault
 import (
 	"errors"
 	"fmt"
+	"math/bits"
 	"slices"
 	"strconv"
 	"strings"
@@ -49,18 +50,7 @@ const proofHeader = "c2sp.org/tlog-proof@v1"
 
 // Prove returns a C2SP tlog-proof that e is in the log whose committed head is h.
 func (s *Signer) Prove(h Head, e *events.Event, tree Tree) (string, error) {
-	path, err := tlog.ProveRecord(h.Size, e.Seq, tlog.HashReaderFunc(func(indexes []int64) ([]tlog.Hash, error) {
-		hashes := make([]tlog.Hash, len(indexes))
-		for i, stored := range indexes {
-			level, index := tlog.SplitStoredHashIndex(stored)
-			hash, err := readNode(tree, level, index)
-			if err != nil {
-				return nil, err
-			}
-			hashes[i] = tlog.Hash(hash)
-		}
-		return hashes, nil
-	}))
+	path, err := tlog.ProveRecord(h.Size, e.Seq, hashReader(tree))
 	if err == nil {
 		err = tlog.CheckRecord(path, h.Size, tlog.Hash(h.Root()), e.Seq, tlog.Hash(e.Hash))
 	}
@@ -73,6 +63,35 @@ func (s *Signer) Prove(h Head, e *events.Event, tree Tree) (string, error) {
 		proof = fmt.Appendf(proof, "%s\n", hash)
 	}
 	return string(proof) + "\n" + string(checkpoint), err
+}
+
+func hashReader(tree Tree) tlog.HashReader {
+	return tlog.HashReaderFunc(func(indexes []int64) ([]tlog.Hash, error) {
+		hashes := make([]tlog.Hash, len(indexes))
+		for i, stored := range indexes {
+			level, index := tlog.SplitStoredHashIndex(stored)
+			hash, err := readNode(tree, level, index)
+			if err != nil {
+				return nil, err
+			}
+			hashes[i] = tlog.Hash(hash)
+		}
+		return hashes, nil
+	})
+}
+
+// readPeaks returns those of the tree over the first size events.
+func readPeaks(tree Tree, size int64) (peaks []events.Hash, err error) {
+	for level := bits.Len64(uint64(size)) - 1; level >= 0; level-- {
+		if size>>level&1 == 1 {
+			peak, err := readNode(tree, level, size>>level-1)
+			if err != nil {
+				return nil, err
+			}
+			peaks = append(peaks, peak)
+		}
+	}
+	return peaks, nil
 }
 
 func readNode(tree Tree, level int, index int64) (events.Hash, error) {
@@ -94,29 +113,41 @@ func readNode(tree Tree, level int, index int64) (events.Hash, error) {
 	return hashes[0], nil
 }
 
-// CheckProof checks that proof places e in a log whose checkpoint key signed, and returns that
+// CheckProof checks that proof places e in a log whose checkpoint OpenCheckpoint accepts, and returns that
 // checkpoint.
-func CheckProof(proof string, e *events.Event, key string) (Checkpoint, error) {
-	head, signed, _ := strings.Cut(proof, "\n\n")
-	lines := strings.Split(head, "\n")
-	if len(lines) < 2 || lines[0] != proofHeader {
-		return Checkpoint{}, errors.New("the proof is not a " + proofHeader)
-	}
-	if lines[1] != "index "+strconv.FormatInt(e.Seq, 10) {
-		return Checkpoint{}, fmt.Errorf("the proof is not for event %d", e.Seq)
-	}
-	checkpoint, err := OpenCheckpoint([]byte(signed), key)
+func CheckProof(proof string, e *events.Event, key string, rotations ...Rotation) (Checkpoint, error) {
+	path, signed, err := readProof(proof, e.Seq)
 	if err != nil {
 		return Checkpoint{}, err
 	}
-	path := make(tlog.RecordProof, len(lines)-2)
+	checkpoint, err := OpenCheckpoint([]byte(signed), key, rotations...)
+	if err == nil {
+		err = checkpoint.includes(e.Seq, e.Hash, path)
+	}
+	return checkpoint, err
+}
+
+func readProof(proof string, seq int64) (path tlog.RecordProof, checkpoint string, err error) {
+	head, checkpoint, _ := strings.Cut(proof, "\n\n")
+	lines := strings.Split(head, "\n")
+	if len(lines) < 2 || lines[0] != proofHeader {
+		return nil, "", errors.New("the proof is not a " + proofHeader)
+	}
+	if lines[1] != "index "+strconv.FormatInt(seq, 10) {
+		return nil, "", fmt.Errorf("the proof is not for event %d", seq)
+	}
+	path = make(tlog.RecordProof, len(lines)-2)
 	for i := range path {
 		if path[i], err = tlog.ParseHash(lines[i+2]); err != nil || path[i].String() != lines[i+2] {
-			return Checkpoint{}, fmt.Errorf("line %d of the proof is not a hash", i+3)
+			return nil, "", fmt.Errorf("line %d of the proof is not a hash", i+3)
 		}
 	}
-	if tlog.CheckRecord(path, checkpoint.Size, tlog.Hash(checkpoint.Root), e.Seq, tlog.Hash(e.Hash)) != nil {
-		return Checkpoint{}, fmt.Errorf("event %d is not in the log that the checkpoint describes: the line or the proof was changed", e.Seq)
+	return path, checkpoint, nil
+}
+
+func (c Checkpoint) includes(seq int64, hash events.Hash, path tlog.RecordProof) error {
+	if tlog.CheckRecord(path, c.Size, tlog.Hash(c.Root), seq, tlog.Hash(hash)) != nil {
+		return fmt.Errorf("event %d is not in the log that the checkpoint describes: the line or the proof was changed", seq)
 	}
-	return checkpoint, nil
+	return nil
 }

@@ -33,10 +33,12 @@ type Receipt struct {
 type Provenance struct {
 	Events []string `json:"events"` // the sealed lines: of an action and its decision, or of a certificate
 	Proof  string   `json:"proof"`  // for the last, whose prev vouches for the one before
+
+	Rotations []Rotation `json:"rotations,omitempty"` // up to the proof's checkpoint
 }
 
 // NewReceipt writes the receipt for the two events of a call.
-func NewReceipt(first, second *events.Event, proof string) (*Receipt, error) {
+func NewReceipt(first, second *events.Event, proof string, rotations ...Rotation) (*Receipt, error) {
 	action, decision, err := events.Pair(first, second)
 	if err != nil {
 		return nil, err
@@ -46,50 +48,57 @@ func NewReceipt(first, second *events.Event, proof string) (*Receipt, error) {
 		AgentID: action.AgentID, SessionID: action.SessionID, ActionType: action.ActionType,
 		Decision: decision.Decision, Reasoning: decision.Reasoning, CreatedAt: second.Time, OccurredAt: action.OccurredAt,
 		Authorisation: decision.Authorisation, Annex: decision.Annex, Facts: decision.Facts,
-		Provenance: Provenance{[]string{string(first.Line), string(second.Line)}, proof},
+		Provenance: Provenance{[]string{string(first.Line), string(second.Line)}, proof, rotations},
 	}, nil
 }
 
 // VerifyReceipt checks a receipt under key alone. It fails unless the lines are in the signed log
 // and the readable fields are exactly what the lines give.
 func VerifyReceipt(data []byte, key string) (*Receipt, Checkpoint, error) {
-	given, pair, checkpoint, err := openProved("receipt", data, limit.DocumentMaxBytes, 2, key)
+	p, err := openProved("receipt", data, limit.DocumentMaxBytes, 2, key)
 	if err != nil {
-		return nil, checkpoint, err
+		return nil, Checkpoint{}, err
 	}
-	if pair[1].Prev != pair[0].Hash {
-		return nil, checkpoint, fmt.Errorf("event %d, the action, was changed: its hash is not the one that the decision states", pair[1].Seq-1)
+	if p.sealed[1].Prev != p.sealed[0].Hash {
+		return nil, Checkpoint{}, fmt.Errorf("event %d, the action, was changed: its hash is not the one that the decision states", p.sealed[1].Seq-1)
 	}
-	receipt, err := NewReceipt(&pair[0], &pair[1], given.Get("provenance").Get("proof").Text)
+	receipt, err := NewReceipt(&p.sealed[0], &p.sealed[1], p.Proof, p.Rotations...)
 	if err == nil {
-		err = restates("receipt", &given, receipt)
+		err = restates("receipt", &p.given, receipt)
 	}
 	if err != nil {
-		return nil, checkpoint, err
+		return nil, Checkpoint{}, err
 	}
-	return receipt, checkpoint, nil
+	return receipt, p.checkpoint, nil
+}
+
+// A proved document has had its provenance checked.
+type proved struct {
+	Provenance
+	given      value.Value
+	sealed     []events.Event
+	checkpoint Checkpoint
 }
 
 // openProved reads a document whose provenance has so many lines, and checks the proof of the last.
-func openProved(what string, data []byte, maxBytes, count int, key string) (given value.Value, sealed []events.Event, checkpoint Checkpoint, err error) {
+func openProved(what string, data []byte, maxBytes, count int, key string) (p proved, err error) {
 	if len(data) > maxBytes {
-		return given, nil, checkpoint, fmt.Errorf("this is not a %s: it is larger than the limit of %d MiB", what, maxBytes/limit.MiB)
+		return p, fmt.Errorf("this is not a %s: it is larger than the limit of %d MiB", what, maxBytes/limit.MiB)
 	}
-	if given, err = value.Parse(data, limit.DocumentMaxLevels); err != nil {
-		return given, nil, checkpoint, fmt.Errorf("this is not a %s: %w", what, err)
+	if p.given, err = value.Parse(data, limit.DocumentMaxLevels); err != nil {
+		return p, fmt.Errorf("this is not a %s: %w", what, err)
 	}
-	lines, proof := given.Get("provenance").Get("events"), given.Get("provenance").Get("proof")
-	if !lines.Is(value.List) || len(lines.Items) != count || !proof.Is(value.String) {
-		return given, nil, checkpoint, fmt.Errorf("this is not a %s: it needs provenance, with its sealed events and a proof", what)
+	if provenance := p.given.Get("provenance"); provenance == nil || json.Unmarshal(provenance.AppendJSON(nil), &p.Provenance) != nil || len(p.Events) != count {
+		return p, fmt.Errorf("this is not a %s: it needs provenance, with its sealed events and a proof", what)
 	}
-	sealed = make([]events.Event, count)
-	for i := range sealed {
-		if sealed[i], err = events.Parse(events.Entry{Line: []byte(lines.Items[i].Text)}); err != nil {
-			return given, nil, checkpoint, fmt.Errorf("provenance.events[%d]: %w", i, err)
+	p.sealed = make([]events.Event, count)
+	for i, line := range p.Events {
+		if p.sealed[i], err = events.Parse(events.Entry{Line: []byte(line)}); err != nil {
+			return p, fmt.Errorf("provenance.events[%d]: %w", i, err)
 		}
 	}
-	checkpoint, err = CheckProof(proof.Text, &sealed[count-1], key)
-	return given, sealed, checkpoint, err
+	p.checkpoint, err = CheckProof(p.Proof, &p.sealed[count-1], key, p.Rotations...)
+	return p, err
 }
 
 // restates checks that a document has exactly the fields that its lines give.

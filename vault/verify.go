@@ -1,151 +1,215 @@
 package vault
 
 import (
-	"bufio"
-	"bytes"
 	"cmp"
-	"encoding/hex"
+	"encoding/base64"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
+	"math/bits"
+	"reflect"
+	"slices"
+	"strings"
 
-	"github.com/go-json-experiment/json"
+	"golang.org/x/mod/sumdb/tlog"
 
 	"github.com/writ-ledger/writ/events"
-	"github.com/writ-ledger/writ/internal/limit"
+	"github.com/writ-ledger/writ/internal/report"
+	"github.com/writ-ledger/writ/internal/sheaf"
+	"github.com/writ-ledger/writ/internal/value"
 )
 
-// VerifyExport checks an export under key alone: that its lines are exactly the log which the
-// checkpoint describes, and that each payload is the one that was sealed. Where an event is at
-// fault, the error is a *BadEvent.
-func VerifyExport(folder fs.FS, key string) (Summary, error) {
-	listing, err := readSmall(folder, manifestFile)
-	if err != nil {
+// VerifyExport checks an export under key alone, which may be any that the log has had: that its lines are
+// exactly the log which the checkpoint describes, or all of that log within the window; that each payload
+// is the one that was sealed; that the report, the CSV and the OCSF events are what the lines give; and that the
+// log extends each kept checkpoint. Where an event is at fault, the error is a *BadEvent.
+func VerifyExport(folder fs.FS, key string, kept ...Kept) (Summary, error) {
+	v := new(verifier)
+	if err := v.open(folder, key); err != nil {
 		return Summary{}, err
 	}
-	var stated manifest
-	if err := json.Unmarshal(listing, &stated); err != nil {
-		return Summary{}, fmt.Errorf("%s cannot be read: %w", manifestFile, err)
-	}
-	if stated.Version != events.Version {
-		return Summary{}, fmt.Errorf("%s states format %d, which is %w", manifestFile, stated.Version, events.ErrUnknown)
-	}
-	if err := json.Unmarshal(listing, &stated, json.RejectUnknownMembers(true)); err != nil {
-		return Summary{}, fmt.Errorf("%s states what the sealed events do not vouch for: %w", manifestFile, err)
-	}
-	signed, err := readSmall(folder, checkpointFile)
-	if err != nil {
-		return Summary{}, err
-	}
-	checkpoint, err := OpenCheckpoint(signed, key)
-	if err != nil {
-		return Summary{}, err
-	}
-	summary, err := auditFiles(folder, checkpoint, key)
-	switch {
-	case err != nil:
-		return Summary{}, err
-	case summary.Payloads != stated.Payloads:
-		return Summary{}, fmt.Errorf("%s holds %d payloads, but %s states %d", payloadsFile, summary.Payloads, manifestFile, stated.Payloads)
-	case summary != stated.Summary:
-		return Summary{}, fmt.Errorf("%s does not describe the sealed events", manifestFile)
-	}
-	return summary, nil
-}
+	logID := strings.TrimPrefix(v.checkpoint.Origin, "writ/"+v.Workspace+"/")
+	a := v.begin(v.keys, logID)
+	a.watch(kept)
 
-func auditFiles(folder fs.FS, checkpoint Checkpoint, key string) (Summary, error) {
-	lines, err := openLines(folder, eventsFile)
-	if err != nil {
-		return Summary{}, err
+	told := account{of: &v.manifest}
+	var files []*sheaf.Comparer
+	compare := func(name string) *sheaf.Comparer {
+		files = append(files, sheaf.Compare(folder, name))
+		return files[len(files)-1]
 	}
-	defer lines.file.Close()
-	rows, err := openLines(folder, payloadsFile)
-	if err != nil {
-		return Summary{}, err
+	if v.Report != 0 {
+		told.report = report.New(v.AgentID)
 	}
-	defer rows.file.Close()
-
-	a := audit{summary: Summary{Key: key}}
-	row, err := rows.nextPayload()
-	for seq := int64(0); err == nil && lines.Scan(); seq++ {
-		if seq == checkpoint.Size {
-			return a.summary, cmp.Or(a.finish(checkpoint), beyond(checkpoint))
-		}
-		entry := events.Entry{Line: lines.Bytes()}
-		due := row != nil && row.Seq == seq
-		if due {
-			if salt, _ := hex.DecodeString(row.Salt); hex.EncodeToString(salt) == row.Salt {
-				entry.Salt = salt // without one, the payload fails its check
-			}
-			entry.Payload = append([]byte{}, row.Payload...)
-		}
-		if err = a.add(entry); err == nil && due {
-			row, err = rows.nextPayload()
-		}
+	if v.CSV {
+		told.csv = compare(sheaf.CSV)
 	}
-	if err == nil && lines.Err() != nil {
-		err = fmt.Errorf("reading %s: %w", eventsFile, lines.Err())
+	if v.OCSF {
+		told.ocsf = compare(sheaf.OCSF)
+	}
+	err := cmp.Or(told.begin(), v.audit(folder, a, &told))
+	if err == nil && told.report != nil {
+		err = told.writeReport(compare(sheaf.Report), v.keys, v.checkpoint)
+	}
+	for _, file := range files {
+		err = cmp.Or(err, file.Close())
 	}
 	if err == nil {
-		err = a.finish(checkpoint)
+		err = a.extends(kept, v.keys, v.checkpoint, v.Consistency)
 	}
-	if err == nil && row != nil {
-		err = fmt.Errorf("%s, line %d: the payload of event %d is repeated, out of order or without an event", payloadsFile, rows.count, row.Seq)
-	}
-	return a.summary, err
-}
-
-type lineFile struct {
-	*bufio.Scanner
-	file  fs.File
-	count int
-}
-
-func open(folder fs.FS, name string) (fs.File, error) {
-	file, err := folder.Open(name)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("this is not a whole export: it has no file %s", name)
-	}
-	return file, err
-}
-
-func openLines(folder fs.FS, name string) (*lineFile, error) {
-	file, err := open(folder, name)
 	if err != nil {
-		return nil, err
+		return Summary{}, err
 	}
-	scanner := bufio.NewScanner(file)
-	scanner.Buffer(make([]byte, bufferBytes), limit.BatchMaxBytes)
-	scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) { // unlike ScanLines, it keeps a CR
-		if line, _, found := bytes.Cut(data, []byte("\n")); found {
-			return len(line) + 1, line, nil
-		} else if atEOF && len(data) > 0 {
-			return len(data), data, nil
+	return a.summary, nil
+}
+
+// A verifier holds the small files of an export.
+type verifier struct {
+	manifest
+	signed     string
+	checkpoint Checkpoint
+	keys       Head
+	path       tlog.RecordProof // of a window's last line
+}
+
+func (v *verifier) open(folder fs.FS, key string) (err error) {
+	var listing, signed []byte
+	if v.manifest, listing, err = readManifest(folder); err != nil {
+		return err
+	}
+	if signed, err = sheaf.ReadSmall(folder, sheaf.Checkpoint); err != nil {
+		return err
+	}
+	if v.checkpoint, err = OpenCheckpoint(signed, key, v.Rotations...); err != nil {
+		return err
+	}
+	v.signed = string(signed)
+	v.keys, _ = keysOf(v.checkpoint.Origin, key, v.Rotations) // OpenCheckpoint has checked them
+	for name, belongs := range v.files() {
+		if _, err := fs.Stat(folder, name); !belongs && err == nil {
+			return fmt.Errorf("it holds %s, which %s does not list", name, sheaf.Manifest)
 		}
-		return 0, nil, nil
-	})
-	return &lineFile{Scanner: scanner, file: file}, nil
-}
-
-// nextPayload returns nil at the end of the file.
-func (f *lineFile) nextPayload() (*payloadRow, error) {
-	if !f.Scan() {
-		return nil, f.Err()
 	}
-	f.count++
-	row := new(payloadRow)
-	if err := json.Unmarshal(f.Bytes(), row, json.RejectUnknownMembers(true)); err != nil {
-		return nil, fmt.Errorf("%s, line %d, is not a JSON object of seq, salt and payload alone", payloadsFile, f.count)
+	if !v.fits(v.checkpoint.Size) {
+		return errUndescribed
 	}
-	return row, nil
-}
+	if !v.windowed() {
+		return nil
+	}
 
-func readSmall(folder fs.FS, name string) ([]byte, error) {
-	file, err := open(folder, name)
+	// Anyone could cut a window out of a wider one. Only this signature says which the key's holder gave.
+	signature, err := sheaf.ReadSmall(folder, sheaf.Signature)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	defer file.Close()
-	return io.ReadAll(io.LimitReader(file, limit.MiB))
+	if raw, err := base64.StdEncoding.Strict().DecodeString(string(signature)); err != nil || !verify(v.keys.Key, digestMessage("manifest", listing), raw) {
+		return fmt.Errorf("%s was changed: %s is not its signature", sheaf.Manifest, sheaf.Signature)
+	}
+	proof, err := sheaf.ReadSmall(folder, sheaf.Proof)
+	if err == nil {
+		v.path, err = v.readProof(string(proof), v.Window.Last)
+	}
+	return err
+}
+
+var errUndescribed = fmt.Errorf("%s does not describe the sealed events", sheaf.Manifest)
+
+func (v *verifier) readProof(proof string, seq int64) (tlog.RecordProof, error) {
+	path, signed, err := readProof(proof, seq)
+	if err == nil && signed != v.signed {
+		err = errors.New("the proof is under another checkpoint than the export's")
+	}
+	return path, err
+}
+
+// audit reads the lines. A flaw in their meaning is named only once they are known to be the sealed ones.
+func (v *verifier) audit(folder fs.FS, a *audit, told *account) error {
+	var flaw error
+	cited := newCitations(func(ref events.SchemaRef) error {
+		return fmt.Errorf("it cites version %d of the schema of %s, which the export does not show", ref.Version, value.Quote(ref.Name))
+	})
+	end := v.checkpoint.Size
+	if v.windowed() {
+		end = v.Window.Last + 1
+		if err := v.eachCited(folder, func(e *events.Event) error { told.cite(e); return cited.add(e) }); err != nil {
+			return err
+		}
+	}
+	err := eachLine(sheaf.Entries(folder, &sheaf.Place{Seq: v.Window.First}), func(l *line) error {
+		if a.head.Size == end && a.mended == nil {
+			return cmp.Or(a.finish(end, v.vouches), error(&BadEvent{end, fmt.Errorf("the export ends with event %d", end-1)}))
+		}
+		if err := a.add(l); err != nil || a.mended != nil || flaw != nil {
+			return err
+		}
+		if flaw = v.checkPayload(&l.Event); flaw == nil && v.windowed() && !v.leadsOut(&l.Event) {
+			flaw = cited.add(&l.Event)
+		}
+		if flaw != nil {
+			flaw = &BadEvent{l.Seq, flaw}
+		}
+		return told.add(&l.Event)
+	})
+	if err != nil && !errors.Is(err, sheaf.ErrLeftOver) {
+		return err
+	}
+	if a.head.Size > 0 && a.head.Origin() != v.checkpoint.Origin && a.mended == nil {
+		return &BadEvent{0, fmt.Errorf("it begins another log than the checkpoint's, which is %q", v.checkpoint.Origin)}
+	}
+	if err := cmp.Or(a.finish(end, v.vouches), err, v.checkKeys(a.head), a.summary.checkEnds(), flaw); err != nil {
+		return err
+	}
+	if a.summary != v.Summary {
+		return errUndescribed
+	}
+	return nil
+}
+
+// leadsOut reports whether e is a boundary event that puts nothing in force for the window. What it
+// cites need not be shown.
+func (m *manifest) leadsOut(e *events.Event) bool {
+	return m.Window.bounds(e) && (e.Time >= m.Window.From || e.Type == (*events.DecisionMade)(nil).EventType())
+}
+
+func (v *verifier) checkPayload(e *events.Event) error {
+	switch must, may := v.holds(e); {
+	case must && e.Payload == nil:
+		return fmt.Errorf("its payload is missing from %s", sheaf.Payloads)
+	case !may && e.Payload != nil:
+		return fmt.Errorf("%s holds its payload, which %s says is left out", sheaf.Payloads, sheaf.Manifest)
+	}
+	return nil
+}
+
+// checkKeys requires the lines to give the keys that the checkpoint was opened with.
+func (v *verifier) checkKeys(h Head) error {
+	key, rotations := v.keys.keysAt(h.Size)
+	switch {
+	case h.Keys()[0] != v.keys.Keys()[0]:
+		return &BadEvent{0, errOtherLog}
+	case h.Key != key || !slices.EqualFunc(h.Rotations, rotations, func(a, b Rotation) bool { return reflect.DeepEqual(a, b) }):
+		return errors.New("the checkpoint is not signed with the key that the sealed rotations put in force")
+	}
+	return nil
+}
+
+// vouches reports whether the checkpoint is of h, or of a log that begins with h.
+func (v *verifier) vouches(h Head) bool {
+	if !v.windowed() {
+		return h.Root() == v.checkpoint.Root
+	}
+	if v.checkpoint.includes(h.Size-1, h.Hash, v.path) != nil {
+		return false
+	}
+	// The hashes to the left on an event's path are the peaks before it.
+	proven, path := Head{Size: h.Size - 1}, v.path
+	for seq, size := h.Size-1, v.checkpoint.Size; size > 1; path = path[:len(path)-1] {
+		if half := int64(1) << (bits.Len64(uint64(size-1)) - 1); seq < half {
+			size = half
+		} else {
+			proven.Peaks, seq, size = append(proven.Peaks, events.Hash(path[len(path)-1])), seq-half, size-half
+		}
+	}
+	proven.push(&events.Event{Hash: h.Hash}, nil)
+	return slices.Equal(proven.Peaks, h.Peaks)
 }

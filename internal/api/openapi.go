@@ -3,6 +3,7 @@ package api
 import (
 	stdjson "encoding/json"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -133,6 +134,12 @@ func (d *describer) schema(t reflect.Type) *jsonschema.Schema {
 	if err != nil {
 		d.err = err
 		return &jsonschema.Schema{Properties: map[string]*jsonschema.Schema{}}
+	}
+	for field := range t.Fields() {
+		if field.Anonymous && field.Type.Kind() == reflect.Pointer { // its members are there only if it is
+			optional, _ := fields(field.Type.Elem())
+			s.Required = slices.DeleteFunc(s.Required, func(name string) bool { return slices.Contains(optional, name) })
+		}
 	}
 	adjust(s)
 	return s

@@ -159,6 +159,7 @@ func TestEveryRouteKeepsToTheServedDocument(t *testing.T) {
 	c.try(422, "POST apply", "", `{"folder":{"files":{"a.yaml":"{id: a, colour: red}"}}}`)
 	c.try(200, "GET tools/{name}", "refund", "")
 	c.try(200, "POST /api/sentinel/enforcement/tools", "", `{"tools":[{"name":"refund","inputSchema":{"type":"object","properties":{"x":{"$ref":"#/gone"}}}}]}`)
+	c.try(200, "POST vault/rotate", "", "")
 	for _, d := range c.try(200, "GET decisions", "", "").at("decisions").([]any) {
 		c.try(200, "GET decisions/{id}", d.(map[string]any)["decision_id"].(string), "")
 	}
@@ -167,7 +168,7 @@ func TestEveryRouteKeepsToTheServedDocument(t *testing.T) {
 	c.try(200, "POST keys/{id}/revoke", r.key(workspace.Approver, "").ID, "")
 	for _, route := range []string{
 		"GET tools", "GET agents", "GET keys", "GET policies", "GET policies/{id}", "POST policies/{id}/pause", "POST policies/{id}/resume",
-		"POST policies/{id}/retire", "GET verify", "GET vault/key", "GET vault/checkpoint", "POST clock/reset", "POST intake/reset", "GET /healthz", "GET /readyz",
+		"POST policies/{id}/retire", "GET verify", "GET verify?replay=true", "GET vault/consistency?from=2", "GET policies/{id}?at=0s", "GET vault/key", "GET vault/checkpoint", "POST clock/reset", "POST intake/reset", "GET /healthz", "GET /readyz",
 		"GET /.well-known/authzen-configuration",
 	} {
 		c.try(200, route, "desk", "")

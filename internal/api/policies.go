@@ -53,12 +53,3 @@ func ratify(x *exchange, r workspace.RatifyRequest) (*workspace.Ratification, er
 	}
 	return w.Ratify(x.ctx, x.caller, r.Draft, r.Preview)
 }
-
-// A PoliciesQuery widens the list of policies.
-type PoliciesQuery struct {
-	All bool `json:"all,omitzero" jsonschema:"Include the retired ones"`
-}
-
-func listPolicies(x *exchange, q PoliciesQuery) (*workspace.Policies, error) {
-	return using((*workspace.Workspace).Policies)(x, q.All)
-}

@@ -54,7 +54,11 @@ func TestWhatARouteDoesNotKnowIsRefused(t *testing.T) {
 		{"GET decisions?agent=a&agent=b", ``, "once"},
 		{"GET decisions?limit=ten", ``, "limit"},
 		{"GET decisions?agent=%zz", ``, "query"},
-		{"GET export?from=30d", ``, "from"},
+		{"GET export?form=30d", ``, "from"},
+		{"GET export?from=March", ``, "from"},
+		{"GET vault/consistency", ``, "from"},
+		{"GET verify?since=yesterday", ``, "checkpoint"},
+		{"POST vault/rotate", `{"to":"new"}`, "verifier key"},
 	} {
 		r.ask(r.admin, c[0], c[1]).expect(400, "malformed").says(c[2])
 	}

@@ -21,11 +21,8 @@ type bar struct {
 
 const barDelay = 300 * time.Millisecond
 
-// The stages that the command line measures itself, in bytes.
-const (
-	checking  = "checking"
-	receiving = "receiving"
-)
+// checking is a stage that the command line measures itself, in bytes.
+const checking = "checking"
 
 // show takes a total of -1 for one that is not known.
 func (b *bar) show(p workspace.Progress) {

@@ -1,119 +1,120 @@
 package cli
 
 import (
-	"archive/zip"
+	"bufio"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 	"github.com/spf13/cobra"
 
-	"github.com/writ-ledger/writ/internal/client"
+	"github.com/writ-ledger/writ/internal/sheaf"
 	"github.com/writ-ledger/writ/internal/workspace"
 	"github.com/writ-ledger/writ/vault"
 )
 
 func (a *app) exportCommand() *cobra.Command {
-	var out string
-	cmd := command("export", "Write the whole log as evidence that verifies offline", func([]string) error {
+	var out, since string
+	var r workspace.ExportRequest
+	cmd := command("export", "Write evidence that verifies offline: the whole log, or a window of it", func([]string) error {
+		if since != "" {
+			_, kept, err := a.keptCheckpoint(since)
+			if r.Since = int(kept.Size); err != nil {
+				return err
+			}
+		}
 		defer a.interruptible()()
-		summary, err := a.export(filepath.Clean(a.path(out)))
+		s, err := a.export(filepath.Clean(a.path(out)), r)
 		if a.bar.clear(); err != nil {
 			return err
 		}
-		return a.showOwn(summary, func() {
-			a.out.say("Exported %s, with %s, to %s.", count(summary.Events, "event"), count(summary.Decisions, "decision"), out)
+		return a.showOwn(s, func() {
+			a.out.say("Exported %s, with %s, to %s.", count(s.Events, "event"), count(s.Decisions, "decision"), out)
+			if s.Window != (vault.Window{}) && s.Decisions == 0 {
+				a.out.say("No call was sealed in this window. Imported calls are sealed when they are imported, whatever their own times.")
+			}
+			a.out.say("To read it, open %s.", filepath.Join(out, sheaf.Report))
 		})
 	})
-	cmd.Flags().StringVar(&out, "out", "", "a `folder` that is new or empty")
+	flags := cmd.Flags()
+	flags.StringVar(&out, "out", "", "a `folder` that is new or empty")
+	flags.StringVar(&r.From, "from", "", "the window's start: a `time`, a date (midnight UTC) or an age such as 30d")
+	flags.StringVar(&r.To, "to", "", "the `time` just before which it ends")
+	flags.StringVar(&r.AgentID, "agent", "", "keep only this `agent`'s arguments, and report on its calls alone")
+	flags.BoolVar(&r.NoPayloads, "no-payloads", false, "leave out every argument")
+	flags.BoolVar(&r.CSV, "csv", false, "add "+sheaf.CSV+", for a spreadsheet")
+	flags.BoolVar(&r.OCSF, "ocsf", false, "add "+sheaf.OCSF+", for a SIEM")
+	flags.StringVar(&since, "since", "", "prove that the window's log extends this `checkpoint`, which the auditor has kept")
 	_ = cmd.MarkFlagRequired("out")
 	return cmd
 }
 
-const manifestFile = "manifest.json"
+const incomplete = "incomplete"
 
-// export unpacks the archive with its manifest last. Without that, a folder does not verify, so one
-// that a crash has left half written cannot pass for whole.
-func (a *app) export(out string) (summary *vault.Summary, err error) {
+// export receives the files in a folder that says it is incomplete, and moves them out once they are all on
+// the disk. The manifest moves last, and without it a folder does not verify.
+func (a *app) export(out string, r workspace.ExportRequest) (summary *vault.Summary, err error) {
 	entries, err := os.ReadDir(out)
 	isNew := errors.Is(err, fs.ErrNotExist)
 	if len(entries) > 0 || err != nil && !isNew {
 		return nil, fmt.Errorf("%s is in the way: export to a folder that is new or empty", out)
 	}
 	c, err := a.api()
-	if err == nil {
-		_, err = c.Get(a.ctx, "vault/key", nil, nil) // a refusal must leave no folder behind
-	}
-	if err == nil {
-		err = os.MkdirAll(out, 0o700) // it will hold every argument
-	}
 	if err != nil {
 		return nil, err
 	}
-	var written []string
+	var names []string
+	staging := filepath.Join(out, incomplete)
 	defer func() {
-		if isNew {
-			written = append(written, out)
+		if names == nil { // a refusal has left no folder behind
+			return
 		}
-		for i := 0; err != nil && i < len(written); i++ {
-			_ = os.Remove(written[i])
+		_ = os.RemoveAll(staging)
+		for i := 0; err != nil && i < len(names); i++ {
+			_ = os.Remove(filepath.Join(out, names[i]))
+		}
+		if err != nil && isNew {
+			_ = os.Remove(out)
 		}
 	}()
-
-	archive, discard, err := a.receive(c, out)
-	if err != nil {
+	if err := c.Export(a.ctx, r, func(name string, content io.Reader) error {
+		if !slices.Contains(sheaf.Names, name) {
+			return errors.New("it holds a file that this version of Writ does not know")
+		}
+		if names == nil {
+			if err := errors.Join(os.MkdirAll(out, 0o700), os.Mkdir(staging, 0o700)); err != nil { // it will hold arguments
+				return err
+			}
+		}
+		if names = append(names, name); a.server != "" { // in process, the workspace tells its progress
+			content = io.TeeReader(content, &meter{&a.bar, workspace.Progress{Stage: name, Total: -1}})
+		}
+		return keepFile(filepath.Join(staging, name), content)
+	}); err != nil {
 		return nil, err
 	}
-	defer discard()
-	for _, file := range archive.File {
-		if filepath.Base(file.Name) != file.Name || !filepath.IsLocal(file.Name) {
-			return nil, errors.New("the archive is not an export: it holds a path")
-		}
-		written = append(written, filepath.Join(out, file.Name))
-		if err := errors.Join(unpack(file, written[len(written)-1]), a.ctx.Err()); err != nil {
-			return nil, err
-		}
-	}
-	listing, err := fs.ReadFile(archive, manifestFile)
+	listing, err := os.ReadFile(filepath.Join(staging, sheaf.Manifest))
 	if err == nil {
 		err = json.Unmarshal(listing, &summary)
+	}
+	for i := 0; err == nil && i < len(names); i++ {
+		err = os.Rename(filepath.Join(staging, names[i]), filepath.Join(out, names[i]))
 	}
 	return summary, err
 }
 
-func (a *app) receive(c *client.Client, dir string) (archive *zip.Reader, discard func(), err error) {
-	file, err := os.CreateTemp(dir, ".incomplete-")
-	if err != nil {
-		return nil, nil, err
-	}
-	discard = func() { _, _ = file.Close(), os.Remove(file.Name()) }
-	received := &meter{&a.bar, workspace.Progress{Stage: receiving, Total: -1}}
-	if err = c.Export(a.ctx, io.MultiWriter(file, received)); err == nil {
-		if archive, err = zip.NewReader(file, received.Done); err != nil {
-			err = fmt.Errorf("the export did not arrive whole, and the server's log may say why: %w", err)
-		}
-	}
-	if err != nil {
-		discard()
-		return nil, nil, err
-	}
-	return archive, discard, nil
-}
-
-func unpack(entry *zip.File, path string) error {
-	content, err := entry.Open()
-	if err != nil {
-		return err
-	}
-	defer content.Close()
+// keepFile writes a new file, and waits for the disk.
+func keepFile(path string, content io.Reader) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
 	if err != nil {
 		return err
 	}
-	_, err = io.Copy(file, content)
-	return errors.Join(err, file.Sync(), file.Close())
+	buffered := bufio.NewWriterSize(struct{ io.Writer }{file}, sheaf.BufferBytes) // parts come in small reads
+	_, err = buffered.ReadFrom(content)
+	return errors.Join(err, buffered.Flush(), file.Sync(), file.Close())
 }

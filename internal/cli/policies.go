@@ -6,23 +6,26 @@ import (
 
 	"github.com/writ-ledger/writ/backtest"
 	"github.com/writ-ledger/writ/evaluator"
-	"github.com/writ-ledger/writ/internal/api"
 	"github.com/writ-ledger/writ/internal/client"
 	"github.com/writ-ledger/writ/internal/workspace"
 )
 
+const atUsage = "as things stood at this `time`: a time, a date (midnight UTC) or an age such as 30d"
+
 func (a *app) policiesCommand() *cobra.Command {
-	var query api.PoliciesQuery
+	var query workspace.PoliciesQuery
 	list := func([]string) error { return get(a, "policies", query, a.showPolicies) }
 	cmd, spelledOut := command("policies", "List the policies in force", list), command("list", "List the policies in force", list)
 	for _, c := range []*cobra.Command{cmd, spelledOut} {
 		c.Flags().BoolVar(&query.All, "all", false, "include the retired ones")
+		c.Flags().StringVar(&query.At, "at", "", atUsage)
 	}
-	var which workspace.Which
+	var which workspace.PolicyQuery
 	show := command("show ID", "Show a policy's rules, versions and last ratification", func(args []string) error {
 		return get(a, "policies/"+client.Segment(args[0]), which, a.showPolicy)
 	})
 	show.Flags().BoolVar(&which.Shadow, "shadow", false, "its shadow version")
+	show.Flags().StringVar(&which.At, "at", "", atUsage)
 	cmd.AddCommand(spelledOut, show)
 	return cmd
 }
@@ -67,7 +70,11 @@ func (a *app) showPolicy(p *workspace.Policy) {
 	var impact backtest.Report
 	_, _, _ = json.Unmarshal(p.Source, &scope), json.Unmarshal(p.Diff, &diff), json.Unmarshal(p.Impact, &impact)
 
-	a.out.say("%s is %s. %s", bold(titleOf(p.PolicyID, p.Shadow)), standing(p.Status), p.Description)
+	if title := bold(titleOf(p.PolicyID, p.Shadow)); p.At == 0 {
+		a.out.say("%s is %s. %s", title, standing(p.Status), p.Description)
+	} else {
+		a.out.say("At %s, %s was %s, in version %s. %s", p.At, title, standing(p.Status), p.Version, p.Description)
+	}
 	for _, name := range scope.Departments {
 		a.out.say("It governs the department %s.", name)
 	}

@@ -1,45 +1,60 @@
 package cli
 
 import (
-	"archive/zip"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/writ-ledger/writ/internal/api"
+	"github.com/writ-ledger/writ/internal/client"
 	"github.com/writ-ledger/writ/internal/fault"
 	"github.com/writ-ledger/writ/internal/limit"
+	"github.com/writ-ledger/writ/internal/sheaf"
 	"github.com/writ-ledger/writ/internal/value"
+	"github.com/writ-ledger/writ/internal/witness"
 	"github.com/writ-ledger/writ/internal/workspace"
 	"github.com/writ-ledger/writ/vault"
 )
 
 func (a *app) verifyCommand() *cobra.Command {
-	var given string
-	var cmd *cobra.Command
-	cmd = command("verify [PATH]", "Verify an export, a receipt or a certificate offline or, with no PATH, the ledger", func(args []string) (err error) {
-		var key string
-		if cmd.Flags().Changed("key") {
-			if key, err = a.verifierKey(given); err != nil {
-				return err
-			}
+	var key, since string
+	var r workspace.VerifyRequest
+	cmd := command("verify [PATH]", "Verify an export, a receipt or a certificate offline or, with no PATH, the ledger", func(args []string) (err error) {
+		if key != "" {
+			r.Key, err = a.verifierKey(key)
+		}
+		if since != "" && err == nil {
+			r.Since, _, err = a.keptCheckpoint(since)
 		}
 		switch {
+		case err != nil:
+			return err
 		case len(args) == 0:
-			return get(a, "verify", api.VerifyQuery{Key: key}, a.showVerified)
-		case key == "":
+			return a.verifyLedger(r)
+		case r.Key == "":
 			return usagef("give the verifier key with --key: evidence proves nothing under a key that came with it")
+		case r.Projection:
+			return usagef("--projection compares the SQL views with the ledger itself: leave out the PATH")
+		case a.isFolder(args[0]) || strings.EqualFold(filepath.Ext(args[0]), ".zip"):
+			return a.verifyExport(args[0], r)
+		case r.Since != "" || r.Replay:
+			return usagef("--since and --replay go with an export or the ledger, not with a single file")
 		}
-		return a.verifyPath(args[0], key)
+		return a.verifyReceipt(args[0], r.Key)
 	})
-	cmd.Flags().StringVar(&given, "key", "", "the verifier `key`, or a file that holds it")
+	flags := cmd.Flags()
+	flags.StringVar(&key, "key", "", keyUsage)
+	flags.StringVar(&since, "since", "", "require the log to extend this `checkpoint`: a file, an earlier export, or the folder of a watch")
+	flags.BoolVar(&r.Replay, "replay", false, "decide every call again, and report any that the ratified policies would not have decided so")
+	flags.BoolVar(&r.Projection, "projection", false, "compare the SQL views with the ledger")
 	return cmd
 }
+
+const keyUsage = "the verifier `key`, or a file that holds it"
 
 func (a *app) verifierKey(given string) (string, error) {
 	key := strings.TrimSpace(given)
@@ -54,29 +69,59 @@ func (a *app) verifierKey(given string) (string, error) {
 	return key, nil
 }
 
-func (a *app) verifyPath(name, key string) error {
-	var export fs.FS
-	if info, err := os.Stat(a.path(name)); err == nil && info.IsDir() {
-		export = os.DirFS(a.path(name))
-	} else if err == nil && strings.EqualFold(filepath.Ext(name), ".zip") {
-		archive, err := zip.OpenReader(a.path(name))
+// keptCheckpoint reads one as a shell or an editor may have saved it. It checks no signature.
+func (a *app) keptCheckpoint(name string) (signed string, claims vault.Checkpoint, err error) {
+	if a.isFolder(name) {
+		latest, err := witness.Latest(a.path(name))
 		if err != nil {
-			return broken(name, err)
+			return "", claims, err
 		}
-		defer archive.Close()
-		export = archive
-	} else {
-		return a.verifyReceipt(name, key)
+		name = filepath.Join(name, cmp.Or(latest, sheaf.Checkpoint))
 	}
-	summary, err := vault.VerifyExport(export, key)
+	file, err := a.document(name, fault.Malformed)
 	if err != nil {
-		return broken(name, err)
+		return "", claims, err
 	}
-	return a.showOwn(&summary, func() { a.showVerified(&summary) })
+	if reply, _ := value.Parse([]byte(file.Source), limit.DocumentMaxLevels); reply.Get("checkpoint").Is(value.String) {
+		file.Source = reply.Get("checkpoint").Text
+	}
+	for line := range strings.Lines(strings.TrimSpace(file.Source)) {
+		signed += strings.TrimSpace(line) + "\n"
+		if len(signed) > limit.CheckpointMaxBytes {
+			return "", claims, fault.Malformed.Errorf("%s is not a checkpoint: it is larger than the limit of %d KiB", label(name), limit.CheckpointMaxBytes/limit.KiB)
+		}
+	}
+	if claims, err = vault.PeekCheckpoint([]byte(signed)); err != nil {
+		return "", claims, fault.Malformed.Errorf("%s is not a checkpoint, as `writ vault checkpoint` prints it: five lines in UTF-8, of which the fourth is empty and the last begins with an em dash", label(name))
+	}
+	return signed, claims, nil
+}
+
+func (a *app) verifyLedger(r workspace.VerifyRequest) error {
+	raw, v, err := fetch(a, func(c *client.Client, v *workspace.Verified) ([]byte, error) {
+		if r.Since != "" && a.server != "" { // the server's own word is no proof
+			if _, _, err := witness.Check(a.ctx, c, r.Key, []byte(r.Since)); err != nil {
+				return nil, err
+			}
+		}
+		return c.Get(a.ctx, "verify", r, v)
+	})
+	if err != nil {
+		return err
+	}
+	a.show(raw, func() { a.showVerified(v) })
+	return verdict(v)
+}
+
+func verdict(v *workspace.Verified) error {
+	if !v.Passed {
+		return exit(exitNo)
+	}
+	return nil
 }
 
 func broken(name string, err error) error {
-	if errors.Is(err, fs.ErrPermission) {
+	if errors.Is(err, fs.ErrPermission) || errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("cannot read %s: %w", name, err)
 	}
 	return fault.BrokenEvidence.Errorf("%s does not verify: %w", label(name), err)
@@ -105,23 +150,4 @@ func (a *app) verifyReceipt(name, key string) error {
 		a.out.say("%s: this decision is sealed in %s, under a checkpoint of %s.\n", green("Verified"), checkpoint.Origin, count(checkpoint.Size, "event"))
 		a.showReceipt(receipt)
 	})
-}
-
-func (a *app) showVerified(s *vault.Summary) {
-	a.out.say("%s: %s, with %s, from %s to %s.", green("Verified"), count(s.Events, "event"), count(s.Decisions, "decision"), s.From, s.To)
-	a.out.say("They are all of %s up to that time; %s checked, %s left out.", s.Origin, count(s.Payloads, "payload"), changed(s.PayloadsLeftOut, yellow))
-}
-
-func (a *app) vaultCommand() *cobra.Command {
-	return parent("vault", "Print the verifier key or a checkpoint",
-		command("key", "Print the public key that verifies this workspace's evidence", func([]string) error {
-			return get(a, "vault/key", nil, func(reply *api.VerifierKey) { a.out.say("%s", reply.Key) })
-		}),
-		command("checkpoint", "Print a signed checkpoint of the ledger's head", func([]string) error {
-			return get(a, "vault/checkpoint", nil, func(reply *workspace.Checkpoint) {
-				for line := range strings.Lines(reply.Checkpoint) {
-					a.out.say("%s", strings.TrimSuffix(line, "\n"))
-				}
-			})
-		}))
 }

@@ -106,9 +106,33 @@ func TestAnotherServersReplyIsNeitherSuccessNorAVerdict(t *testing.T) {
 func TestAnExportThatFailsMidwaySaysWhy(t *testing.T) {
 	bothWays(t, func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Trailer", api.FailureTrailer)
-		_, _ = io.WriteString(w, "PK")
+		beginExport(w)
 		w.Header().Set(api.FailureTrailer, failure)
-	}, func(t *testing.T, c *Client) { wantFailure(t, c.Export(t.Context(), io.Discard)) })
+	}, func(t *testing.T, c *Client) {
+		wantFailure(t, c.Export(t.Context(), workspace.ExportRequest{}, discard))
+	})
+}
+
+func beginExport(w http.ResponseWriter) {
+	w.Header().Set("Content-Type", api.PartsType+"; boundary=b")
+	_, _ = io.WriteString(w, "--b\r\nContent-Disposition: form-data; name=file; filename=events.jsonl\r\n\r\nlines")
+}
+
+func discard(_ string, content io.Reader) error {
+	_, err := io.Copy(io.Discard, content)
+	return err
+}
+
+func TestAnExportIsWholeOnlyWithItsManifest(t *testing.T) {
+	for _, end := range []string{"", "\r\n--b\r\n", "\r\n--b--\r\n"} {
+		c := InProcess(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			beginExport(w)
+			_, _ = io.WriteString(w, end)
+		}))
+		if err := c.Export(t.Context(), workspace.ExportRequest{}, discard); err == nil || !strings.Contains(err.Error(), "did not arrive whole") {
+			t.Errorf("ending in %q: %v", end, err)
+		}
+	}
 }
 
 func TestAnImportEndsWithItsLastLine(t *testing.T) {
@@ -127,18 +151,16 @@ func TestAnImportEndsWithItsLastLine(t *testing.T) {
 	}
 }
 
-type fullDisk struct{}
-
-func (fullDisk) Write([]byte) (int, error) { return 0, io.ErrShortWrite }
+func fullDisk(string, io.Reader) error { return io.ErrShortWrite }
 
 func TestInProcessNoHandlerOutlivesItsCall(t *testing.T) {
 	var ended atomic.Bool
 	c := InProcess(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		_, _ = io.WriteString(w, "PK")
+		beginExport(w)
 		<-r.Context().Done()
 		ended.Store(true)
 	}))
-	if err := c.Export(context.Background(), fullDisk{}); !errors.Is(err, io.ErrShortWrite) || !ended.Load() {
+	if err := c.Export(context.Background(), workspace.ExportRequest{}, fullDisk); !errors.Is(err, io.ErrShortWrite) || !ended.Load() {
 		t.Errorf("got %v; the handler has ended: %t", err, ended.Load())
 	}
 }

@@ -1,15 +1,20 @@
 package client
 
 import (
+	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"mime"
+	"mime/multipart"
 	"net/http"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/writ-ledger/writ/internal/api"
+	"github.com/writ-ledger/writ/internal/sheaf"
 	"github.com/writ-ledger/writ/internal/workspace"
 )
 
@@ -33,18 +38,25 @@ func (c *Client) Import(ctx context.Context, r workspace.ImportRequest, file io.
 	}
 }
 
-// Export writes the evidence as a zip archive.
-func (c *Client) Export(ctx context.Context, archive io.Writer) error {
-	response, err := c.send(ctx, http.MethodGet, "export", nil, nil, "application/zip")
+// Export hands each file of the evidence to keep, as it arrives. Only a nil result says that all did.
+func (c *Client) Export(ctx context.Context, r workspace.ExportRequest, keep func(name string, content io.Reader) error) error {
+	response, err := c.send(ctx, http.MethodGet, "export", r, nil, api.PartsType)
 	if err != nil {
 		return err
 	}
 	defer response.Body.Close()
-	if _, err := io.Copy(archive, response.Body); err != nil {
-		return fmt.Errorf("receiving the export: %w", err)
+	_, parameters, _ := mime.ParseMediaType(response.Header.Get("Content-Type")) // without a boundary, no part is found
+	parts := multipart.NewReader(bufio.NewReaderSize(response.Body, sheaf.BufferBytes), parameters["boundary"])
+	for last := ""; err == nil; {
+		var part *multipart.Part
+		if part, err = parts.NextRawPart(); err == nil {
+			last, err = part.FileName(), keep(part.FileName(), part)
+		} else if errors.Is(err, io.EOF) && last == sheaf.Manifest {
+			return nil
+		}
 	}
 	if failure := response.Trailer.Get(api.FailureTrailer); failure != "" {
 		return Decode([]byte(failure), nil)
 	}
-	return nil
+	return fmt.Errorf("the export did not arrive whole: %w", err)
 }

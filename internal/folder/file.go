@@ -35,6 +35,14 @@ func holding(path string, change func() error) error {
 	return errors.Join(change(), lock.Unlock())
 }
 
+// WriteFile durably gives path this content, whole or not at all, having made its folder.
+func WriteFile(path string, data []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), privateDir); err != nil {
+		return err
+	}
+	return locked(filepath.Dir(path), func() error { return replace(path, data, true) })
+}
+
 // replace gives path this content, whole or not at all, readable by its owner alone. The caller
 // holds the lock, so one temporary name will do, and a crash leaves no litter to grow.
 func replace(path string, data []byte, durably bool) error {

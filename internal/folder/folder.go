@@ -15,7 +15,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/go-json-experiment/json"
 
@@ -83,29 +82,6 @@ func (f Folder) Workspaces() ([]string, error) {
 		}
 	}
 	return names, nil
-}
-
-// KeyPath returns where the signing key is.
-func (f Folder) KeyPath() string {
-	if f.SigningKey != "" {
-		return f.SigningKey
-	}
-	return filepath.Join(f.Path, "signing.key")
-}
-
-// Signer reads the signing key.
-func (f Folder) Signer() (*vault.Signer, error) {
-	data, err := os.ReadFile(f.KeyPath())
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fault.Stopped.Errorf("the signing key %s is missing: put it back, or name it with --signing-key", f.KeyPath())
-	} else if err != nil {
-		return nil, fmt.Errorf("reading the signing key: %w", err)
-	}
-	signer, err := vault.NewSigner(strings.TrimSpace(string(data)))
-	if err != nil {
-		return nil, fault.Stopped.Errorf("%s: %w", f.KeyPath(), err)
-	}
-	return signer, nil
 }
 
 // Create makes what a workspace needs and the folder lacks. It makes a signing key only for a

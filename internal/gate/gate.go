@@ -72,6 +72,7 @@ type Gate struct {
 	state   *state.State // nil until it has been recovered
 	head    vault.Head
 	stale   bool // the last append may have landed without our knowing
+	keyless bool // the key in force is not at hand; the key file is read again at each try
 	failed  failure
 	stopped error // a guard has failed; only a restart clears it
 	shelved shelved

@@ -38,6 +38,7 @@ func (g *Gate) recoverState(ctx context.Context) error {
 		return err
 	}
 	g.head = vault.Head{Workspace: g.Workspace}
+	began := g.head
 	for first, err := range g.Log.Read(ctx, 0) {
 		if err != nil {
 			return g.explainRead(err)
@@ -45,15 +46,13 @@ func (g *Gate) recoverState(ctx context.Context) error {
 		if first.First != 0 {
 			return g.halt("the ledger has lost its beginning, and now starts at event %d: restore it from a backup", first.First)
 		}
-		if _, _, err := g.extend(first); err != nil {
-			return err
+		if began, _, err = g.head.Extend(first); err != nil {
+			return g.refuse(err)
 		}
 		break
 	}
-	if signed != nil {
-		if g.shelved.checkpoint, err = vault.OpenCheckpoint(signed, g.Signer.Key()); err != nil {
-			return g.halt("%s cannot be trusted: %w; %s", g.Shelf.CheckpointName(), err, g.checkpointAdvice())
-		}
+	if g.shelved.checkpoint, err = g.recognise(ctx, began, signed); err != nil {
+		return err
 	}
 
 	g.state, g.stale = state.New(g.Workspace), true
@@ -142,9 +141,12 @@ func (g *Gate) catchUp(ctx context.Context) error {
 		if err != nil {
 			return g.explainRead(err)
 		}
-		next, sealed, err := g.extend(b)
+		next, sealed, err := g.head.Extend(b)
 		if err != nil {
-			return err
+			return g.refuse(err)
+		}
+		if next.Key != g.head.Key { // until checkKey has passed it
+			g.stale, g.keyless = true, true
 		}
 		if b.First < kept.Size && kept.Size <= next.Size && !kept.Matches(next) {
 			return g.halt("the ledger's first %d events are not those that were signed into %s; %s", kept.Size, g.Shelf.CheckpointName(), g.checkpointAdvice())
@@ -162,19 +164,7 @@ func (g *Gate) catchUp(ctx context.Context) error {
 	if g.head.Size < kept.Size {
 		return g.halt("the ledger ends after %d events, but %d were signed into %s; %s", g.head.Size, kept.Size, g.Shelf.CheckpointName(), g.checkpointAdvice())
 	}
-	g.stale = false
-	return nil
-}
-
-func (g *Gate) extend(b events.Batch) (vault.Head, []events.Event, error) {
-	next, sealed, err := g.head.Extend(b)
-	switch {
-	case err != nil:
-		return next, nil, g.refuse(err)
-	case next.Key != g.Signer.Key():
-		return next, nil, g.halt("its ledger is signed with the key %s, but the signing key at hand is %s: give the right one with --signing-key", next.Key, g.Signer.Key())
-	}
-	return next, sealed, nil
+	return g.checkKey()
 }
 
 func (g *Gate) refuse(err error) error {

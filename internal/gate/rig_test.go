@@ -126,7 +126,7 @@ func (r *rig) expectStopped(g *Gate, wants ...string) {
 // audit verifies log, and checks that it holds every answer and that its limit was exact.
 func (r *rig) audit(log ledger.Log, most int64, answers []answer) (decisions int64) {
 	r.t.Helper()
-	_, err := vault.VerifyLog(ledgertest.Workspace, log.Read(r.t.Context(), 0), r.w.Signer.Key(), nil)
+	_, err := vault.VerifyLog(ledgertest.Workspace, log.Read(r.t.Context(), 0), r.w.Signer.Holds)
 	ledgertest.Must(r.t, err)
 	sealed := map[answer]bool{}
 	for b, err := range log.Read(r.t.Context(), 0) {

@@ -82,7 +82,7 @@ func (g *Gate) tryShelve(closing bool) error {
 }
 
 // usable needs the lock.
-func (g *Gate) usable() bool { return g.state != nil && g.stopped == nil }
+func (g *Gate) usable() bool { return g.state != nil && g.stopped == nil && !g.keyless }
 
 func (g *Gate) snapshotDue(closing bool) bool {
 	g.mu.Lock()
@@ -122,7 +122,7 @@ func (g *Gate) keepCheckpoint(head vault.Head) error {
 		return err
 	}
 	if err := g.Shelf.PutCheckpoint(signed, func(old []byte) bool {
-		checkpoint, err := vault.OpenCheckpoint(old, g.Signer.Key())
+		checkpoint, err := head.OpenCheckpoint(old)
 		return old == nil || err == nil && checkpoint.Size < head.Size
 	}); err != nil {
 		return err

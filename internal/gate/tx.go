@@ -90,6 +90,11 @@ func (tx *Tx) CheckLedger() error {
 	return nil
 }
 
+// HandOver returns what the very next event must hold to put that key in force.
+func (tx *Tx) HandOver(next string) (events.Handover, error) {
+	return tx.draft.HandOver(tx.gate.Signer, next)
+}
+
 // Rewind makes Time the clock's. The vault accepts that only of a clock reset.
 func (tx *Tx) Rewind() { tx.Time = tx.clock }
 

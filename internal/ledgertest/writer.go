@@ -5,6 +5,7 @@ package ledgertest
 import (
 	"crypto/rand"
 	"crypto/sha256"
+	"encoding/base64"
 	"encoding/binary"
 	"fmt"
 	"testing"
@@ -31,6 +32,7 @@ type Writer struct {
 
 	t       testing.TB
 	private string
+	retired string // the earlier keys, a line each
 }
 
 // NewWriter returns a writer with a key of its own, which has sealed event 0 as a batch.
@@ -70,6 +72,19 @@ func (w *Writer) Seal(bodies ...events.Body) events.Batch {
 	Must(w.t, err)
 	w.Head, w.Now, w.Batches = head, w.Now.Add(time.Second), append(w.Batches, b)
 	return b
+}
+
+// Rotate adds a batch that hands the log over to a new key.
+func (w *Writer) Rotate() events.Batch {
+	w.t.Helper()
+	next, err := vault.GenerateKey()
+	Must(w.t, err)
+	w.retired, w.private = w.retired+w.private+"\n", next
+	w.Signer, err = vault.NewSigner(w.retired + next)
+	Must(w.t, err)
+	handover, err := vault.NewDraft(w.Head).HandOver(w.Signer, w.Signer.Key())
+	Must(w.t, err)
+	return w.Seal(&events.KeyRotated{Handover: handover, By: "user:test"})
 }
 
 // Calls adds a batch of n calls, and returns it.
@@ -112,6 +127,17 @@ func (w *Writer) Sign(b *events.Batch) {
 	Must(w.t, err)
 	b.Signature, err = signer.Sign(append(append(message, b.Writer...), sum[:]...))
 	Must(w.t, err)
+}
+
+// SignManifest returns the manifest.sig for any text, likewise.
+func (w *Writer) SignManifest(text string) string {
+	w.t.Helper()
+	sum := sha256.Sum256([]byte(text))
+	signer, err := note.NewSigner(w.private)
+	Must(w.t, err)
+	signature, err := signer.Sign(append([]byte("writ manifest\x00"), sum[:]...))
+	Must(w.t, err)
+	return base64.StdEncoding.EncodeToString(signature) + "\n"
 }
 
 // Call returns the two events of a call, with the verdict and the findings given.

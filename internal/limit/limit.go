@@ -106,6 +106,16 @@ const (
 	AppendMaxWait      = 10 * time.Second
 	RequestIDMaxAge    = 24 * time.Hour
 	RequestIDsMaxCount = 1_000_000
+	RotationsMaxCount  = 1000 // of one log's key; every receipt carries them
+)
+
+// Evidence.
+const (
+	ManifestMaxBytes   = 16 * MiB              // also any other file of an export that has no rows
+	RowMaxBytes        = 2*BatchMaxBytes + MiB // a line as a string, with its proof
+	CheckpointMaxBytes = 16 * KiB
+	WatchMaxWait       = ProjectionMaxWait + 30*time.Second // for a checkpoint and its proof
+	ReplayMaxListed    = 100                                // mismatches; all are counted
 )
 
 // State that callers can grow. At a cap, what is new is refused and nothing is forgotten.

@@ -69,18 +69,14 @@ func (n *Node) moveLedger(ctx context.Context, name string, m *Migration) (err e
 	if err != nil {
 		return err
 	}
-	var kept *vault.Checkpoint
+	var kept []vault.Kept
 	if signed, err := n.Folder.Workspace(name).Checkpoint(); err != nil {
 		return err
 	} else if signed != nil {
-		checkpoint, err := vault.OpenCheckpoint(signed, signer.Key())
-		if err != nil {
-			return fault.Stopped.Errorf("the kept checkpoint: %w", err)
-		}
-		kept = &checkpoint
+		kept = append(kept, vault.Kept{Name: "the kept checkpoint", Signed: signed})
 	}
 	verify := func(log ledger.Log) (int64, error) {
-		summary, err := vault.VerifyLog(name, log.Read(ctx, 0), signer.Key(), kept)
+		summary, err := vault.VerifyLog(name, log.Read(ctx, 0), signer.Holds, kept...)
 		if _, bad := errors.AsType[*vault.BadEvent](err); bad {
 			err = fault.BrokenEvidence.Errorf("the ledger does not verify, so the workspace stays where it is: %w", err)
 		}

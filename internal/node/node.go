@@ -210,7 +210,7 @@ func (n *Node) load(ctx context.Context, name string, create bool) (_ *workspace
 		return nil, err
 	}
 	w := workspace.Open(workspace.Config{
-		Name: name, Log: log, Signer: signer, Shelf: shelf, Clock: n.Clock, Logger: n.Logger, Tracer: n.Tracer, Address: n.Address,
+		Name: name, Log: log, Signer: signer, AddKey: n.Folder.AddKey, Shelf: shelf, Clock: n.Clock, Logger: n.Logger, Tracer: n.Tracer, Address: n.Address,
 		ProjectedElsewhere: n.ProjectedElsewhere, ProjectionMaxWait: n.ProjectionMaxWait, Progress: n.Progress,
 		OpenStore: func(ctx context.Context) (projector.Store, error) { return n.openStore(ctx, name) },
 	})

@@ -34,7 +34,7 @@ func TestNodesThatRaceMakeOneKeyAndOneLog(t *testing.T) {
 		racing.Go(func() { must(n.Create(t.Context(), "shop")) })
 	}
 	racing.Wait()
-	summary := must(must(s.node().Open(t.Context(), "shop")).Verify(t.Context(), ""))
+	summary := must(must(s.node().Open(t.Context(), "shop")).Verify(t.Context(), nil, workspace.VerifyRequest{}))
 	if keys, logs := s.timesSaid("Created the signing key"), s.timesSaid("Created the workspace"); keys != 1 || logs != 1 || summary.Events != 1 {
 		t.Errorf("%d keys, %d logs and %d events", keys, logs, summary.Events)
 	}

@@ -115,7 +115,11 @@ func (n *Node) startWorkspace(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	n.Logger.Info("serving", "workspace", name, "verifier_key", w.Signer.Key())
+	head, err := w.Checkpoint(ctx, workspace.SystemUser("serve"))
+	if err != nil {
+		return err
+	}
+	n.Logger.Info("serving", "workspace", name, "verifier_key", head.Key)
 	if !slices.ContainsFunc(keys.Keys, func(k *workspace.Key) bool { return k.RevokedAt == 0 }) {
 		command := "writ keys create --role agent"
 		if name != DefaultWorkspace {

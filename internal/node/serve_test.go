@@ -14,6 +14,7 @@ import (
 
 	"github.com/writ-ledger/writ/internal/fault"
 	"github.com/writ-ledger/writ/internal/limit"
+	"github.com/writ-ledger/writ/internal/workspace"
 )
 
 const intercept = "POST /v1/enforce/intercept"
@@ -37,7 +38,7 @@ func TestAStopLetsARequestInFlightFinish(t *testing.T) {
 	if err := running.wait(); err != nil {
 		t.Errorf("the stop gave %v", err)
 	}
-	if n := must(must(s.node().Open(t.Context(), "shop")).Verify(t.Context(), "")).Decisions; n != 1 {
+	if n := must(must(s.node().Open(t.Context(), "shop")).Verify(t.Context(), nil, workspace.VerifyRequest{})).Decisions; n != 1 {
 		t.Errorf("the ledger has %d decisions", n)
 	}
 }

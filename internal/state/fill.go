@@ -39,7 +39,7 @@ func (s *State) Fill(g *Gap) {
 
 // Read gathers the calls. The State must have committed the events that it had when it gave out g.
 // Read follows the chain all the way to that State's head, so it counts only what was sealed.
-func (g *Gap) Read(ctx context.Context, log ledger.Log) error {
+func (g *Gap) Read(ctx context.Context, log ledger.Reader) error {
 	start, err := g.findStart(ctx, log)
 	if err != nil {
 		return err
@@ -88,7 +88,7 @@ func (g *Gap) observe(action, decision *events.Event) error {
 // findStart returns the last event that lies before every window, or else the first call. The search
 // goes by times that nothing has checked, so Read must take that event in: once the chain vouches
 // for it, no call before it can matter.
-func (g *Gap) findStart(ctx context.Context, log ledger.Log) (start int64, err error) {
+func (g *Gap) findStart(ctx context.Context, log ledger.Reader) (start int64, err error) {
 	found := sort.Search(int(g.end-g.at.FirstCall), func(i int) bool {
 		var entries []events.Entry
 		var e events.Event

@@ -18,14 +18,6 @@ type Policy struct {
 	Standing
 }
 
-// Standing is what the ledger says of a policy besides its text.
-type Standing struct {
-	Paused     bool
-	Retired    bool
-	RetiredSeq int64
-	History    []PolicyVersion
-}
-
 // A PolicyVersion is one ratification.
 type PolicyVersion struct {
 	Version    int         `json:"version"`
@@ -86,22 +78,10 @@ func (s *State) applyRatified(e *events.Event, b *events.PolicyRatified) error {
 	}
 	p := &Policy{Policy: compiled}
 	if old := s.Policy(b.PolicyID, p.Shadow()); old != nil {
-		p.Paused, p.History = old.Paused, slices.Clip(old.History)
+		p.Paused, p.History, p.Switches = old.Paused, slices.Clip(old.History), old.Switches
 	}
 	p.History = append(p.History, PolicyVersion{b.Version, b.Hash, e.Time, b.Ratifier, e.Seq})
 	put(s, s.policies, slot(b.PolicyID, p.Shadow()), p)
-	s.enforce()
-	return nil
-}
-
-func (s *State) switchPolicy(id string, change func(*Policy)) error {
-	old := s.policies[id]
-	if old == nil {
-		return fmt.Errorf("there is no policy %q", id)
-	}
-	p := *old
-	change(&p)
-	put(s, s.policies, id, &p)
 	s.enforce()
 	return nil
 }

@@ -18,7 +18,7 @@ import (
 
 // snapshotFormat must rise with any change to what is saved or to how events are folded. A snapshot
 // of another format is thrown away, and the ledger folded again.
-const snapshotFormat = "writ snapshot 4\n"
+const snapshotFormat = "writ snapshot 5\n"
 
 // A snapshot holds only slices in a fixed order, so equal states give equal bytes.
 type snapshot struct {

@@ -117,11 +117,11 @@ func (s *State) Apply(e *events.Event) error {
 	case *events.PolicyRatified:
 		err = s.applyRatified(e, b)
 	case *events.PolicyPaused:
-		err = s.switchPolicy(b.PolicyID, func(p *Policy) { p.Paused = true })
+		err = s.switchPolicy(e, b.PolicyID, Switch{Paused: true})
 	case *events.PolicyResumed:
-		err = s.switchPolicy(b.PolicyID, func(p *Policy) { p.Paused = false })
+		err = s.switchPolicy(e, b.PolicyID, Switch{})
 	case *events.PolicyRetired:
-		err = s.switchPolicy(slot(b.PolicyID, b.Shadow), func(p *Policy) { p.Paused, p.Retired, p.RetiredSeq = false, true, e.Seq })
+		err = s.switchPolicy(e, slot(b.PolicyID, b.Shadow), Switch{Retired: true})
 	case *events.AgentSet:
 		s.changeAgent(b.AgentID, func(a *Agent) { a.Departments, a.Registered = b.Departments, true })
 	case *events.KeyCreated:

@@ -156,7 +156,7 @@ func TestPruning(t *testing.T) {
 	kept := p.apply(folderOf(files{"cap.yaml": capOf(50)}))
 	same(t, "without prune", []any{kept.Kept, kept.Changed, p.size()}, []any{strays, false, size})
 	pruned := p.apply(pruning(files{"cap.yaml": capOf(50)}))
-	same(t, "with prune", []any{pruned.Retired, pruned.Impact.Looser, len(must(p.Policies(p.ctx, owner, false)).Policies)}, []any{strays, 1, 1})
+	same(t, "with prune", []any{pruned.Retired, pruned.Impact.Looser, len(must(p.Policies(p.ctx, owner, PoliciesQuery{})).Policies)}, []any{strays, 1, 1})
 }
 
 func TestADepartmentGetsExactlyItsMembers(t *testing.T) {

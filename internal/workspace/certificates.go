@@ -164,5 +164,5 @@ func (w *Workspace) Certificate(ctx context.Context, c *Caller, id string) (*vau
 	if spans.proved(ctx, w, c, &found[0], err == nil); err != nil {
 		return nil, fault.Unavailable.Errorf("the projection does not agree with the ledger on event %d: run `writ project --rebuild`", seq)
 	}
-	return vault.NewCertificate(&found[0], proof)
+	return vault.NewCertificate(&found[0], proof, head.Rotations...)
 }

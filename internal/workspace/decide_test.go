@@ -101,5 +101,5 @@ func TestAClockResetOpensTheGateAndFreesNoBudget(t *testing.T) {
 	same(t, "the third call", p.one(refunds(1)[0]).Decision, events.Block)
 	s.pass(10 * time.Minute)
 	same(t, "a window later", p.one(refunds(1)[0]).Decision, events.Allow)
-	same(t, "verified decisions", must(p.Verify(p.ctx, "")).Decisions, 4)
+	same(t, "verified decisions", must(p.Verify(p.ctx, owner, VerifyRequest{})).Decisions, 4)
 }

@@ -42,14 +42,14 @@ func TestVerifyNamesTheFirstBadEvent(t *testing.T) {
 			for _, call := range refunds(3) {
 				p.one(call)
 			}
-			same(t, "sound events", must(p.Verify(p.ctx, "")).Events, 8)
+			same(t, "sound events", must(p.Verify(p.ctx, owner, VerifyRequest{})).Events, 8)
 			p.stop()
 			db := must(sqlfile.Connect(s.shelf.Ledger()))
 			defer db.Close()
 			c.harm(db)
 
 			p = s.open()
-			err := errOf(p.Verify(p.ctx, ""))
+			err := errOf(p.Verify(p.ctx, owner, VerifyRequest{}))
 			refused(t, "verify", err, fault.BrokenEvidence)
 			if bad, ok := errors.AsType[*vault.BadEvent](err); !ok || bad.Seq != c.bad {
 				t.Errorf("got %v, want event %d", err, c.bad)
@@ -71,14 +71,14 @@ func TestARetryNeverReturnsAChangedAnswer(t *testing.T) {
 	rewrite(db, 3, `"block"`, `"allow"`)
 	refused(t, "the retry", errOf(p.Decide(p.ctx, owner, refund("till", "r1", 10))), fault.Stopped)
 	refused(t, "the receipt", errOf(p.Receipt(p.ctx, owner, id)), fault.Stopped)
-	refused(t, "an export", p.Export(p.ctx, owner, func(string) (io.Writer, error) { return io.Discard, nil }), fault.BrokenEvidence)
+	refused(t, "an export", p.Export(p.ctx, owner, ExportRequest{}, func(string) (io.Writer, error) { return io.Discard, nil }), fault.BrokenEvidence)
 }
 
 func TestVerifyTrustsOnlyTheKeyItIsGiven(t *testing.T) {
 	p := newSite(t).start()
-	same(t, "under its own key", must(p.Verify(p.ctx, p.Signer.Key())).Events, 2)
-	refused(t, "under another", errOf(p.Verify(p.ctx, must(vault.NewSigner(must(vault.GenerateKey()))).Key())), fault.BrokenEvidence)
-	refused(t, "under no key", errOf(p.Verify(p.ctx, "a key")), fault.Malformed)
+	same(t, "under its own key", must(p.Verify(p.ctx, owner, VerifyRequest{Key: p.Signer.Key()})).Events, 2)
+	refused(t, "under another", errOf(p.Verify(p.ctx, owner, VerifyRequest{Key: must(vault.NewSigner(must(vault.GenerateKey()))).Key()})), fault.BrokenEvidence)
+	refused(t, "under no key", errOf(p.Verify(p.ctx, owner, VerifyRequest{Key: "a key"})), fault.Malformed)
 }
 
 func TestEverythingComesBackWithoutTheCache(t *testing.T) {
@@ -93,7 +93,7 @@ func TestEverythingComesBackWithoutTheCache(t *testing.T) {
 			seen = append(seen, must(p.Query(p.ctx, owner, "SELECT * FROM "+view+" ORDER BY seq")))
 		}
 		return append(seen, p.listed(), must(p.Receipt(p.ctx, owner, last.DecisionID)), p.one(refund("a3", "r1", 3)),
-			must(p.Tools(p.ctx, owner)), must(p.Agents(p.ctx, owner)), must(p.Keys(p.ctx, owner)), must(p.Policy(p.ctx, owner, "desk", Which{})),
+			must(p.Tools(p.ctx, owner)), must(p.Agents(p.ctx, owner)), must(p.Keys(p.ctx, owner)), must(p.Policy(p.ctx, owner, "desk", PolicyQuery{})),
 			must(p.Checkpoint(p.ctx, owner)), must(p.Backtest(p.ctx, owner, BacktestRequest{Draft: draftOf(paceOf(9))})))
 	}
 	// A call past the cap goes nowhere, so it reads the counters and adds to none but that of tries.

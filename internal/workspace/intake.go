@@ -71,7 +71,7 @@ func (w *Workspace) findRecords(ctx context.Context, since int64, last events.Pl
 		if err != nil {
 			return err
 		}
-		sealed, err := w.gate.Head().OpenApart(b)
+		sealed, err := w.openApart(ctx, b)
 		for i := 1; err == nil && i < len(sealed); i++ {
 			if sealed[i].Seq <= since || sealed[i].Type != (*events.DecisionMade)(nil).EventType() {
 				continue

@@ -53,7 +53,7 @@ func (w *Workspace) Notices(ctx context.Context, topic Topic, from int64) (notic
 			return nil, from, err
 		}
 		if slices.ContainsFunc(b.Entries, hasClue) {
-			sealed, err := w.gate.Head().OpenApart(b)
+			sealed, err := w.openApart(ctx, b)
 			for i := max(from-b.First, 0); err == nil && i < int64(len(sealed)); i++ {
 				if hasClue(sealed[i].Entry) {
 					notices, err = appendNotice(notices, topic, &sealed[max(i-1, 0)], &sealed[i])

@@ -24,7 +24,7 @@ func TestAnOutcomeIsSealedOnceForACallThatWentAhead(t *testing.T) {
 	}
 	same(t, "the first and the second", []bool{must(other.Report(p.ctx, till, allowed, report)).Recorded, must(p.Report(p.ctx, till, allowed, Report{Status: "error"})).Recorded}, []bool{true, false})
 	same(t, "the view", must(p.Query(p.ctx, owner, "SELECT decision_id, status, duration_ms, result_hash FROM outcomes")).Rows, [][]any{{allowed, "ok", 7, report.ResultHash}})
-	if must(p.Verify(p.ctx, "")); strings.Contains(p.lines(), report.ResultSalt) {
+	if must(p.Verify(p.ctx, owner, VerifyRequest{})); strings.Contains(p.lines(), report.ResultSalt) {
 		t.Error("the salt is in a sealed line")
 	}
 	s.pass(limit.OutcomeMaxAge)

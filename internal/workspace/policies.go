@@ -47,7 +47,7 @@ func status(p *state.Policy) string {
 }
 
 func breaks(p *state.Policy, current schemas.Registry) []string {
-	if p.Retired {
+	if p.Retired || current == nil { // as in the past
 		return nil
 	}
 	return p.Drift(current)
@@ -62,15 +62,26 @@ type Policies struct {
 	Policies []PolicySummary `json:"policies"`
 }
 
-// Policies lists them, with the retired ones if all is set.
-func (w *Workspace) Policies(ctx context.Context, c *Caller, all bool) (*Policies, error) {
-	o, err := w.outlook(ctx, c)
+// A Moment picks how things stood at a time, in place of now.
+type Moment struct {
+	At string `json:"at,omitempty" jsonschema:"A time, a date in UTC, or an age such as 30d"`
+}
+
+// A PoliciesQuery says which to list.
+type PoliciesQuery struct {
+	All bool `json:"all,omitzero" jsonschema:"Include the retired ones"`
+	Moment
+}
+
+// Policies lists them.
+func (w *Workspace) Policies(ctx context.Context, c *Caller, q PoliciesQuery) (*Policies, error) {
+	o, err := w.outlookAt(ctx, c, q.At, "")
 	if err != nil {
 		return nil, err
 	}
 	list := new(Policies)
 	for _, p := range o.policies {
-		if all || !p.Retired {
+		if q.All || !p.Retired {
 			list.Policies = append(list.Policies, o.summarise(p))
 		}
 	}
@@ -85,6 +96,7 @@ type Policy struct {
 	Diff    stdjson.RawMessage    `json:"diff"`
 	Impact  stdjson.RawMessage    `json:"impact"`
 	History []state.PolicyVersion `json:"history"`
+	At      events.Time           `json:"at,omitzero" jsonschema:"The time that was asked about"`
 }
 
 // A Which picks one of the two versions that a policy may have.
@@ -92,14 +104,20 @@ type Which struct {
 	Shadow bool `json:"shadow,omitzero" jsonschema:"The shadow version"`
 }
 
+// A PolicyQuery says which version of a policy to show.
+type PolicyQuery struct {
+	Which
+	Moment
+}
+
 // Policy shows one, retired or not.
-func (w *Workspace) Policy(ctx context.Context, c *Caller, id string, which Which) (*Policy, error) {
-	o, err := w.outlook(ctx, c)
+func (w *Workspace) Policy(ctx context.Context, c *Caller, id string, q PolicyQuery) (*Policy, error) {
+	o, err := w.outlookAt(ctx, c, q.At, id)
 	if err != nil {
 		return nil, err
 	}
 	p := o.either(id)
-	if which.Shadow {
+	if q.Shadow {
 		p = o.policy(id, true)
 	}
 	if p == nil {
@@ -109,7 +127,11 @@ func (w *Workspace) Policy(ctx context.Context, c *Caller, id string, which Whic
 	if err != nil {
 		return nil, err
 	}
-	return &Policy{o.summarise(p), p.Source(), p.Schemas(), sealed.Diff, sealed.Impact, p.History}, nil
+	shown := &Policy{o.summarise(p), p.Source(), p.Schemas(), sealed.Diff, sealed.Impact, p.History, 0}
+	if q.At != "" {
+		shown.At = o.time
+	}
+	return shown, nil
 }
 
 func noSuchPolicy(id string, policies []*state.Policy) error {

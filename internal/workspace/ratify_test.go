@@ -44,7 +44,7 @@ func TestATokenSealsWhatThePreviewShowed(t *testing.T) {
 				p = s.start()
 			}
 			same(t, "ratified", must(p.Ratify(p.ctx, owner, draftOf(capOf(50)), preview.Preview)).Ratified, true)
-			sealed := must(p.Policy(p.ctx, owner, "cap", Which{}))
+			sealed := must(p.Policy(p.ctx, owner, "cap", PolicyQuery{}))
 			var impact sealedImpact
 			if err := json.Unmarshal(sealed.Impact, &impact); err != nil {
 				t.Fatal(err)
@@ -83,7 +83,7 @@ func TestATokenFitsOnlyItsDraft(t *testing.T) {
 	for _, bad := range []string{"yes", "999.0.ab", "-1.0.ab"} {
 		refused(t, bad, errOf(p.Ratify(p.ctx, owner, draftOf(capOf(40)), bad)), fault.Malformed)
 	}
-	same(t, "policies", must(p.Policies(p.ctx, owner, true)).Policies, []any{})
+	same(t, "policies", must(p.Policies(p.ctx, owner, PoliciesQuery{All: true})).Policies, []any{})
 }
 
 func TestAPauseOutlivesRatification(t *testing.T) {
@@ -99,7 +99,7 @@ func TestAPauseOutlivesRatification(t *testing.T) {
 
 	same(t, "retire", must(p.Retire(p.ctx, owner, "cap", Which{})), Switched{"cap", Retired, true})
 	same(t, "once retired", p.one(refund("till", "", 999)).Decision, events.Allow)
-	same(t, "listed", []int{len(must(p.Policies(p.ctx, owner, false)).Policies), len(must(p.Policies(p.ctx, owner, true)).Policies)}, []int{0, 1})
+	same(t, "listed", []int{len(must(p.Policies(p.ctx, owner, PoliciesQuery{})).Policies), len(must(p.Policies(p.ctx, owner, PoliciesQuery{All: true})).Policies)}, []int{0, 1})
 	refused(t, "pausing a retired policy", errOf(p.Pause(p.ctx, owner, "cap")), fault.Conflict)
 	refused(t, "pausing an unknown one", errOf(p.Pause(p.ctx, owner, "hat")), fault.NotFound)
 }

@@ -30,7 +30,7 @@ func TestASchemaThatBreaksARuleIsReported(t *testing.T) {
 	if len(breaks) != 1 || breaks[0].PolicyID != "cap" || !strings.Contains(breaks[0].Message, "amount") {
 		t.Errorf("breaks: %+v", breaks)
 	}
-	same(t, "breaks in the list of policies", len(must(p.Policies(p.ctx, owner, false)).Policies[0].Breaks), 1)
+	same(t, "breaks in the list of policies", len(must(p.Policies(p.ctx, owner, PoliciesQuery{})).Policies[0].Breaks), 1)
 	same(t, "the rule stays bound", p.one(refund("till", "", 51)).Decision, events.Block)
 	same(t, "breaks shown to an agent", p.register(&Caller{By: "key:k", Role: Agent}, `{"type":"object"}`).Breaks, []any{})
 }

@@ -17,11 +17,13 @@ import (
 	"github.com/writ-ledger/writ/events"
 	"github.com/writ-ledger/writ/internal/fault"
 	"github.com/writ-ledger/writ/internal/folder"
+	"github.com/writ-ledger/writ/internal/replay"
 	"github.com/writ-ledger/writ/ledger"
 	ledgersqlite "github.com/writ-ledger/writ/ledger/sqlite"
 	"github.com/writ-ledger/writ/projector"
 	projectionsqlite "github.com/writ-ledger/writ/projector/sqlite"
 	"github.com/writ-ledger/writ/schemas"
+	"github.com/writ-ledger/writ/vault"
 )
 
 var (
@@ -51,6 +53,7 @@ type site struct {
 	folder  folder.Folder
 	shelf   folder.Workspace
 	elapsed atomic.Int64
+	forged  bool // a test has sealed what no gate would
 }
 
 func newSite(t *testing.T) *site {
@@ -58,7 +61,23 @@ func newSite(t *testing.T) *site {
 	s := &site{t: t, folder: folder.Folder{Path: t.TempDir()}}
 	s.shelf = s.folder.Workspace("shop")
 	must(s.folder.Create("shop"))
+	t.Cleanup(s.replay)
 	return s
+}
+
+// replay requires that whatever a test has left in a sound ledger is decided the same again.
+func (s *site) replay() {
+	ctx := context.Background()
+	log, err := ledgersqlite.Open(ctx, s.shelf.Ledger())
+	if err != nil {
+		return
+	}
+	defer log.Close()
+	if v, err := vault.VerifyLog("shop", log.Read(ctx, 0), func(string) bool { return true }); err == nil && !s.forged {
+		if r, err := replay.Run(ctx, "shop", log, v.Events, func(int64) {}); err != nil || r.Mismatched > 0 {
+			s.t.Errorf("the replay gave %+v, %v", r, err)
+		}
+	}
 }
 
 func (s *site) now() time.Time       { return opening.Add(time.Duration(s.elapsed.Load())) }
@@ -76,7 +95,7 @@ type process struct {
 func (s *site) open(changes ...func(*Config)) *process {
 	ctx := s.t.Context()
 	config := Config{
-		Name: "shop", Log: must(ledgersqlite.Open(ctx, s.shelf.Ledger())), Signer: must(s.folder.Signer()),
+		Name: "shop", Log: must(ledgersqlite.Open(ctx, s.shelf.Ledger())), Signer: must(s.folder.Signer()), AddKey: s.folder.AddKey,
 		Shelf: s.shelf, Clock: s.now, Logger: slog.New(slog.DiscardHandler),
 		OpenStore: func(ctx context.Context) (projector.Store, error) {
 			return projectionsqlite.Open(ctx, must(s.shelf.Projection()))

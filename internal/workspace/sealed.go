@@ -7,6 +7,7 @@ import (
 	"github.com/writ-ledger/writ/events"
 	"github.com/writ-ledger/writ/internal/fault"
 	"github.com/writ-ledger/writ/ledger"
+	"github.com/writ-ledger/writ/vault"
 )
 
 // A lookup reads committed events back from the ledger. Storage is not trusted, so it checks the
@@ -36,6 +37,18 @@ func (l *lookup) at(ctx context.Context, seq int64, count int) ([]events.Event, 
 		return nil, damaged(seq, errors.New("it is missing"))
 	}
 	return l.batch[seq-l.batch[0].Seq:][:count], nil
+}
+
+// openApart is for a batch that may lie past the gate's head, and so past a rotation that the gate has yet to read.
+func (w *Workspace) openApart(ctx context.Context, b events.Batch) ([]events.Event, error) {
+	head := w.gate.Head()
+	sealed, err := head.OpenApart(b)
+	if errors.Is(err, vault.ErrSignature) && b.End() > head.Size {
+		if head, err = w.head(ctx, &Caller{}); err == nil {
+			return head.OpenApart(b)
+		}
+	}
+	return sealed, err
 }
 
 // bodyAt returns the data of event seq, which is known to have the type B.

@@ -58,7 +58,7 @@ func TestAShadowAloneCannotBePaused(t *testing.T) {
 	p := newSite(t).start()
 	p.ratify(inShadow(capOf(1)))
 	refused(t, "a pause", errOf(p.Pause(p.ctx, owner, "cap")), fault.NotFound)
-	same(t, "the policy shown, and a call", []any{must(p.Policy(p.ctx, owner, "cap", Which{})).Shadow, p.one(refund("till", "", 2)).Decision}, []any{true, "allow"})
+	same(t, "the policy shown, and a call", []any{must(p.Policy(p.ctx, owner, "cap", PolicyQuery{})).Shadow, p.one(refund("till", "", 2)).Decision}, []any{true, "allow"})
 }
 
 func TestAnApprovedCallCountsOnceInAShadowAndInABacktest(t *testing.T) {

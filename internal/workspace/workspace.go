@@ -32,6 +32,7 @@ type Config struct {
 	Name      string
 	Log       ledger.Log // the workspace closes it
 	Signer    *vault.Signer
+	AddKey    func() (string, error) // to the signer's file, durably; it returns the verifier key
 	Shelf     gate.Shelf
 	OpenStore func(context.Context) (projector.Store, error)
 	Clock     func() time.Time

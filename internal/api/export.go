@@ -1,0 +1,79 @@
+package api
+
+import (
+	"archive/zip"
+	"bufio"
+	"io"
+	"mime/multipart"
+	"net/http"
+	"time"
+
+	"github.com/writ-ledger/writ/internal/limit"
+	"github.com/writ-ledger/writ/internal/workspace"
+)
+
+// The forms of an export. A zip archive can be read only once it has all arrived, and the parts as they come.
+const (
+	archiveType = "application/zip"
+	PartsType   = "multipart/form-data"
+)
+
+// FailureTrailer holds the Failure of an export that had begun. The archive then lacks its
+// directory, and the parts their end, so no reader can take either for whole.
+const FailureTrailer = "Writ-Failure"
+
+func export(x *exchange) error {
+	var r workspace.ExportRequest
+	if err := x.decodeQuery(&r); err != nil {
+		return err
+	}
+	w, err := x.open()
+	if err != nil {
+		return err
+	}
+	control := http.NewResponseController(x.w)
+	defer func() { _ = control.SetWriteDeadline(time.Time{}) }()
+	body := bufio.NewWriter(patientWriter{x.w, control})
+
+	archive := zip.NewWriter(body)
+	kind, finish, create := archiveType, archive.Close, func(name string) (io.Writer, error) {
+		return archive.CreateHeader(&zip.FileHeader{Name: name, Method: zip.Store, Modified: time.Now()})
+	}
+	if x.Header.Get("Accept") == PartsType {
+		parts := multipart.NewWriter(body)
+		kind, finish, create = parts.FormDataContentType(), parts.Close, func(name string) (io.Writer, error) { return parts.CreateFormFile("file", name) }
+	}
+	err = w.Export(x.ctx, x.caller, r, func(name string) (io.Writer, error) {
+		if header := x.w.Header(); !x.streaming {
+			header.Set("Content-Type", kind)
+			header.Set("Content-Disposition", `attachment; filename="evidence.zip"`)
+			header.Set("Cache-Control", "no-store")
+			header.Set("Trailer", FailureTrailer)
+			x.w.WriteHeader(http.StatusOK)
+			x.streaming = true
+		}
+		return create(name)
+	})
+	if err == nil {
+		err = finish()
+	}
+	if err == nil {
+		return body.Flush()
+	}
+	if x.streaming {
+		_ = body.Flush()
+		x.w.Header().Set(FailureTrailer, string(encodeFailure(err)))
+	}
+	return err
+}
+
+// A patientWriter lets a download take any time, as long as it is being read.
+type patientWriter struct {
+	w       io.Writer
+	control *http.ResponseController
+}
+
+func (w patientWriter) Write(p []byte) (int, error) {
+	_ = w.control.SetWriteDeadline(time.Now().Add(limit.BodyMaxWait))
+	return w.w.Write(p)
+}

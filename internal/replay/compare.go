@@ -1,0 +1,103 @@
+package replay
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/writ-ledger/writ/events"
+	"github.com/writ-ledger/writ/internal/value"
+)
+
+// doubt says what a gate would have refused about a call before any rule was read, or "". It gives the call
+// what its line leaves to the payload.
+func (r *replay) doubt(first, second *events.Event, action *events.ActionProposed, recorded *events.DecisionMade) string {
+	tree, err := action.Tree()
+	if err != nil || !tree.Is(value.Object) {
+		return "its payload is not a call"
+	}
+	text := func(key string) string {
+		if member := tree.Get(key); member.Is(value.String) {
+			return member.Text
+		}
+		return ""
+	}
+	action.OnEscalate = text("on_escalate")
+	switch {
+	case text("agent_id") != action.AgentID || text("action_type") != action.ActionType || text("session_id") != action.SessionID || text("request_id") != action.RequestID:
+		return "its line names another agent, tool, session or request than its payload"
+	case first.Time != second.Time || action.OccurredAt != nil:
+		return "its action and its decision do not share one time"
+	case recorded.Approval != nil && recorded.Approval.By == action.By && strings.HasPrefix(action.By, "key:"):
+		return "the key that approved it also made it"
+	}
+	return ""
+}
+
+// differ says how a recorded decision departs from the one that was due, or "". Prose is not compared,
+// since another build may word it differently.
+func differ(recorded, due *events.DecisionMade) string {
+	switch {
+	case recorded.Decision != due.Decision:
+		return fmt.Sprintf("it was recorded as %s, and the policies give %s: %s", recorded.Decision, due.Decision, due.Reasoning)
+	case recorded.WentAhead != due.WentAhead:
+		return "it misstates whether the call went ahead"
+	case recorded.PolicySet != due.PolicySet || recorded.Semantics != due.Semantics:
+		return "it names other policies or semantics than those in force"
+	case !sameFindings(recorded.Findings, due.Findings):
+		return "other rules fire than those that it names"
+	case !sameJSON(recorded.Limits, due.Limits):
+		return "its collective limits stood otherwise than it says"
+	case (recorded.ToolSchema == nil) != (due.ToolSchema == nil) || due.ToolSchema != nil && *recorded.ToolSchema != *due.ToolSchema:
+		return "it names another schema than the tool had"
+	case !sameJSON(recorded.Facts, due.Facts):
+		return "its contracts saw other facts than it says"
+	case recorded.Annex.Empty() && due.Annex.Empty():
+	case !sameJSON([]events.Annex{bare(recorded.Annex)}, []events.Annex{bare(due.Annex)}):
+		return "its escalation, approval, shadow findings or evidence are not those that were due"
+	}
+	return ""
+}
+
+func sameFindings(a, b []events.Finding) bool {
+	return slices.EqualFunc(a, b, func(a, b events.Finding) bool {
+		a.Reason = b.Reason
+		return a == b
+	})
+}
+
+// sameJSON goes by what would be sealed, where 1.0 and 1, or no list and an empty one, are alike.
+func sameJSON[T any](a, b []T) bool {
+	if len(a)+len(b) == 0 {
+		return true
+	}
+	first, errFirst := json.Marshal(a)
+	second, errSecond := json.Marshal(b)
+	return errFirst == nil && errSecond == nil && bytes.Equal(first, second)
+}
+
+// bare returns a copy without prose.
+func bare(a events.Annex) events.Annex {
+	unreasoned := func(findings []events.Finding) []events.Finding {
+		findings = slices.Clone(findings)
+		for i := range findings {
+			findings[i].Reason = ""
+		}
+		return findings
+	}
+	if a.Shadow = unreasoned(a.Shadow); a.Approval != nil {
+		a.Approval = new(*a.Approval)
+		a.Approval.Waived = unreasoned(a.Approval.Waived)
+	}
+	if a.Evidence != nil {
+		a.Evidence = new(*a.Evidence)
+		a.Evidence.Items = slices.Clone(a.Evidence.Items)
+		for i := range a.Evidence.Items {
+			a.Evidence.Items[i].Why = ""
+		}
+	}
+	return a
+}
