@@ -16,6 +16,7 @@ import (
 type Signer struct {
 	key    string
 	signer note.Signer
+	seed   []byte // for tags
 }
 
 // GenerateKey returns a new private key, in signed-note form.
@@ -35,7 +36,7 @@ func NewSigner(private string) (*Signer, error) {
 	seed, _ := base64.StdEncoding.DecodeString(strings.SplitN(private, "+", fields)[fields-1])
 	public, _ := ed25519.NewKeyFromSeed(seed[1:]).Public().(ed25519.PublicKey)
 	key, err := note.NewEd25519VerifierKey(signer.Name(), public)
-	return &Signer{key, signer}, err
+	return &Signer{key, signer, seed[1:]}, err
 }
 
 // Key returns the verifier key, in signed-note form.

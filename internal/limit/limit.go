@@ -20,6 +20,7 @@ const (
 	NumberMaxExponent    = 400
 	BatchRequestMaxCalls = 1000
 	BatchRequestMaxBytes = 32 * MiB
+	RedactMaxSearches    = 64 // removed values that are looked for in a call's other fields; with more, those go unread
 )
 
 // The shell commands of coding agents. Past one of these, a command counts as unparsed.
@@ -38,6 +39,7 @@ const (
 	SchemaMaxPaths      = 10_000
 	SchemaMaxSteps      = 500_000 // nodes visited while following references
 	PathMaxBytes        = 2 * KiB
+	RedactMaxPaths      = 256     // of one mandate
 	DocumentMaxBytes    = 8 * MiB // a file of tools, a scenario, a receipt
 	DocumentMaxLevels   = 128
 	YAMLMaxBytes        = 2 * MiB // a larger document must be JSON, which costs far less to read
