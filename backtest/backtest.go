@@ -128,6 +128,11 @@ func (r *replay) decide(recorded *events.Record, input *evaluator.Input) (made b
 
 	d := events.DecisionMade{Decision: events.Allow}
 	if made = !r.resends.has(recorded); made {
+		if input.Lacks(r.at) {
+			r.tally.skip(recorded)
+			r.tally.redacted++
+			return true
+		}
 		d = r.set.Decide(input, r.at, r.memory)
 	}
 	if d.Decision == events.Escalate && !slices.ContainsFunc(d.Findings, func(f events.Finding) bool { return f.Decision == events.Escalate && !recorded.Waives(f) }) {

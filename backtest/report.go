@@ -78,6 +78,8 @@ type tally struct {
 	rules   map[ruleKey]int // positions in Rules
 	sampled map[ruleKey]int
 
+	redacted int64 // of the calls that are not replayable
+
 	alone, hasDepartments, usedOthers, sawPause, sawApproval bool
 }
 
@@ -181,7 +183,8 @@ func (t *tally) finish() *Report {
 	note(t.usedOthers, "Other policies' findings stand as recorded; their limits were not counted again.")
 	note(t.sawPause, "The policy was paused for some of these calls, and the draft is taken as paused for them too.")
 	note(t.sawApproval, "Some calls that the draft would escalate really had an approval, and they keep it.")
-	note(t.NotReplayable > 0, fmt.Sprintf("The arguments of %d calls could not be read; those stay as recorded.", t.NotReplayable))
+	note(t.NotReplayable > t.redacted, fmt.Sprintf("The arguments of %d calls could not be read; those stay as recorded.", t.NotReplayable-t.redacted))
+	note(t.redacted > 0, fmt.Sprintf("An argument that the draft needs was redacted from %d of the calls. Those stay as recorded, and what was redacted counts towards no sum or agent session.", t.redacted))
 	return &t.Report
 }
 

@@ -90,10 +90,16 @@ func (p *Policy) Role(agent string) string {
 	return p.charter.RoleOf(agent)
 }
 
-// Clash refuses two charters with an agent in common.
+// Clash refuses two charters with an agent in common, and a mandate that redacts what another policy must read
+// from stored calls.
 func Clash(policies ...*Policy) error {
 	governor := map[string]*Policy{}
 	for _, p := range policies {
+		if p.compiled.Redact != nil {
+			if err := blinds(p, policies); err != nil {
+				return err
+			}
+		}
 		for i := 0; p.charter != nil && i < len(p.charter.Agents); i++ {
 			agent := p.charter.Agents[i].ID
 			if other := governor[agent]; other != nil {

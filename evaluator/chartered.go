@@ -5,6 +5,7 @@ import (
 
 	"github.com/writ-ledger/writ/evaluator/internal/charter"
 	"github.com/writ-ledger/writ/evaluator/internal/contract"
+	"github.com/writ-ledger/writ/evaluator/internal/redact"
 	"github.com/writ-ledger/writ/evaluator/internal/rule"
 	"github.com/writ-ledger/writ/events"
 	"github.com/writ-ledger/writ/internal/fault"
@@ -67,7 +68,11 @@ func (c *chartered) judge(in *Input, seen []contract.View, at *Context, m *Memor
 	case !m.knowsAll(in.set, c, in.call.AgentID):
 		find(c.Policy, charter.OwnPrefix+"call", events.Block, "earlier calls have not been read from the ledger")
 	default:
-		return in.reading.Judge(c.view(seen), m.held(c), at.Grant, func(id string, verdict events.Verdict, reason string) { find(c.Policy, id, verdict, reason) })
+		e := in.reading.Judge(c.view(seen), m.held(c), at.Grant, func(id string, verdict events.Verdict, reason string) { find(c.Policy, id, verdict, reason) })
+		if lost := redact.Of(at.Redaction); lost != nil {
+			charter.Conceal(e, lost)
+		}
+		return e
 	}
 	return nil
 }

@@ -149,7 +149,7 @@ func TestSettingsAreRefused(t *testing.T) {
 	refuseAll(t, "", "%s\n", [][2]string{
 		{"id: ' a'", "bad_name"}, {"rule: []", `unknown_key did you mean "rules"`}, {"agents:", "wrong_type"}, {"status:", "wrong_type"},
 		{"mode: audit", "bad_value"}, {"unknown_agent: escalate", "bad_value"}, {"escalation: {use_within_seconds: 0}", "bad_value"},
-		{"redact: [a]", "unsupported"}, {"packs: [a]", "missing_pack"},
+		{"redact: [a..b]", "bad_path"}, {"packs: [a]", "missing_pack"},
 		{"limits: 3", "wrong_type"}, {"ceilings: {a: 1e200}", "bad_value"}, {"case: []", "wrong_type"}, {"tools: {a: [web]}", "bad_value"},
 		{"unknown_tool: warn", "bad_value"}, {"escalate_fallback: ask", "bad_value"},
 	})

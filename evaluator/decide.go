@@ -32,6 +32,8 @@ type Context struct {
 	Grant      *Grant      // that is open for the call's agent and task, if one is
 	OnEscalate string      // as the call gave it
 	Spared     []string    // as Set.Spared gave them when this very call was escalated
+
+	Redaction *events.Redaction // of the call as it is stored, if it has one
 }
 
 // Decide judges a call. Every policy that governs the agent has its say, and the strictest finding

@@ -18,6 +18,7 @@ type Set struct {
 	inactive  []*Policy
 	wary      []*Policy // of agents that no admin has set
 	shadows   []*Policy
+	redacting []*rule.Policy
 	covenants []*covenant
 	charters  []*chartered
 	charterOf map[string]*chartered // by agent
@@ -36,7 +37,7 @@ type entry struct {
 func (e *entry) sums() bool { return e.Limit != nil && e.Limit.Tally.Amount != nil }
 
 // NewSet returns the set of these policies, in which an id has at most one enforced and one shadow version,
-// and no two charters Clash.
+// and no two Clash.
 func NewSet(policies ...*Policy) *Set {
 	s := &Set{policies: slices.SortedFunc(slices.Values(policies), comparePolicies)}
 	listing := value.Value{Kind: value.List}
@@ -50,6 +51,9 @@ func NewSet(policies ...*Policy) *Set {
 		}
 		if p.compiled.Wary {
 			s.wary = append(s.wary, p)
+		}
+		if p.compiled.Redact != nil {
+			s.redacting = append(s.redacting, p.compiled)
 		}
 		if p.compiled.Setting != nil {
 			s.covenants = append(s.covenants, covenantOf(p))

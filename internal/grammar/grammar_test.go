@@ -28,7 +28,7 @@ const (
 
 	// Each sample has every kind of mapping, and every key that takes one of several words.
 	contractSample = `{id: c, description: d, action: a, families: [read], applies_when: "true", constraints: [{id: k, rule: "true", on_fail: block, reason: r}]}`
-	mandateSample  = `{id: m, description: d, agents: [a], departments: d, status: active, mode: enforce, unknown_agent: allow, redact: [],
+	mandateSample  = `{id: m, description: d, agents: [a], departments: d, status: active, mode: enforce, unknown_agent: allow, redact: [tags],
 	  packs: [{name: own, contracts: [` + contractSample + `]}], limits: {a: 1}, ceilings: {a: 1}, case: {a: 1}, tools: {a: [read]}, unknown_tool: allow, escalate_fallback: deny,
 	  escalation: {resolve_within_seconds: 5, use_within_seconds: 5}, rules: [
 	  {id: r, type: argument, tool: pay, decision: block, reason: r, on_missing: ignore, conditions: {operator: OR, on_missing: ignore, rules: [

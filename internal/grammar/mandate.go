@@ -25,7 +25,7 @@ func mandateDefinitions() object {
 			"if": typed("array"), "then": list(ref("rule")),
 			"else": object{"if": object{"required": []string{"type"}}, "then": ref("rule"), "else": ref("mandate")},
 		},
-		"mandate": with(closed(object{
+		"mandate": closed(object{
 			"id":                about("Ratifying the same id again makes its next version", name),
 			"description":       about("Text for people", text),
 			"agents":            about("The agents that it governs. With no agents and no departments, it governs all", names),
@@ -38,7 +38,8 @@ func mandateDefinitions() object {
 				"resolve_within_seconds": about("How long an escalation waits for a person", seconds),
 				"use_within_seconds":     about("How long an approval waits for the resend", seconds),
 			}),
-			"rules": list(ref("rule")),
+			"redact": about("Paths of arguments that are judged, and then not stored, such as card.number or items[].iban", either(text, with(list(text), object{"maxItems": limit.RedactMaxPaths}))),
+			"rules":  list(ref("rule")),
 
 			"packs":        about("The packs of contracts that it loads: baseline, session, or a folder in packs/ beside it", either(typed("string", "null"), list(either(name, inPlace)))),
 			"limits":       about("What contracts read as mandate.limits", mapping),
@@ -46,7 +47,7 @@ func mandateDefinitions() object {
 			"case":         about("What contracts read as case, unless an admin has put something else for the agent session", mapping),
 			"tools":        about("More families for tools, by name. * stands for any text", with(mapping, object{"additionalProperties": families})),
 			"unknown_tool": about("The verdict for a tool with no family, and no schema as of the ratification", verdict),
-		}, "id"), object{"patternProperties": object{"^redact$": object{"type": "array", "maxItems": 0}}}),
+		}, "id"),
 		"contract":  contract(),
 		"rule":      rule(),
 		"condition": condition(),

@@ -200,7 +200,7 @@ func (r *reader) readPolicies(node *value.Value) {
 		ids[slot], r.policies = true, append(r.policies, policy)
 	}
 	if err := evaluator.Clash(r.policies...); err != nil && len(r.Errors) == 0 {
-		r.Errorf(node, "two_charters", "%s", err)
+		r.Errorf(node, "clash", "%s", err)
 	}
 }
 

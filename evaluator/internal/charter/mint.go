@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/writ-ledger/writ/evaluator/internal/contract"
+	"github.com/writ-ledger/writ/evaluator/internal/redact"
 	"github.com/writ-ledger/writ/events"
 )
 
@@ -35,10 +36,12 @@ func (r *Review) Add(call *events.Record) error {
 	if h := r.HolderOf(call); !r.seen[h] {
 		r.seen[h], r.holders = true, append(r.holders, h)
 	}
-	reading := r.glance(&call.Call, tree)
+	reading, lost := r.glance(&call.Call, tree), redact.Of(call.Redaction())
 	for i, g := range r.gates {
 		if reading.operation == ToolCall && g.flaw == "" && g.attaches(Mint, reading) {
-			if found := reading.check(g.binding); !found.lendable || call.Evidence.BreakGlass == "" {
+			if reading.lacks(g.binding, nil, lost) {
+				r.gates[i].flaw = redactedFlaw
+			} else if found := reading.check(g.binding); !found.lendable || call.Evidence.BreakGlass == "" {
 				r.gates[i].flaw = found.flaw
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/writ-ledger/writ/evaluator/internal/contract"
+	"github.com/writ-ledger/writ/evaluator/internal/redact"
 	"github.com/writ-ledger/writ/events"
 	"github.com/writ-ledger/writ/internal/fault"
 	"github.com/writ-ledger/writ/internal/value"
@@ -31,6 +32,7 @@ func Witness(decided *events.Evidence, action string, o *events.OutcomeRecorded,
 func (r *Reading) Conclude(e *events.Evidence, v *contract.View, held Held) error {
 	foreign := slices.ContainsFunc(e.Items, func(item events.Item) bool { return len(item.Tools) > 1 })
 	e.CharterHash, e.PolicyRelease, e.Awaits = r.Hash, r.PolicyRelease, false
+	lost := redact.Of(r.call.Redaction())
 	for _, b := range r.bindings {
 		emits := r.operation == ToolCall && b.attaches(Emit, r) || b.Gate == BoundaryOnly && b.attaches(r.operation, r)
 		if !emits && (b.Phase != post || !b.attaches(r.operation, r)) {
@@ -39,6 +41,8 @@ func (r *Reading) Conclude(e *events.Evidence, v *contract.View, held Held) erro
 		g := r.check(b).finish(v, firstBreach(r.separate(r.Holder(), "", held)))
 		if b.Gate == BoundaryOnly && foreign {
 			g.flaw = "the evidence names a tool inside the adapter, which was not governed"
+		} else if r.lacks(b, v, lost) {
+			g.flaw, g.lendable = redactedFlaw, false
 		}
 		item := g.item()
 		if g.lendable && e.BreakGlass != "" {

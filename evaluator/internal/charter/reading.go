@@ -186,10 +186,15 @@ func (r *Reading) complete(e *events.Evidence) {
 	}
 }
 
+var delegateeKeys = []string{"to", "delegate_to", "agent_id", "role"}
+
 // delegatee is sealed only if it is one of the charter's own words.
 func (r *Reading) delegatee() string {
-	arguments := value.Arguments(r.tree)
-	for _, name := range []string{textOf(arguments, "to"), textOf(arguments, "delegate_to"), textOf(arguments, "agent_id"), textOf(arguments, "role"), r.field("resource")} {
+	var names []string
+	for _, key := range delegateeKeys {
+		names = append(names, textOf(value.Arguments(r.tree), key))
+	}
+	for _, name := range append(names, r.field("resource")) {
 		if r.agents[name] != nil || slices.ContainsFunc(r.Agents, func(a Agent) bool { return a.Role == name }) {
 			return name
 		}

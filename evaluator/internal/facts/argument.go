@@ -13,8 +13,23 @@ const (
 	sourceKeys  words = "source src from oldpath sourcepath"
 	pathKeys          = sourceKeys + " path paths file files filepath filepaths filename notebookpath dirpath directory" +
 		" destination dest dst to newpath destinationpath targetfile"
-	urlKeys words = "url urls uri"
+	urlKeys   words = "url urls uri"
+	globKeys  words = "glob include"
+	patchKeys words = "patch input"
+	placeKeys words = "cwd home writpaths" // of metadata
 )
+
+// Reads reports whether Of looks under a key of the arguments, or of metadata.
+func Reads(name string, families Families, key string) bool {
+	arg := &value.Value{Key: key}
+	reads := func(of Families, keys words) bool { return families&of != 0 && hasKey(arg, keys) }
+	const withFacts = Read | Write | Command | Egress | Browser
+	return reads(withFacts, placeKeys) || reads(withFacts, folderKeys) || reads(withFacts&^Command, pathKeys) || reads(Command, commandKeys) ||
+		reads(Read, globKeys) || reads(Write, patchKeys) || reads(Egress|Browser, urlKeys) || name == "apply_patch"
+}
+
+// MayRead reports whether it looks under that key for some family.
+func MayRead(key string) bool { return Reads("", ^Families(0), key) }
 
 func hasKey(arg *value.Value, keys words) bool {
 	return keys.Has(strings.ReplaceAll(strings.ReplaceAll(value.Fold(arg.Key), "_", ""), "-", ""))

@@ -75,7 +75,7 @@ func (r *reader) readTool(tool string, args *value.Value) {
 		}
 	}
 	if searches {
-		for _, glob := range arguments(args, "glob include") {
+		for _, glob := range arguments(args, globKeys) {
 			r.include(glob)
 		}
 	}
@@ -90,7 +90,7 @@ func (r *reader) writeTool(tool string, args *value.Value) {
 			switch {
 			case name == "":
 			case !isPath:
-				if tool == "apply_patch" || hasKey(arg, "patch input") {
+				if tool == "apply_patch" || hasKey(arg, patchKeys) {
 					r.patch(name, r.named)
 				}
 			case hasKey(arg, sourceKeys) && strings.Contains(tool, "copy"):

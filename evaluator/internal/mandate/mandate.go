@@ -55,11 +55,7 @@ func Compile(document *value.Value, given Given, report *source.Report) *rule.Po
 	if !c.Expect(document, value.Object, "a mandate") {
 		return nil
 	}
-	if redact := document.Get("redact"); redact != nil && (!redact.Is(value.List) || len(redact.Items) > 0) {
-		c.unsupported(redact, "any redact but []")
-	}
-	document.Delete("redact")
-	c.Keys(document, "a mandate", "id", "description", "agents", "departments", "status", "mode", "unknown_agent", "escalation", "escalate_fallback", "rules",
+	c.Keys(document, "a mandate", "id", "description", "agents", "departments", "status", "mode", "unknown_agent", "escalation", "escalate_fallback", "redact", "rules",
 		"packs", "limits", "ceilings", "case", "tools", "unknown_tool")
 
 	p := &rule.Policy{ID: c.ID(c.Need(document, "a mandate", "id")), Status: c.status(document)}
@@ -78,7 +74,8 @@ func Compile(document *value.Value, given Given, report *source.Report) *rule.Po
 	if given.Ratified {
 		advising = nil // nobody reads its warnings
 	}
-	if contract.Compile(document, p, given.Packs, given.Trees, advising, report); len(p.Rules) == 0 && !p.Wary && len(c.Errors) == 0 {
+	contract.Compile(document, p, given.Packs, given.Trees, advising, report)
+	if p.Redact = c.redactions(document, p); len(p.Rules) == 0 && !p.Wary && p.Redact == nil && len(c.Errors) == 0 {
 		c.Warnf(document, "no_rules", "the mandate has no rules: it stops nothing unless it is paused")
 	}
 	if p.Setting != nil {

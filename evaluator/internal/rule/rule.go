@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/writ-ledger/writ/evaluator/internal/redact"
 	"github.com/writ-ledger/writ/events"
 )
 
@@ -32,7 +33,8 @@ type Policy struct {
 	Fallback             events.Verdict // of those, where nobody can be asked
 	Rules                []*Rule
 	Schemas              []events.SchemaRef
-	Setting              *Setting // nil unless a rule is a constraint
+	Setting              *Setting     // nil unless a rule is a constraint
+	Redact               *redact.List // nil unless it keeps arguments out of the ledger
 }
 
 // Governs reports whether the policy judges the calls of an agent in these departments.
