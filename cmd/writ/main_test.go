@@ -40,6 +40,7 @@ func exitStatus(err error) int {
 // A serverProcess is `writ serve` on a port of the system's choosing.
 type serverProcess struct {
 	url string
+	log *strings.Builder // to be read once it has ended
 
 	// end sends a signal and returns the exit status. Only its first call does anything.
 	end func(os.Signal) int
@@ -63,12 +64,12 @@ func startServer(data string, env ...string) (*serverProcess, error) {
 		}
 		exited := make(chan int, 1)
 		go func() {
-			_, _ = io.Copy(io.Discard, log)
+			_, _ = io.Copy(&said, log)
 			exited <- exitStatus(cmd.Wait())
 		}()
 		var once sync.Once
 		var status int
-		return &serverProcess{line.Address, func(signal os.Signal) int {
+		return &serverProcess{line.Address, &said, func(signal os.Signal) int {
 			once.Do(func() { _ = cmd.Process.Signal(signal); status = <-exited })
 			return status
 		}}, nil

@@ -97,7 +97,11 @@ func (a *app) showStatus(s *workspace.EscalationStatus) {
 func (a *app) showEscalations(page *workspace.Escalations) {
 	t := newTable("ID", "OPENED", "STATUS", "AGENT", "ACTION", "BY", "ARGUMENTS")
 	for _, e := range page.Escalations {
-		t.add(e.EscalationID, e.CreatedAt, e.Status, e.AgentID, e.ActionType, strings.Join(ruleNames(e.Findings), ", "), shorten(string(e.Arguments), 80))
+		arguments := shorten(string(e.Arguments), 80)
+		if len(e.Redacted) > 0 {
+			arguments += " (redacted: " + shorten(strings.Join(e.Redacted, ", "), 80) + ")"
+		}
+		t.add(e.EscalationID, e.CreatedAt, e.Status, e.AgentID, e.ActionType, strings.Join(ruleNames(e.Findings), ", "), arguments)
 	}
 	a.out.list(t, "No escalation matches.")
 	a.more(page.NextCursor)
@@ -112,6 +116,9 @@ func (a *app) showEscalation(e *workspace.Escalation) {
 		t.add(dim("Rule"), f.PolicyID+"/"+f.RuleID+": "+f.Reason)
 	}
 	t.add(dim("Call"), string(e.Call))
+	if len(e.Redacted) > 0 {
+		t.add(dim("Redacted"), strings.Join(e.Redacted, ", ")+" (judged, but not stored; an approval holds only for the values that were sent)")
+	}
 	a.out.table(t)
 	a.out.say("")
 	a.showStatus(&e.EscalationStatus)

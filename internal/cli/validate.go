@@ -2,6 +2,7 @@ package cli
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -24,6 +25,7 @@ func (a *app) validateCommand() *cobra.Command {
 		return post(a, "validate", request, func(v *workspace.Validation) {
 			a.warn(v.Warnings)
 			a.out.say("%s is %s.\n%s\n", bold(v.PolicyID), green("valid"), dim(v.Hash))
+			a.showRedacted(v.Redact)
 			a.showRules(v.Rules)
 			a.out.notes(v.Notes)
 		})
@@ -59,6 +61,12 @@ func (a *app) validateFolder(name, tools string) error {
 		a.out.say("%s is %s: %s, %s, %s.", bold(folder.Name), green("valid"), count(v.Tools, "tool"), count(v.Agents, "agent"), policies)
 		a.out.notes(v.Notes)
 	})
+}
+
+func (a *app) showRedacted(paths []string) {
+	if len(paths) > 0 {
+		a.out.say("It redacts %s.\n", strings.Join(paths, ", "))
+	}
 }
 
 func (a *app) showRules(rules []evaluator.RuleSummary) {

@@ -2,11 +2,15 @@
 //
 // A file is checked whole before any of it is used. The checked calls wait in a temporary file, so
 // memory does not grow with the input, and what is sealed is what was checked and hashed even if
-// the original changes meanwhile.
+// the original changes meanwhile. That file is encrypted under a key that never leaves memory, since its
+// calls have yet to be redacted.
 package importer
 
 import (
 	"bufio"
+	"crypto/aes"
+	"crypto/cipher"
+	"crypto/rand"
 	"crypto/sha256"
 	"encoding/gob"
 	"errors"
@@ -53,7 +57,11 @@ type File struct {
 
 	agents map[string]bool
 	spool  *os.File
+	key    cipher.Block
 }
+
+// keystream starts at the spool's beginning. The key encrypts nothing else, so it needs no nonce.
+func (f *File) keystream() cipher.Stream { return cipher.NewCTR(f.key, make([]byte, aes.BlockSize)) }
 
 // checker is the state of one pass over a file.
 type checker struct {
@@ -82,7 +90,10 @@ func Check(r io.Reader, o Options) (*File, error) {
 	}
 	_ = os.Remove(spool.Name()) // where the system allows it, a crash then leaves nothing behind
 	file := &File{agents: map[string]bool{}, spool: spool}
-	buffer, hash := bufio.NewWriterSize(spool, 256*limit.KiB), sha256.New()
+	var secret [32]byte
+	rand.Read(secret[:])
+	file.key, _ = aes.NewCipher(secret[:]) // it refuses only other sizes
+	buffer, hash := bufio.NewWriterSize(cipher.StreamWriter{S: file.keystream(), W: spool}, 256*limit.KiB), sha256.New()
 	c := &checker{Options: o, file: file, report: source.Report{File: o.Name}, times: when.Reader{Order: o.DateOrder}, spool: gob.NewEncoder(buffer)}
 
 	err = c.read(source.NewLines(io.TeeReader(r, hash), lineMaxBytes))
@@ -138,7 +149,7 @@ func (f *File) Agents() []string { return slices.Sorted(maps.Keys(f.agents)) }
 // Rows yields the calls in the file's order. The caller may keep them.
 func (f *File) Rows() iter.Seq2[*Row, error] {
 	return func(yield func(*Row, error) bool) {
-		decoder := gob.NewDecoder(bufio.NewReaderSize(io.NewSectionReader(f.spool, 0, 1<<62), 256*limit.KiB))
+		decoder := gob.NewDecoder(bufio.NewReaderSize(cipher.StreamReader{S: f.keystream(), R: io.NewSectionReader(f.spool, 0, 1<<62)}, 256*limit.KiB))
 		for range f.Calls {
 			row := new(Row)
 			if err := decoder.Decode(row); err != nil {

@@ -160,6 +160,14 @@ func TestSummary(t *testing.T) {
 	}
 }
 
+func TestTheTemporaryFileShowsNoArgument(t *testing.T) {
+	file, rows := mustCheck(t, with(`"arguments":{"pin":"private"}`), Options{})
+	spooled, err := io.ReadAll(io.NewSectionReader(file.spool, 0, limit.MiB))
+	if err != nil || len(spooled) == 0 || strings.Contains(string(spooled), "private") || !strings.Contains(string(rows[0].Call.Payload), "private") {
+		t.Errorf("%q gave %s: %v", spooled, rows[0].Call.Payload, err)
+	}
+}
+
 func TestDateOrder(t *testing.T) {
 	for order, want := range map[when.Order]string{when.DayFirst: "2026-02-01", when.MonthFirst: "2026-01-02"} {
 		if got := describe(t, head+"\n01/02/2026,a,pay", Options{DateOrder: order}); !strings.HasPrefix(got, want) {

@@ -39,15 +39,21 @@ func NewRepeats(ctx context.Context) (*Repeats, error) {
 	return r, nil
 }
 
-// Seen notes a call by its request id and its fingerprint, and reports whether it came before.
-func (r *Repeats) Seen(requestID string, fingerprint events.Hash) (bool, error) {
-	key := sha256.Sum256(append(fingerprint[:], requestID...))
-	result, err := r.insert.Exec(key[:16])
-	if err != nil {
-		return false, fmt.Errorf("noting a request id: %w", err)
+// Seen notes a call by its request id and each of its tags, and reports whether it came before under any.
+func (r *Repeats) Seen(requestID string, tags ...events.Hash) (seen bool, err error) {
+	for _, tag := range tags {
+		key := sha256.Sum256(append(tag[:], requestID...))
+		result, err := r.insert.Exec(key[:16])
+		if err != nil {
+			return false, fmt.Errorf("noting a request id: %w", err)
+		}
+		added, err := result.RowsAffected()
+		if err != nil {
+			return false, err
+		}
+		seen = seen || added == 0
 	}
-	added, err := result.RowsAffected()
-	return added == 0, err
+	return seen, nil
 }
 
 // Close deletes the database.

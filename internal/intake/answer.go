@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/ThreeDotsLabs/watermill/message"
@@ -27,13 +28,21 @@ func (in *Intake) answer(m *message.Message) ([]*message.Message, error) {
 	records := g.records
 	deliveries, readable := make([]workspace.Delivery, 0, len(records)), make([]*broker.Record, 0, len(records))
 	var dead []broker.Record
+	redacts := sync.OnceValues(func() (bool, error) { return in.Workspace.Redacts(ctx, in.caller) })
 	for i := range records {
 		r := &records[i]
-		if call, err := events.ParseCall(r.Value); err != nil {
-			dead = append(dead, deadLetter(*r, err))
-		} else {
+		call, flaw := events.ParseCall(r.Value)
+		if flaw == nil {
 			deliveries, readable = append(deliveries, workspace.Delivery{Place: events.Place{Partition: r.Partition, Offset: r.Offset}, Call: call, Parent: in.parentOf(r)}), append(readable, r)
+			continue
 		}
+		quoted := *r
+		if withheld, err := redacts(); err != nil {
+			return nil, err
+		} else if withheld { // no path can be found in what cannot be read
+			quoted.Value = nil
+		}
+		dead = append(dead, deadLetter(quoted, flaw))
 	}
 	if err := g.before.awaitDecided(ctx); err != nil {
 		return nil, err

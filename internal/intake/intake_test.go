@@ -81,6 +81,17 @@ kafka-0-8 block false`
 	}
 }
 
+func TestADeadLetterQuotesNothingWhileAMandateRedacts(t *testing.T) {
+	r := newRig(t, 1)
+	r.writ(`{id: hide, redact: pin}`, "ratify", "-", "--yes")
+	r.serve()
+	_, err := r.client.Produce(t.Context(), r.actions, 0, broker.Record{Value: []byte(`{"tool":"ping","arguments":{"pin":"private"}}`)})
+	ledgertest.Must(t, err)
+	if d := r.await(r.dead, atLeast(1))[0]; d.Error.Message != "the call has no agent_id" || strings.Contains(fmt.Sprint(d), "private") {
+		t.Errorf("%+v", d)
+	}
+}
+
 func TestAnAbortedTransactionIsNeverDecided(t *testing.T) {
 	r := newRig(t, 1000)
 	r.serve()

@@ -28,7 +28,7 @@ type Escalation struct {
 	ID      string
 	Seq     int64 // of the action that opened it
 	AgentID string
-	Call    events.Hash // its fingerprint
+	Call    events.Hash // its tag or, if it has none, its fingerprint
 	Callers []string    // all who have sent it
 	Terms   evaluator.Terms
 	Spared  []string // shadow versions that have let it through
@@ -66,14 +66,29 @@ func (s *State) Escalation(id string) *Escalation { return s.escalations.byID[id
 // Escalations returns all that are remembered, in no order.
 func (s *State) Escalations() []*Escalation { return slices.Collect(maps.Values(s.escalations.byID)) }
 
-// escalationOf returns the open escalation of the same call at the steady time now, or nil.
+// escalationOf returns the open escalation of a stored call at the steady time now, or nil.
 func (s *State) escalationOf(call *events.Call, now events.Time) *Escalation {
 	if s.escalations.byAgent[call.AgentID] == 0 {
 		return nil
 	}
-	fingerprint, err := call.Fingerprint()
-	if e := s.Escalation(s.escalations.open[fingerprint]); err == nil && e != nil && Open(e.StatusAt(now)) {
-		return e
+	if r := call.Redaction(); r != nil {
+		if e := s.Escalation(r.EscalationID); e != nil {
+			return s.openAs(now, e.Call)
+		}
+		return s.openAs(now, r.Tag)
+	}
+	if fingerprint, err := call.Fingerprint(); err == nil {
+		return s.openAs(now, fingerprint)
+	}
+	return nil
+}
+
+// openAs returns the escalation that is open under one of these identities, or nil.
+func (s *State) openAs(now events.Time, identities ...events.Hash) *Escalation {
+	for _, known := range identities {
+		if e := s.Escalation(s.escalations.open[known]); e != nil && Open(e.StatusAt(now)) {
+			return e
+		}
 	}
 	return nil
 }
@@ -185,15 +200,15 @@ func (s *State) applyEscalation(action *events.ActionProposed, d *events.Decisio
 			}
 		})
 	}
-	fingerprint, err := action.Fingerprint()
+	known, err := identity(&action.Call)
 	x := &s.escalations
-	if old, found := x.open[fingerprint]; found && err == nil {
+	if old, found := x.open[known]; found && err == nil {
 		err = s.expire(old, r.Time)
 	}
 	if err != nil {
 		return err
 	}
-	e := &Escalation{ID: d.EscalationID, Seq: r.Seq - 1, AgentID: strings.Clone(action.AgentID), Call: fingerprint, Callers: []string{action.By}, Terms: s.set.Terms(d), Spared: s.set.Spared(r), Status: Pending}
+	e := &Escalation{ID: d.EscalationID, Seq: r.Seq - 1, AgentID: strings.Clone(action.AgentID), Call: known, Callers: []string{action.By}, Terms: s.set.Terms(d), Spared: s.set.Spared(r), Status: Pending}
 	e.Deadline = r.Time.Add(e.Terms.Resolve)
 	s.keepEscalation(e)
 	return nil

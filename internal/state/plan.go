@@ -16,19 +16,23 @@ type Step struct {
 }
 
 // Plan decides each step as if those before it had been made, and then takes it all back. It fails
-// as Decide does.
-func (s *State) Plan(steps []Step, now events.Time) (ok bool) {
+// as Stored and Decide do.
+func (s *State) Plan(steps []Step, now events.Time, tagger Tagger) (ok bool, err error) {
 	defer s.Rollback(s.Mark())
 	for i := range steps {
 		step := &steps[i]
-		if step.Decision, ok = s.Decide(step.Call, &step.Input, now); !ok {
-			return false
+		stored, err := s.Stored(step.Call, now, tagger)
+		if err != nil {
+			return false, err
+		}
+		if step.Decision, ok = s.Decide(stored, &step.Input, now); !ok {
+			return false, nil
 		}
 		d := &step.Decision
 		step.Advice = s.set.Advise(&step.Input, s.context(step.Call, now), s.memory, d, limit.PlanMaxSearches/len(steps))
-		r := &events.Record{Call: *step.Call, Seq: s.Size(), Time: s.Steady(now), Decision: d.Decision, WentAhead: d.WentAhead, Findings: d.Findings, Annex: d.Annex}
+		r := &events.Record{Call: *stored, Seq: s.Size(), Time: s.Steady(now), Decision: d.Decision, WentAhead: d.WentAhead, Findings: d.Findings, Annex: d.Annex}
 		s.count(r)
 		_ = s.useUp(r) // Decide has just found its approval unused
 	}
-	return true
+	return true, nil
 }

@@ -53,7 +53,7 @@ func (w *world) act(r *rand.Rand) {
 		w.add(&events.OutcomeRecorded{DecisionID: name}, &events.WebhookSent{Endpoint: policy, Before: w.Size()})
 	case n == 47:
 		first, second := payment(agent, "", 4), payment("new", "", 1)
-		w.Plan([]Step{{Call: first, Input: w.set.Prepare(first)}, {Call: second, Input: w.set.Prepare(second)}}, w.now)
+		must(w.Plan([]Step{{Call: first, Input: w.set.Prepare(first)}, {Call: second, Input: w.set.Prepare(second)}}, w.now, w.tagger))
 	case n < 3:
 		scope, seconds := pick("agent", "session", "department", "workspace"), 30+60*r.IntN(3)
 		w.ratify(policy, countOf(scope, seconds, 1+r.IntN(8)), sumOf(scope, seconds, 5+r.IntN(20)))

@@ -26,6 +26,7 @@ type world struct {
 	t      *testing.T
 	log    *ledgertest.Log
 	signer *vault.Signer
+	tagger Tagger
 	head   vault.Head
 	draft  *vault.Draft
 	now    events.Time
@@ -35,6 +36,7 @@ type world struct {
 func newWorld(t *testing.T) *world {
 	w := &world{State: New(ledgertest.Workspace), t: t, log: ledgertest.NewLog(), now: ledgertest.Start}
 	w.signer, w.head = must(vault.NewSigner(must(vault.GenerateKey()))), vault.Head{Workspace: ledgertest.Workspace}
+	w.tagger = func(fingerprint events.Hash) []events.Hash { return w.signer.Tags(w.head, fingerprint) }
 	w.draft = vault.NewDraft(w.head)
 	w.add(&events.LogCreated{LogID: "log", Key: w.signer.Key()})
 	w.register("pay")
@@ -125,9 +127,10 @@ func decide(s *State, call *events.Call, now events.Time) (events.DecisionMade, 
 // try decides and records a call, unless a counter has yet to be filled.
 func (w *world) try(call *events.Call) (events.DecisionMade, bool) {
 	w.t.Helper()
-	d, ok := decide(w.State, call, w.now)
+	in, stored := w.Set().Prepare(call), must(w.Stored(call, w.now, w.tagger))
+	d, ok := w.Decide(stored, &in, w.now)
 	if ok {
-		action := must(w.draft.Add(w.now, &events.ActionProposed{Call: *call}))
+		action := must(w.draft.Add(w.now, &events.ActionProposed{Call: *stored}))
 		if ledgertest.Must(w.t, w.Apply(action)); d.Decision == events.Escalate && !d.Joined {
 			d.EscalationID = action.ID
 		}

@@ -148,8 +148,11 @@ func (t *retrial) judge(r *events.Record) (problems []string) {
 	if r.Evidence == nil {
 		problems = append(problems, "no charter judged it, so it has no evidence")
 	}
-	in := t.set.Prepare(&r.Call)
-	d := t.set.Decide(&in, evaluator.Context{Time: r.Time, Roster: new(evaluator.Roster), Grant: evaluator.GrantOf(r)}, t.memory)
+	in, at := t.set.Prepare(&r.Call), evaluator.Context{Time: r.Time, Roster: new(evaluator.Roster), Grant: evaluator.GrantOf(r)}
+	if in.Lacks(at) {
+		return append(problems, "it was redacted, and has lost what "+charter.ID()+" would now need to judge it")
+	}
+	d := t.set.Decide(&in, at, t.memory)
 	for _, f := range d.Findings {
 		if f.Decision != events.Allow && !r.Waives(f) {
 			problems = append(problems, fmt.Sprintf("%s/%s would now %s it: %s", f.PolicyID, f.RuleID, f.Decision, f.Reason))

@@ -43,8 +43,12 @@ func TestClickHouseGivesTheAnswersOfSQLite(t *testing.T) {
 	s := newSite(t)
 	embedded := s.start()
 	s.live(embedded, 1)
+	embedded.ratify(hideCards)
+	embedded.all(refund("a0", "", 1), refund("a1", "", 1))
 	shared := s.open(onClickHouse(t))
 	for _, r := range []BacktestRequest{
+		{Draft: draftOf(banCards)},
+		{Draft: draftOf(strings.Replace(banCards, "rules:", "agents: [a0], rules:", 1))},
 		{PolicyID: "desk"},
 		{Draft: draftOf(capOf(50))},
 		{Draft: draftOf(capOf(99)), Alone: true},

@@ -159,7 +159,11 @@ func (w *Workspace) decide(tx *gate.Tx, c *Caller, t *turn) error {
 	if err := cmp.Or(tx.State.RoomForAgents(t.call.AgentID), tx.State.RoomForSession(t.call, tx.Time)); err != nil {
 		return err
 	}
-	d, ok := tx.State.Decide(t.call, &t.input, tx.Time)
+	stored, err := tx.State.Stored(t.call, tx.Time, w.tags)
+	if err != nil {
+		return err
+	}
+	d, ok := tx.State.Decide(stored, &t.input, tx.Time)
 	if t.stalled = !ok; t.stalled {
 		return nil
 	}
@@ -179,7 +183,7 @@ func (w *Workspace) decide(tx *gate.Tx, c *Caller, t *turn) error {
 		return err
 	}
 	tx.Claim()
-	action, err := tx.Append(&events.ActionProposed{Call: *t.call, By: c.By, Record: t.place})
+	action, err := tx.Append(&events.ActionProposed{Call: *stored, By: c.By, Record: t.place})
 	if err != nil {
 		return err
 	} else if opens {
@@ -188,7 +192,7 @@ func (w *Workspace) decide(tx *gate.Tx, c *Caller, t *turn) error {
 	sealed, err := tx.Append(&d)
 	if err == nil {
 		t.answer = answerOf(t.call, sealed, &d)
-		t.spans.decided(tx, t.call, sealed, &d)
+		t.spans.decided(tx, stored, sealed, &d)
 	}
 	return err
 }
@@ -203,11 +207,9 @@ func (l *lookup) answer(ctx context.Context, call *events.Call, seq int64) (Answ
 	if err != nil {
 		return Answer{}, damaged(seq, err)
 	}
-	then, err := action.Fingerprint()
-	if err != nil {
+	if same, err := l.repeats(call, &action.Call); err != nil {
 		return Answer{}, fmt.Errorf("reading the first call under this request_id: %w", err)
-	}
-	if now, err := call.Fingerprint(); err != nil || now != then {
+	} else if !same {
 		return Answer{}, fault.Conflict.Errorf("the request_id %s was used for another call, decision %s: give each new call a new id", value.Quote(call.RequestID), pair[1].ID)
 	}
 	answer := answerOf(call, &pair[1], decision)

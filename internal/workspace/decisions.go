@@ -51,6 +51,7 @@ type Decision struct {
 	Findings   []events.Finding `json:"policies_triggered"`
 	events.Annex
 	Arguments stdjson.RawMessage `json:"arguments"`
+	Redacted  []string           `json:"redacted,omitempty" jsonschema:"The paths and fields that the call had, and that are not stored"`
 }
 
 const cursorFormat = "%d.%d"
@@ -109,7 +110,7 @@ func (w *Workspace) page(ctx context.Context, c *Caller, filter projector.Filter
 			return nil, err
 		}
 		bytes += len(arguments)
-		page.Decisions = append(page.Decisions, Decision{r.DecisionID, r.Seq, r.Time, r.AgentID, r.SessionID, r.RequestID, r.ActionType, r.Decision, r.WentAhead, r.Import != "", r.Findings, r.Annex, arguments})
+		page.Decisions = append(page.Decisions, Decision{r.DecisionID, r.Seq, r.Time, r.AgentID, r.SessionID, r.RequestID, r.ActionType, r.Decision, r.WentAhead, r.Import != "", r.Findings, r.Annex, arguments, r.Redaction().Hidden()})
 	}
 	return page, nil
 }

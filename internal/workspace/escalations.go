@@ -76,7 +76,8 @@ type Escalation struct {
 	ActionType string             `json:"action_type"`
 	Findings   []events.Finding   `json:"policies_triggered" jsonschema:"What an approval waives"`
 	Arguments  stdjson.RawMessage `json:"arguments"`
-	Call       stdjson.RawMessage `json:"call" jsonschema:"The whole call, with its action_content and metadata"`
+	Call       stdjson.RawMessage `json:"call" jsonschema:"The whole call as it is stored, with its action_content and metadata"`
+	Redacted   []string           `json:"redacted,omitempty" jsonschema:"The paths and fields that the call had, and that are not stored. An approval holds only for the values that they had"`
 }
 
 func (l *lookup) escalation(ctx context.Context, e *state.Escalation, at moment) (*Escalation, error) {
@@ -93,7 +94,7 @@ func (l *lookup) escalation(ctx context.Context, e *state.Escalation, at moment)
 		findings = append(findings, r.Approval.Waived...)
 	}
 	arguments, err := r.Arguments()
-	return &Escalation{at.status(e), r.DecisionID, r.Time, r.AgentID, r.SessionID, r.ActionType, findings, arguments, slices.Clone(r.Payload)}, err
+	return &Escalation{at.status(e), r.DecisionID, r.Time, r.AgentID, r.SessionID, r.ActionType, findings, arguments, slices.Clone(r.Payload), r.Redaction().Hidden()}, err
 }
 
 // Escalation shows one.

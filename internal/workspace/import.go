@@ -136,7 +136,7 @@ func (w *Workspace) sealCalls(ctx context.Context, c *Caller, file *Import, done
 	for row, err := range file.Rows() {
 		repeat := false
 		if position++; err == nil && row.Call.RequestID != "" {
-			repeat, err = repeats.Seen(row.Call.RequestID, row.Fingerprint)
+			repeat, err = repeats.Seen(row.Call.RequestID, w.tags(row.Fingerprint)...)
 		}
 		if err != nil {
 			return 0, err
@@ -148,7 +148,7 @@ func (w *Workspace) sealCalls(ctx context.Context, c *Caller, file *Import, done
 			continue
 		}
 		sealed := chunk
-		n, err := run(ctx, w, c, func(tx *gate.Tx) (int64, error) { return sealChunk(tx, c, file.Hash, sealed) })
+		n, err := run(ctx, w, c, func(tx *gate.Tx) (int64, error) { return w.sealChunk(tx, c, file.Hash, sealed) })
 		if err != nil {
 			return 0, fault.Of(err).Errorf("the import stopped at call %d of %d, and counts for nothing until the same file is imported again: %w", position-int64(len(chunk)), file.Calls, err)
 		}
@@ -163,7 +163,7 @@ type importedCall struct {
 	position int64
 }
 
-func sealChunk(tx *gate.Tx, c *Caller, hash string, chunk []importedCall) (added int64, err error) {
+func (w *Workspace) sealChunk(tx *gate.Tx, c *Caller, hash string, chunk []importedCall) (added int64, err error) {
 	done := tx.State.Import(hash)
 	for _, call := range chunk {
 		if done.Finished || call.position <= done.Position {
@@ -172,7 +172,11 @@ func sealChunk(tx *gate.Tx, c *Caller, hash string, chunk []importedCall) (added
 		if err := tx.State.RoomForAgents(call.Call.AgentID); err != nil {
 			return 0, err
 		}
-		if _, err := tx.Append(&events.ActionProposed{Call: call.Call, By: c.By, Import: hash, Position: call.position, OccurredAt: &call.Time}); err != nil {
+		stored, err := tx.State.StoredImport(&call.Call, w.tags)
+		if err != nil {
+			return 0, err
+		}
+		if _, err := tx.Append(&events.ActionProposed{Call: *stored, By: c.By, Import: hash, Position: call.position, OccurredAt: &call.Time}); err != nil {
 			return 0, err
 		}
 		if _, err := tx.Append(&events.DecisionMade{Decision: call.Decision, WentAhead: call.Decision == events.Allow, Reasoning: "Imported; Writ did not decide this call."}); err != nil {
@@ -197,9 +201,9 @@ func (w *Workspace) recallRequests(ctx context.Context, c *Caller, file *Import,
 		if r.RequestID == "" {
 			continue
 		}
-		fingerprint, err := r.Fingerprint()
+		tag, err := w.tagOf(&r.Call)
 		if err == nil {
-			_, err = repeats.Seen(r.RequestID, fingerprint)
+			_, err = repeats.Seen(r.RequestID, tag)
 		}
 		if err != nil {
 			return err

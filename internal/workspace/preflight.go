@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/writ-ledger/writ/evaluator"
@@ -37,13 +38,13 @@ func (w *Workspace) Preflight(ctx context.Context, c *Caller, calls []*events.Ca
 		steps[i], bytes = state.Step{Call: call, Input: set.Prepare(call)}, bytes+len(call.Payload)
 	}
 	for fills, planned := 0, false; ; fills++ {
-		errs, err := w.gate.DoAll(ctx, bytes, func(tx *gate.Tx) error {
+		errs, err := w.gate.DoAll(ctx, bytes, func(tx *gate.Tx) (err error) {
 			if err := w.admit(tx, c); err != nil {
 				return err
 			}
 			w.set.Store(tx.State.Set())
-			planned = tx.State.Plan(steps, tx.Time)
-			return tx.CheckClock()
+			planned, err = tx.State.Plan(steps, tx.Time, w.taggerFor(c))
+			return cmp.Or(err, tx.CheckClock())
 		})
 		if err == nil {
 			err = errs[0]

@@ -120,11 +120,11 @@ func (w *Workspace) preview(ctx context.Context, c *Caller, d Draft, token strin
 	return p, nil
 }
 
-// clash refuses two charters for one agent, among those in force once the drafts have taken their places.
+// clash refuses policies that cannot stand together, among those in force once the drafts have taken their places.
 func clash(policies []*state.Policy, drafts ...*evaluator.Policy) error {
 	var inForce []*evaluator.Policy
 	for _, p := range policies {
-		if p.IsCharter() && !p.Retired && !slices.ContainsFunc(drafts, func(d *evaluator.Policy) bool { return d.ID() == p.ID() && !d.Shadow() }) {
+		if !p.Retired && !slices.ContainsFunc(drafts, func(d *evaluator.Policy) bool { return d.ID() == p.ID() && d.Shadow() == p.Shadow() }) {
 			inForce = append(inForce, p.Policy)
 		}
 	}

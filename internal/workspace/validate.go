@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	stdjson "encoding/json"
+	"slices"
 	"time"
 
 	"github.com/writ-ledger/writ/evaluator"
@@ -11,6 +12,7 @@ import (
 	"github.com/writ-ledger/writ/internal/fault"
 	"github.com/writ-ledger/writ/internal/limit"
 	"github.com/writ-ledger/writ/internal/source"
+	"github.com/writ-ledger/writ/internal/state"
 	"github.com/writ-ledger/writ/internal/value"
 	"github.com/writ-ledger/writ/schemas"
 )
@@ -68,6 +70,7 @@ type Validation struct {
 	Hash     string                  `json:"hash"`
 	Charter  bool                    `json:"charter,omitzero" jsonschema:"It is a charter, and no mandate"`
 	Rules    []evaluator.RuleSummary `json:"rules"`
+	Redact   []string                `json:"redact,omitempty" jsonschema:"The paths that it keeps out of the ledger"`
 	Errors   []source.Diagnostic     `json:"errors"`
 	Warnings []source.Diagnostic     `json:"warnings"`
 	Notes    []string                `json:"notes" jsonschema:"Agents and departments that the draft names and the workspace does not know; what in a charter may stop less than is meant"`
@@ -93,7 +96,12 @@ func (w *Workspace) Validate(ctx context.Context, c *Caller, r ValidateRequest) 
 	if err != nil {
 		return nil, err
 	}
-	v := &Validation{PolicyID: policy.ID(), Hash: policy.Hash(), Charter: policy.IsCharter(), Rules: policy.Rules(), Warnings: warnings, normal: normalOf(policy)}
+	// A charter may be meant to follow another, which can be retired before it is ratified.
+	beside := slices.DeleteFunc(slices.Clone(o.policies), func(p *state.Policy) bool { return p.IsCharter() && policy.IsCharter() })
+	if err := clash(beside, policy); err != nil {
+		return nil, &Refused{err, warnings}
+	}
+	v := &Validation{PolicyID: policy.ID(), Hash: policy.Hash(), Charter: policy.IsCharter(), Rules: policy.Rules(), Redact: policy.Redacts(), Warnings: warnings, normal: normalOf(policy)}
 	if o.size > 0 || policy.IsCharter() {
 		v.Notes = o.strangers(policy)
 	}
@@ -149,7 +157,7 @@ func ValidateFolder(folder *bundle.Folder, tools *Document) (*FolderValidation, 
 	}
 	v := &FolderValidation{Tools: len(p.Tools), Agents: len(p.Agents), Warnings: p.Warnings}
 	for _, next := range p.previews {
-		v.Policies = append(v.Policies, Validation{PolicyID: next.PolicyID, Hash: next.Hash, Charter: next.policy.IsCharter(), Rules: next.policy.Rules()})
+		v.Policies = append(v.Policies, Validation{PolicyID: next.PolicyID, Hash: next.Hash, Charter: next.policy.IsCharter(), Rules: next.policy.Rules(), Redact: next.policy.Redacts()})
 		if err := next.policy.Ratifiable(); err != nil {
 			v.Notes = append(v.Notes, "The folder cannot be applied yet: "+err.Error()+".")
 		}
