@@ -25,7 +25,7 @@ func spell(key string, begins bool) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		none := true
 		for word := range strings.FieldsFuncSeq(key, isMark) {
-			if !(none && begins) && strings.Trim(word, "0123456789") == "" {
+			if (!none || !begins) && strings.Trim(word, "0123456789") == "" {
 				word = element
 			}
 			if none = false; !yield(word) {
