@@ -65,6 +65,7 @@ func (a *app) showPolicy(p *workspace.Policy) {
 	var scope struct {
 		Agents      []string `json:"agents"`
 		Departments []string `json:"departments"`
+		Redact      []string `json:"redact"`
 	}
 	var diff []evaluator.Change
 	var impact backtest.Report
@@ -84,6 +85,7 @@ func (a *app) showPolicy(p *workspace.Policy) {
 	if len(scope.Agents)+len(scope.Departments) == 0 {
 		a.out.say("It governs every agent.")
 	}
+	a.showRedacted(scope.Redact)
 	a.out.say("")
 	a.showRules(p.Rules)
 

@@ -31,6 +31,8 @@ func (r *replay) doubt(first, second *events.Event, action *events.ActionPropose
 		return "its line names another agent, tool, session or request than its payload"
 	case first.Time != second.Time || action.OccurredAt != nil:
 		return "its action and its decision do not share one time"
+	case !r.state.Explains(&action.Call):
+		return "it claims to have lost an argument that no mandate in force redacts"
 	case recorded.Approval != nil && recorded.Approval.By == action.By && strings.HasPrefix(action.By, "key:"):
 		return "the key that approved it also made it"
 	}

@@ -145,7 +145,7 @@ func (r *replay) check(ctx context.Context, first, second *events.Event) error {
 // decide returns nil if a rule needs an argument that was not kept.
 func (r *replay) decide(ctx context.Context, call *events.Call, at events.Time) (*events.DecisionMade, error) {
 	input := r.state.Set().Prepare(call)
-	if input.Unreadable() {
+	if !r.state.Replayable(&input) {
 		return nil, nil
 	}
 	for {

@@ -37,7 +37,11 @@ func TestAValidlySignedWrongDecisionIsCaught(t *testing.T) {
 		"collective limits": func(_ *events.ActionProposed, d *decision) { d.Limits[0].Count-- },
 		"another schema":    func(_ *events.ActionProposed, d *decision) { d.ToolSchema = nil },
 		"shadow findings":   func(_ *events.ActionProposed, d *decision) { d.Shadow = d.Findings },
-		"another agent":     func(a *events.ActionProposed, _ *decision) { a.AgentID = "scapegoat" },
+		"no mandate in force redacts": func(a *events.ActionProposed, d *decision) {
+			allow(d)
+			a.Call = *a.Redacted(must(a.Tree()), &events.Redaction{Paths: []string{"amount"}})
+		},
+		"another agent": func(a *events.ActionProposed, _ *decision) { a.AgentID = "scapegoat" },
 	} {
 		t.Run(want, func(t *testing.T) {
 			s := newSite(t)

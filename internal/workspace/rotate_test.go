@@ -11,6 +11,7 @@ import (
 
 	"github.com/writ-ledger/writ/internal/fault"
 	"github.com/writ-ledger/writ/internal/folder"
+	"github.com/writ-ledger/writ/internal/replay"
 	"github.com/writ-ledger/writ/vault"
 )
 
@@ -103,4 +104,19 @@ func TestOnlyTheKeyInForceIsNeeded(t *testing.T) {
 	if refused(t, "the retired key alone", err, fault.Stopped); !strings.Contains(err.Error(), "has been rotated") {
 		t.Error(err)
 	}
+}
+
+func TestRedactedCallsAreToldApartAcrossARotation(t *testing.T) {
+	p := newSite(t).start()
+	p.ratify(`{id: ask, redact: [amount], rules: [{type: argument, tool: refund, decision: escalate, conditions: {field: amount, operator: ">", value: 5}}]}`)
+	first := p.one(refund("till", "r1", 10))
+	must(p.Resolve(p.ctx, SystemUser("rana"), first.EscalationID, Resolution{Resolution: "approved", Reason: "Fine."}))
+	must(p.Rotate(p.ctx, owner, RotateRequest{}))
+
+	same(t, "a retry", p.one(refund("till", "r1", 10)).DecisionID, first.DecisionID)
+	refused(t, "another amount under that id", p.all(refund("till", "r1", 11))[0].Err, fault.Conflict)
+	same(t, "another amount, the approved one, and that again", []any{p.one(refund("till", "", 11)).Decision, p.one(refund("till", "", 10)).Decision, p.one(refund("till", "", 10)).Decision},
+		[]any{"escalate", "allow", "escalate"})
+	p.one(lookUp())
+	same(t, "the replay", must(p.Verify(p.ctx, owner, VerifyRequest{Replay: true})).Result, replay.Result{Replayed: 1, NotReplayable: 4, Redacted: 4})
 }
