@@ -35,7 +35,7 @@ type Store interface {
 	// size may all succeed. Either way each event shows once, however often it is delivered.
 	Write(ctx context.Context, from int64, rows *Rows, next vault.Head) error
 
-	// Clear empties the tables.
+	// Clear empties the tables, and puts back any table or view that was dropped and any view that was redefined.
 	Clear(ctx context.Context) error
 
 	// Shared reports whether the store is on a server that other ledgers can reach too. Such a store

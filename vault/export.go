@@ -37,15 +37,40 @@ var ErrTree = errors.New("the cache of hashes gives no proof")
 // Export writes evidence. It calls create for each file in turn, and reads the lines once for each large
 // one. It checks them as it goes, and fails before the manifest if they are not those of the head.
 func (s *Signer) Export(x Extract, create func(name string) (io.Writer, error)) (Summary, error) {
+	signed, err := s.Checkpoint(x.Head)
+	if err != nil {
+		return Summary{}, err
+	}
+	return export(x, s, signed, create)
+}
+
+// Salvage is Export without the private key, for the whole log up to a checkpoint that was signed earlier.
+func Salvage(workspace string, signed []byte, contents Contents, read func(from int64) iter.Seq2[events.Batch, error], create func(name string) (io.Writer, error)) error {
+	kept, err := PeekCheckpoint(signed)
+	if err != nil {
+		return err
+	}
+	w := exporter{Extract: Extract{Read: read, Contents: contents}}
+	a := audit{head: Head{Workspace: workspace}}
+	if err = eachLine(w.entries(0, kept.Size), a.add); err == nil {
+		err = a.finish(kept.Size, kept.Matches)
+	}
+	if err == nil {
+		_, err = a.head.OpenCheckpoint(signed)
+	}
+	if w.Head = a.head; err == nil {
+		_, err = export(w.Extract, nil, signed, create)
+	}
+	return err
+}
+
+// export needs s only for a window.
+func export(x Extract, s *Signer, signed []byte, create func(name string) (io.Writer, error)) (Summary, error) {
 	m := &manifest{Version: events.Version, Report: report.Format, Rotations: x.Head.Rotations}
 	m.Workspace, m.Origin, m.Window, m.Contents = x.Head.Workspace, x.Head.Origin(), x.Window, x.Contents
 	w := &exporter{Extract: x, signer: s, create: create, manifest: m, end: x.Head.checkpoint(), told: account{of: m, report: report.New(x.AgentID)}}
-	signed, err := s.Checkpoint(x.Head)
-	if err == nil && m.windowed() {
-		err = w.place()
-	}
-	if err != nil {
-		return Summary{}, err
+	if m.windowed() {
+		w.failure = w.place()
 	}
 	whole := func(data []byte) func(io.Writer) error {
 		return func(file io.Writer) error { _, err := file.Write(data); return err }
@@ -60,10 +85,11 @@ func (s *Signer) Export(x Extract, create func(name string) (io.Writer, error)) 
 	w.write(sheaf.Report, func(file io.Writer) error { return w.told.writeReport(file, x.Head, x.Head.checkpoint()) })
 
 	listing, err := json.Marshal(m, jsontext.WithIndent("  "))
-	listing = append(listing, '\n')
-	signature, unsigned := s.sign(x.Head.Key, digestMessage("manifest", listing))
-	w.failure = cmp.Or(w.failure, err, unsigned)
-	w.write(sheaf.Signature, whole([]byte(base64.StdEncoding.EncodeToString(signature)+"\n")))
+	listing, w.failure = append(listing, '\n'), cmp.Or(w.failure, err)
+	w.write(sheaf.Signature, func(file io.Writer) error {
+		signature, err := s.sign(x.Head.Key, digestMessage("manifest", listing))
+		return cmp.Or(err, whole([]byte(base64.StdEncoding.EncodeToString(signature)+"\n"))(file))
+	})
 	w.write(sheaf.Manifest, whole(listing))
 	return m.Summary, w.failure
 }

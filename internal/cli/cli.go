@@ -113,7 +113,7 @@ func (a *app) root(hookAlone bool) *cobra.Command {
 		a.switchCommand("pause", "Block every call that a policy governs, at once"), a.switchCommand("resume", "Lift a pause"), a.switchCommand("retire", "Take a policy out of force"))
 	group("Decide:", a.serveCommand(), a.mcpCommand(), a.hookCommand(), a.decideCommand(), a.outcomeCommand(), a.preflightCommand(), a.escalationsCommand(), a.breakGlassCommand(), a.caseCommand(), a.keysCommand())
 	group("Audit:", a.decisionsCommand(), a.receiptCommand(), a.auditCommand(), a.certificatesCommand(), a.queryCommand(), a.exportCommand(), a.verifyCommand(), a.watchCommand(), a.vaultCommand())
-	group("Operate:", a.projectCommand(), a.migrateCommand(), a.clockCommand(), a.intakeCommand())
+	group("Operate:", a.projectCommand(), a.backupCommand(), a.migrateCommand(), a.clockCommand(), a.intakeCommand())
 	root.AddCommand(command("version", "Print the version", func([]string) error {
 		return a.showOwn(&struct {
 			Version string `json:"version"`

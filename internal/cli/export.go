@@ -1,16 +1,9 @@
 package cli
 
 import (
-	"bufio"
-	"errors"
-	"fmt"
 	"io"
-	"io/fs"
-	"os"
 	"path/filepath"
-	"slices"
 
-	"github.com/go-json-experiment/json"
 	"github.com/spf13/cobra"
 
 	"github.com/writ-ledger/writ/internal/sheaf"
@@ -20,6 +13,7 @@ import (
 
 func (a *app) exportCommand() *cobra.Command {
 	var out, since string
+	var withoutKey bool
 	var r workspace.ExportRequest
 	cmd := command("export", "Write evidence that verifies offline: the whole log, or a window of it", func([]string) error {
 		if since != "" {
@@ -29,7 +23,7 @@ func (a *app) exportCommand() *cobra.Command {
 			}
 		}
 		defer a.interruptible()()
-		s, err := a.export(filepath.Clean(a.path(out)), r)
+		s, err := a.export(filepath.Clean(a.path(out)), r, withoutKey)
 		if a.bar.clear(); err != nil {
 			return err
 		}
@@ -50,71 +44,40 @@ func (a *app) exportCommand() *cobra.Command {
 	flags.BoolVar(&r.CSV, "csv", false, "add "+sheaf.CSV+", for a spreadsheet")
 	flags.BoolVar(&r.OCSF, "ocsf", false, "add "+sheaf.OCSF+", for a SIEM")
 	flags.StringVar(&since, "since", "", "prove that the window's log extends this `checkpoint`, which the auditor has kept")
+	flags.BoolVar(&withoutKey, "without-key", false, "the signing key is lost: export the log as far as the kept checkpoint")
 	_ = cmd.MarkFlagRequired("out")
+	for _, name := range []string{"from", "to", "since"} {
+		cmd.MarkFlagsMutuallyExclusive("without-key", name)
+	}
 	return cmd
 }
 
-const incomplete = "incomplete"
-
-// export receives the files in a folder that says it is incomplete, and moves them out once they are all on
-// the disk. The manifest moves last, and without it a folder does not verify.
-func (a *app) export(out string, r workspace.ExportRequest) (summary *vault.Summary, err error) {
-	entries, err := os.ReadDir(out)
-	isNew := errors.Is(err, fs.ErrNotExist)
-	if len(entries) > 0 || err != nil && !isNew {
-		return nil, fmt.Errorf("%s is in the way: export to a folder that is new or empty", out)
-	}
-	c, err := a.api()
+// export has the files written to a folder that says it is incomplete, and moves them out once they are all on the disk.
+func (a *app) export(out string, r workspace.ExportRequest, withoutKey bool) (summary *vault.Summary, err error) {
+	s, err := newStaging(out)
 	if err != nil {
 		return nil, err
 	}
-	var names []string
-	staging := filepath.Join(out, incomplete)
-	defer func() {
-		if names == nil { // a refusal has left no folder behind
-			return
+	defer s.clear()
+	if withoutKey {
+		var name string
+		if name, err = a.openHere("export --without-key"); err == nil {
+			err = a.node.Salvage(a.ctx, name, vault.Contents{AgentID: r.AgentID, NoPayloads: r.NoPayloads, CSV: r.CSV, OCSF: r.OCSF}, s.create)
 		}
-		_ = os.RemoveAll(staging)
-		for i := 0; err != nil && i < len(names); i++ {
-			_ = os.Remove(filepath.Join(out, names[i]))
-		}
-		if err != nil && isNew {
-			_ = os.Remove(out)
-		}
-	}()
-	if err := c.Export(a.ctx, r, func(name string, content io.Reader) error {
-		if !slices.Contains(sheaf.Names, name) {
-			return errors.New("it holds a file that this version of Writ does not know")
-		}
-		if names == nil {
-			if err := errors.Join(os.MkdirAll(out, 0o700), os.Mkdir(staging, 0o700)); err != nil { // it will hold arguments
-				return err
+	} else if _, err = a.api(); err == nil {
+		err = a.client.Export(a.ctx, r, func(name string, content io.Reader) error {
+			if a.server != "" { // in process, the workspace tells its progress
+				content = io.TeeReader(content, &meter{&a.bar, workspace.Progress{Stage: name, Total: -1}})
 			}
-		}
-		if names = append(names, name); a.server != "" { // in process, the workspace tells its progress
-			content = io.TeeReader(content, &meter{&a.bar, workspace.Progress{Stage: name, Total: -1}})
-		}
-		return keepFile(filepath.Join(staging, name), content)
-	}); err != nil {
+			file, err := s.create(name)
+			if err == nil {
+				_, err = io.Copy(file, content)
+			}
+			return err
+		})
+	}
+	if err != nil {
 		return nil, err
 	}
-	listing, err := os.ReadFile(filepath.Join(staging, sheaf.Manifest))
-	if err == nil {
-		err = json.Unmarshal(listing, &summary)
-	}
-	for i := 0; err == nil && i < len(names); i++ {
-		err = os.Rename(filepath.Join(staging, names[i]), filepath.Join(out, names[i]))
-	}
-	return summary, err
-}
-
-// keepFile writes a new file, and waits for the disk.
-func keepFile(path string, content io.Reader) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
-	if err != nil {
-		return err
-	}
-	buffered := bufio.NewWriterSize(struct{ io.Writer }{file}, sheaf.BufferBytes) // parts come in small reads
-	_, err = buffered.ReadFrom(content)
-	return errors.Join(err, buffered.Flush(), file.Sync(), file.Close())
+	return s.finish()
 }

@@ -66,8 +66,8 @@ func (a *app) settle(cmd *cobra.Command) error {
 			}
 		}
 	}
-	if len(a.workspaces) > 1 && cmd.Name() != "serve" {
-		return usagef("only serve takes several workspaces")
+	if len(a.workspaces) > 1 && cmd.Name() != "serve" && cmd.Name() != "backup" {
+		return usagef("only serve and backup take several workspaces")
 	}
 	if cmd.Name() != "serve" { // whose requests name their own
 		a.ctx = trace.Parent{Traceparent: a.Getenv("TRACEPARENT"), Tracestate: a.Getenv("TRACESTATE")}.Onto(a.ctx)

@@ -34,6 +34,9 @@ func (a *app) showVerified(v *workspace.Verified) {
 	if v.Result != nil {
 		a.showReplay(v.Result)
 	}
+	if v.Projection != nil {
+		a.showProjectionCheck(v.Projection)
+	}
 }
 
 func (a *app) showWindow(s *vault.Summary) {

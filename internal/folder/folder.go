@@ -52,6 +52,9 @@ func CheckName(workspace string) error {
 
 // Check refuses a folder that this build cannot use. One that does not exist yet is fine.
 func (f Folder) Check() error {
+	if err := f.checkFinished(); err != nil {
+		return err
+	}
 	path := filepath.Join(f.Path, settingsFile)
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {

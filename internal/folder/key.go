@@ -26,7 +26,7 @@ func (f Folder) Signer() (*vault.Signer, error) {
 		return string(data), err
 	})
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fault.Stopped.Errorf("the signing key %s is missing: put it back, or name it with --signing-key", f.KeyPath())
+		return nil, fault.Stopped.Errorf("the signing key %s is missing: put it back, or name it with --signing-key; if it is lost, `writ export --without-key` saves the evidence", f.KeyPath())
 	} else if _, unread := errors.AsType[*fs.PathError](err); unread {
 		return nil, fmt.Errorf("reading the signing key: %w", err)
 	} else if err != nil {

@@ -241,3 +241,6 @@ const (
 	QueryMaxBytes         = 256 * MiB
 	SealedImpactMaxAgents = 1000
 )
+
+// ComparisonMaxDifferences bounds those that a check of the projection names. It counts them all.
+const ComparisonMaxDifferences = 100

@@ -30,6 +30,10 @@ func TestTheContractsTranscriptIsTrue(t *testing.T) { replay(t, "../../docs/cont
 
 func TestTheChartersTranscriptIsTrue(t *testing.T) { replay(t, "../../docs/charters.md") }
 
+func TestTheAuditorsTranscriptIsTrue(t *testing.T) { replay(t, "../../docs/auditors.md") }
+
+func TestTheSigningKeysTranscriptIsTrue(t *testing.T) { replay(t, "../../docs/signing-key.md") }
+
 type step struct{ command, output string }
 
 // steps reads a page's console blocks. A command follows "$ ", and goes on after a backslash.

@@ -10,7 +10,6 @@ import (
 	"github.com/writ-ledger/writ/internal/folder"
 	"github.com/writ-ledger/writ/internal/workspace"
 	"github.com/writ-ledger/writ/ledger"
-	"github.com/writ-ledger/writ/vault"
 )
 
 // A Migration is what Migrate did.
@@ -25,16 +24,9 @@ type Migration struct {
 // Migrate moves a workspace to the node's backends or, if embedded is set, to the embedded ones.
 // The old ledger is left as it is. A projection is not copied: the new one builds itself.
 func (n *Node) Migrate(ctx context.Context, name string, embedded bool) (_ *Migration, err error) {
-	if err := errors.Join(folder.CheckName(name), n.Folder.Check()); err != nil {
+	shelf, err := n.shelf(ctx, name)
+	if err != nil {
 		return nil, err
-	}
-	shelf := n.Folder.Workspace(name)
-	if known := shelf.Exists(); !known {
-		if known, err = n.adopt(ctx, name); err != nil {
-			return nil, err
-		} else if !known {
-			return nil, workspace.Missing(fmt.Sprintf("%q in %s", name, n.Folder.Path))
-		}
 	}
 	release, err := shelf.Use(true)
 	if err != nil {
@@ -69,15 +61,13 @@ func (n *Node) moveLedger(ctx context.Context, name string, m *Migration) (err e
 	if err != nil {
 		return err
 	}
-	var kept []vault.Kept
-	if signed, err := n.Folder.Workspace(name).Checkpoint(); err != nil {
+	v, err := n.verifier(name, signer)
+	if err != nil {
 		return err
-	} else if signed != nil {
-		kept = append(kept, vault.Kept{Name: "the kept checkpoint", Signed: signed})
 	}
 	verify := func(log ledger.Log) (int64, error) {
-		summary, err := vault.VerifyLog(name, log.Read(ctx, 0), signer.Holds, kept...)
-		if _, bad := errors.AsType[*vault.BadEvent](err); bad {
+		summary, err := v.verify(log.Read(ctx, 0))
+		if unsound(err) {
 			err = fault.BrokenEvidence.Errorf("the ledger does not verify, so the workspace stays where it is: %w", err)
 		}
 		return summary.Events, err

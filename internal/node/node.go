@@ -20,6 +20,7 @@ import (
 	"github.com/writ-ledger/writ/internal/trace"
 	"github.com/writ-ledger/writ/internal/webhook"
 	"github.com/writ-ledger/writ/internal/workspace"
+	"github.com/writ-ledger/writ/ledger"
 	"github.com/writ-ledger/writ/projector"
 )
 
@@ -105,7 +106,7 @@ func (n *Node) Open(ctx context.Context, name string) (*workspace.Workspace, err
 	if err != nil {
 		return nil, err
 	} else if !known {
-		return nil, workspace.Missing(fmt.Sprintf("%q in %s", name, n.Folder.Path))
+		return nil, n.missing(name)
 	}
 	return n.load(ctx, name, false)
 }
@@ -213,6 +214,9 @@ func (n *Node) load(ctx context.Context, name string, create bool) (_ *workspace
 		Name: name, Log: log, Signer: signer, AddKey: n.Folder.AddKey, Shelf: shelf, Clock: n.Clock, Logger: n.Logger, Tracer: n.Tracer, Address: n.Address,
 		ProjectedElsewhere: n.ProjectedElsewhere, ProjectionMaxWait: n.ProjectionMaxWait, Progress: n.Progress,
 		OpenStore: func(ctx context.Context) (projector.Store, error) { return n.openStore(ctx, name) },
+		CompareStore: func(ctx context.Context, log ledger.Log, progress func(done, total int64)) (*projector.Comparison, error) {
+			return n.compareStore(ctx, name, log, progress)
+		},
 	})
 	n.open.Store(name, &tenant{Workspace: w, release: release})
 	return w, nil

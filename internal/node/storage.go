@@ -63,7 +63,7 @@ func stopIfDamaged(err error) error {
 }
 
 // openLog makes a topic only if create is set. SQLite's file is made either way: the kept checkpoint
-// then shows whether events were lost.
+// then shows whether events were lost. signer may be nil.
 func (n *Node) openLog(ctx context.Context, name string, signer *vault.Signer, onKafka, create bool) (ledger.Log, error) {
 	shelf := n.Folder.Workspace(name)
 	if !onKafka {
@@ -74,7 +74,11 @@ func (n *Node) openLog(ctx context.Context, name string, signer *vault.Signer, o
 	if n.serving.Load() {
 		logger = n.Logger
 	}
-	log, err := kafka.Open(ctx, kafka.Options{Cluster: n.Kafka, Workspace: name, Create: create, Cache: signedIndex{shelf, signer}, Logger: logger})
+	options := kafka.Options{Cluster: n.Kafka, Workspace: name, Create: create, Logger: logger}
+	if signer != nil {
+		options.Cache = signedIndex{shelf, signer}
+	}
+	log, err := kafka.Open(ctx, options)
 	if errors.Is(err, kafka.ErrEmpty) {
 		if kept, _ := shelf.Checkpoint(); kept == nil {
 			return nil, workspace.Missing(fmt.Sprintf("%q on Kafka", name))
@@ -93,6 +97,17 @@ func (n *Node) openStore(ctx context.Context, name string) (projector.Store, err
 		return nil, err
 	}
 	return projectionsqlite.Open(ctx, path)
+}
+
+func (n *Node) compareStore(ctx context.Context, name string, log ledger.Log, progress func(done, total int64)) (*projector.Comparison, error) {
+	if n.ClickHouse != "" {
+		return clickhouse.Compare(ctx, n.ClickHouse, name, log, progress)
+	}
+	path, err := n.Folder.Workspace(name).Projection()
+	if err != nil {
+		return nil, err
+	}
+	return projectionsqlite.Compare(ctx, path, name, log, progress)
 }
 
 // signedIndex is as well protected as a batch, since it says which batches count.

@@ -27,6 +27,7 @@ type Verified struct {
 	vault.Summary
 	Since int64 `json:"since,omitzero" jsonschema:"The size of the checkpoint that it extends"`
 	*replay.Result
+	Projection *ProjectionCheck `json:"projection,omitzero"`
 }
 
 // Verify checks the ledger from its first event, and against the checkpoint that the folder keeps. Only the
@@ -77,6 +78,12 @@ func (w *Workspace) Verify(ctx context.Context, c *Caller, r VerifyRequest) (*Ve
 		if err := v.Replay(ctx, w.Log, w.Progress); err != nil {
 			return nil, err
 		}
+	}
+	if r.Projection {
+		if v.Projection, err = w.VerifyProjection(ctx, c); err != nil {
+			return nil, err
+		}
+		v.Passed = v.Passed && v.Projection.Total == 0
 	}
 	return v, nil
 }

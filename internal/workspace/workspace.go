@@ -42,6 +42,9 @@ type Config struct {
 	// Address is where other nodes can have this one decide a call, or empty.
 	Address string
 
+	// CompareStore holds the projection against a ledger without mending it, as OpenStore might.
+	CompareStore func(context.Context, ledger.Log, func(done, total int64)) (*projector.Comparison, error)
+
 	// ProjectedElsewhere makes reads wait for another process to write the projection.
 	ProjectedElsewhere bool
 

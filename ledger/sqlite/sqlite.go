@@ -50,6 +50,14 @@ type log struct {
 
 // Open opens the ledger at path, and creates an empty one if there is none.
 func Open(ctx context.Context, path string) (ledger.Log, error) {
+	l, err := connect(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	return l, nil
+}
+
+func connect(ctx context.Context, path string) (*log, error) {
 	l := &log{path: path, appended: make(chan struct{})}
 	var err error
 	l.db, err = sqlfile.Open(ctx, path, schema, formatVersion, "_synchronous=FULL", "_pragma=fullfsync(1)", "_pragma=journal_size_limit(67108864)")

@@ -17,6 +17,7 @@ import (
 	"github.com/writ-ledger/writ/events"
 	"github.com/writ-ledger/writ/internal/ledgertest"
 	"github.com/writ-ledger/writ/internal/limit"
+	"github.com/writ-ledger/writ/ledger"
 	"github.com/writ-ledger/writ/projector"
 	"github.com/writ-ledger/writ/projector/internal/conformance"
 	"github.com/writ-ledger/writ/vault"
@@ -76,9 +77,22 @@ func countCalls(t *testing.T, s *store, f projector.Filter) (count int) {
 const sizes = "SELECT (SELECT count() FROM events), (SELECT count() FROM decisions), (SELECT count() FROM findings), (SELECT count() FROM receipts)"
 
 func TestConformance(t *testing.T) {
-	conformance.Run(t, "ClickHouse", func(t *testing.T) conformance.Open {
+	conformance.Run(t, "ClickHouse", func(t *testing.T) conformance.Backend {
 		dsn := database(t)
-		return func() (projector.Store, error) { return Open(t.Context(), dsn, ledgertest.Workspace) }
+		return conformance.Backend{
+			Open: func() (projector.Store, error) { return Open(t.Context(), dsn, ledgertest.Workspace) },
+			Compare: func(log ledger.Log) (*projector.Comparison, error) {
+				return Compare(t.Context(), dsn, ledgertest.Workspace, log, nil)
+			},
+			Exec: func(statements string) error {
+				s, err := connect(dsn+"?mutations_sync=1", "")
+				ledgertest.Must(t, err)
+				for statement := range strings.SplitSeq(statements, "; ") {
+					err = errors.Join(err, s.exec(t.Context(), statement))
+				}
+				return errors.Join(err, s.Close())
+			},
+		}
 	})
 }
 

@@ -74,30 +74,34 @@ func (s *store) insertCalls(ctx context.Context, g generation, rows *projector.R
 		return nil
 	}
 	return insertByMonth(ctx, s, "call_rows", g, rows.Calls, func(r *events.Record) events.Time { return r.Time }, func(r *events.Record, values []any) []any {
-		standing, policies := events.Allow, make([]string, len(r.Findings))
-		if r.Import != "" {
-			standing = r.Decision
-		}
-		for i, f := range r.Findings {
-			standing, policies[i] = min(standing, f.Decision), f.PolicyID
-		}
-		shadows := make([]string, len(r.Shadow))
-		for i, f := range r.Shadow {
-			shadows[i] = f.PolicyID
-		}
-		var findings, annex []byte
-		if !r.Annex.Empty() {
-			annex, _ = json.Marshal(&r.Annex) // it has just been read from JSON
-		}
-		if len(r.Findings) > 0 {
-			findings, _ = json.Marshal(r.Findings) // they have just been read from JSON
-		}
-		call := r.Call // a copy, so that the run does not keep every parsed payload
-		arguments, unreadable := call.Arguments()
-		return append(values, int64(r.Time), r.Seq, r.Time.String(), int16(r.Time.UTC().Year()), r.DecisionID, r.AgentID, r.SessionID, r.RequestID,
-			r.ActionType, value.Fold(r.ActionType), uint8(r.Decision), uint8(standing), r.WentAhead, r.Import, findings, policies, annex, shadows,
-			r.Payload, int64(len(r.Payload)+len(findings)+len(annex)), unreadable == nil, arguments, line(r.Seq-1), line(r.Seq))
+		return callRow(r, line(r.Seq-1), line(r.Seq), values)
 	})
+}
+
+func callRow(r *events.Record, actionLine, decisionLine []byte, values []any) []any {
+	standing, policies := events.Allow, make([]string, len(r.Findings))
+	if r.Import != "" {
+		standing = r.Decision
+	}
+	for i, f := range r.Findings {
+		standing, policies[i] = min(standing, f.Decision), f.PolicyID
+	}
+	shadows := make([]string, len(r.Shadow))
+	for i, f := range r.Shadow {
+		shadows[i] = f.PolicyID
+	}
+	var findings, annex []byte
+	if !r.Annex.Empty() {
+		annex, _ = json.Marshal(&r.Annex) // it has just been read from JSON
+	}
+	if len(r.Findings) > 0 {
+		findings, _ = json.Marshal(r.Findings) // they have just been read from JSON
+	}
+	call := r.Call // a copy, so that the run does not keep every parsed payload
+	arguments, unreadable := call.Arguments()
+	return append(values, int64(r.Time), r.Seq, r.Time.String(), int16(r.Time.UTC().Year()), r.DecisionID, r.AgentID, r.SessionID, r.RequestID,
+		r.ActionType, value.Fold(r.ActionType), uint8(r.Decision), uint8(standing), r.WentAhead, r.Import, findings, policies, annex, shadows,
+		r.Payload, int64(len(r.Payload)+len(findings)+len(annex)), unreadable == nil, arguments, actionLine, decisionLine)
 }
 
 // insertByMonth inserts items in as few inserts as insertMaxMonths allows.

@@ -23,7 +23,8 @@ CREATE TABLE call_rows (
 	import      TEXT NOT NULL,
 	findings    TEXT,
 	annex       TEXT,
-	payload     TEXT NOT NULL
+	payload     TEXT NOT NULL,
+	arguments   TEXT -- only where a JSON path could find others
 );
 CREATE INDEX calls_by_id ON call_rows (decision_id);
 CREATE INDEX calls_by_time ON call_rows (time);
@@ -46,10 +47,10 @@ FROM event_rows;
 CREATE VIEW decisions AS
 SELECT workspace, seq, decision_id, time, agent_id, session_id, request_id, action_type, decision, went_ahead,
 	import <> '' AS imported,
-	CASE json_type(payload, '$.metadata.arguments')
+	coalesce(arguments, CASE json_type(payload, '$.metadata.arguments')
 		WHEN 'object' THEN payload -> '$.metadata.arguments'
 		ELSE coalesce(payload -> '$.metadata', '{}')
-	END AS arguments,
+	END) AS arguments,
 	coalesce(annex ->> '$.escalation_id', '') AS escalation_id, coalesce(annex ->> '$.approval.escalation_id', '') AS approval_id
 FROM counted_calls;
 

@@ -2,6 +2,7 @@
 package sqlite
 
 import (
+	"bytes"
 	"context"
 	"database/sql"
 	_ "embed"
@@ -14,14 +15,16 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/writ-ledger/writ/events"
 	"github.com/writ-ledger/writ/internal/sqlfile"
 	"github.com/writ-ledger/writ/internal/value"
 	"github.com/writ-ledger/writ/projector"
+	"github.com/writ-ledger/writ/projector/internal/compare"
 	"github.com/writ-ledger/writ/vault"
 )
 
 // formatVersion must rise with any change to the schema. A file of another version is rebuilt.
-const formatVersion = 2
+const formatVersion = 3
 
 //go:embed schema.sql
 var schema string
@@ -99,18 +102,7 @@ func insertRows(ctx context.Context, tx *sql.Tx, rows *projector.Rows) error {
 		return err
 	}
 	if err := insert(ctx, tx, "call_rows", len(rows.Calls), func(i int, values []any) []any {
-		r := &rows.Calls[i]
-		var findings, annex any
-		if !r.Annex.Empty() {
-			encoded, _ := json.Marshal(&r.Annex) // it has just been read from JSON
-			annex = string(encoded)
-		}
-		if len(r.Findings) > 0 {
-			encoded, _ := json.Marshal(r.Findings) // they have just been read from JSON
-			findings = string(encoded)
-		}
-		return append(values, r.Seq, r.DecisionID, r.Time.String(), r.AgentID, r.SessionID, r.RequestID, r.ActionType, value.Fold(r.ActionType),
-			r.Decision.String(), r.WentAhead, r.Import, findings, annex, string(r.Payload))
+		return callRow(&rows.Calls[i], values)
 	}); err != nil {
 		return err
 	}
@@ -132,6 +124,26 @@ func insertRows(ctx context.Context, tx *sql.Tx, rows *projector.Rows) error {
 	})
 }
 
+func callRow(r *events.Record, values []any) []any {
+	var findings, annex, arguments any
+	if bytes.Contains(r.Payload, []byte(`\u0000`)) { // SQLite takes a key to end there, so "arguments\u0000" would pass for the arguments
+		call := r.Call // a copy, so that the run does not keep the parsed payload
+		if text, err := call.Arguments(); err == nil {
+			arguments = string(text)
+		}
+	}
+	if !r.Annex.Empty() {
+		encoded, _ := json.Marshal(&r.Annex) // it has just been read from JSON
+		annex = string(encoded)
+	}
+	if len(r.Findings) > 0 {
+		encoded, _ := json.Marshal(r.Findings) // they have just been read from JSON
+		findings = string(encoded)
+	}
+	return append(values, r.Seq, r.DecisionID, r.Time.String(), r.AgentID, r.SessionID, r.RequestID, r.ActionType, value.Fold(r.ActionType),
+		r.Decision.String(), compare.Flag(r.WentAhead), r.Import, findings, annex, string(r.Payload), arguments)
+}
+
 func insert(ctx context.Context, tx *sql.Tx, table string, count int, row func(i int, values []any) []any) error {
 	if count == 0 {
 		return nil
@@ -151,10 +163,15 @@ func insert(ctx context.Context, tx *sql.Tx, table string, count int, row func(i
 	return nil
 }
 
+// Clear drops whatever the file holds, since any of it may have been redefined.
 func (s *store) Clear(ctx context.Context) error {
 	return s.explain(sqlfile.Transact(ctx, s.db, func(tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, `DELETE FROM watermark; DELETE FROM event_rows; DELETE FROM call_rows;
-			DELETE FROM case_rows; DELETE FROM finished_imports; DELETE FROM tree_nodes`)
+		var drops string
+		err := tx.QueryRowContext(ctx, `SELECT coalesce(group_concat(format('DROP %s IF EXISTS "%w";', type, name), ''), '')
+			FROM sqlite_schema WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*'`).Scan(&drops)
+		if err == nil {
+			_, err = tx.ExecContext(ctx, drops+schema)
+		}
 		return err
 	}))
 }

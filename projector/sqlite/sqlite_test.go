@@ -11,14 +11,26 @@ import (
 
 	"github.com/writ-ledger/writ/internal/ledgertest"
 	"github.com/writ-ledger/writ/internal/sqlfile"
+	"github.com/writ-ledger/writ/ledger"
 	"github.com/writ-ledger/writ/projector"
 	"github.com/writ-ledger/writ/projector/internal/conformance"
 )
 
 func TestConformance(t *testing.T) {
-	conformance.Run(t, "SQLite", func(t *testing.T) conformance.Open {
+	conformance.Run(t, "SQLite", func(t *testing.T) conformance.Backend {
 		path := filepath.Join(t.TempDir(), "projection.db")
-		return func() (projector.Store, error) { return Open(t.Context(), path) }
+		return conformance.Backend{
+			Open: func() (projector.Store, error) { return Open(t.Context(), path) },
+			Compare: func(log ledger.Log) (*projector.Comparison, error) {
+				return Compare(t.Context(), path, ledgertest.Workspace, log, nil)
+			},
+			Exec: func(statement string) error {
+				db, err := sqlfile.Connect(path)
+				ledgertest.Must(t, err)
+				_, err = db.Exec(statement)
+				return errors.Join(err, db.Close())
+			},
+		}
 	})
 }
 

@@ -9,38 +9,57 @@ import (
 	"testing"
 
 	"github.com/writ-ledger/writ/internal/ledgertest"
+	"github.com/writ-ledger/writ/ledger"
 	"github.com/writ-ledger/writ/projector"
 )
 
-// Open returns another handle on one store, as another process would have. The suite closes it.
-type Open func() (projector.Store, error)
+// A Backend is one store.
+type Backend struct {
+	// Open returns another handle on it, as another process would have. The suite closes it.
+	Open    func() (projector.Store, error)
+	Compare func(ledger.Log) (*projector.Comparison, error)
+
+	// Exec runs a statement as someone who can write to the database, and waits for its effect.
+	Exec func(statement string) error
+}
 
 // Run tests a backend. create makes a new, empty store for the workspace ledgertest.Workspace.
 // dialect is its name in docs/sql.md.
-func Run(t *testing.T, dialect string, create func(*testing.T) Open) {
-	for name, test := range map[string]func(*suite){
-		"an empty store":                       (*suite).empty,
-		"the watermark outlives its handle":    (*suite).watermark,
-		"redelivery shows each event once":     (*suite).redelivery,
-		"projectors share a store":             (*suite).shared,
-		"another log's tables are not read":    (*suite).foreign,
-		"cleared tables are rebuilt":           (*suite).cleared,
-		"every event can be proved":            (*suite).proofs,
-		"the public views":                     (*suite).views,
-		"an authorisation is as it was sealed": (*suite).authorisation,
-		"escalations, shadows and outcomes":    (*suite).annex,
-		"cases come back in order":             (*suite).cases,
-		"an unfinished import is not shown":    (*suite).imports,
-		"records come back whole":              (*suite).records,
-		"filters":                              (*suite).filters,
-		"paging":                               (*suite).paging,
-		"a query only reads, and only once":    (*suite).readOnly,
-		"a mistake in a query is the user's":   (*suite).mistakes,
-		"the manual's queries":                 (*suite).manual,
-	} {
+func Run(t *testing.T, dialect string, create func(*testing.T) Backend) {
+	tests := map[string]func(*suite){
+		"an empty store":                           (*suite).empty,
+		"the watermark outlives its handle":        (*suite).watermark,
+		"redelivery shows each event once":         (*suite).redelivery,
+		"projectors share a store":                 (*suite).shared,
+		"another log's tables are not read":        (*suite).foreign,
+		"cleared tables are rebuilt":               (*suite).cleared,
+		"every event can be proved":                (*suite).proofs,
+		"the public views":                         (*suite).views,
+		"an authorisation is as it was sealed":     (*suite).authorisation,
+		"escalations, shadows and outcomes":        (*suite).annex,
+		"cases come back in order":                 (*suite).cases,
+		"an unfinished import is not shown":        (*suite).imports,
+		"records come back whole":                  (*suite).records,
+		"filters":                                  (*suite).filters,
+		"paging":                                   (*suite).paging,
+		"a query only reads, and only once":        (*suite).readOnly,
+		"a mistake in a query is the user's":       (*suite).mistakes,
+		"the manual's queries":                     (*suite).manual,
+		"a sound store has no difference":          (*suite).sound,
+		"nor has one that is moving":               (*suite).moving,
+		"differences are counted past those named": (*suite).manyDifferences,
+		"another log's tables differ":              (*suite).foreignDiffers,
+		"a damaged ledger is not compared":         (*suite).damagedLedger,
+	}
+	for name, t := range tamperings {
+		if statements := t.in(dialect); statements != "" {
+			tests["tampering: "+name] = func(s *suite) { s.tamper(statements, t.want) }
+		}
+	}
+	for name, test := range tests {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			s := &suite{T: t, dialect: dialect, opener: create(t), w: ledgertest.NewWriter(t), log: ledgertest.NewLog()}
+			s := &suite{T: t, dialect: dialect, backend: create(t), w: ledgertest.NewWriter(t), log: ledgertest.NewLog()}
 			s.store = s.open()
 			test(s)
 		})
@@ -50,7 +69,7 @@ func Run(t *testing.T, dialect string, create func(*testing.T) Open) {
 type suite struct {
 	*testing.T
 	dialect string
-	opener  Open
+	backend Backend
 	store   projector.Store
 	w       *ledgertest.Writer
 	log     *ledgertest.Log
@@ -58,7 +77,7 @@ type suite struct {
 
 func (s *suite) open() projector.Store {
 	s.Helper()
-	store, err := s.opener()
+	store, err := s.backend.Open()
 	ledgertest.Must(s, err)
 	s.Cleanup(func() { ledgertest.Must(s, store.Close()) })
 	return store
