@@ -29,6 +29,7 @@ func openAPI(version string) ([]byte, error) {
 	d.options.TypeSchemas = map[reflect.Type]*jsonschema.Schema{
 		reflect.TypeFor[events.Time]():        {Type: "string", Format: "date-time"},
 		reflect.TypeFor[events.Hash]():        {Type: "string", Pattern: "^[0-9a-f]{64}$"},
+		reflect.TypeFor[[]byte]():             {Type: "string", ContentEncoding: "base64"},
 		reflect.TypeFor[events.Verdict]():     {Type: "string", Enum: []any{"allow", "escalate", "block"}},
 		reflect.TypeFor[events.Decimal]():     {Type: "number"},
 		reflect.TypeFor[workspace.Role]():     {Type: "string", Enum: []any{workspace.Agent, workspace.Approver, workspace.Auditor, workspace.Admin}},

@@ -33,7 +33,15 @@ func (n *Node) verifier(name string, signer *vault.Signer) (v verifier, err erro
 		kept, v.kept = []vault.Kept{{Name: "the kept checkpoint", Signed: signed}}, checkpoint.Size
 	}
 	v.verify = func(batches iter.Seq2[events.Batch, error]) (vault.Summary, error) {
-		return vault.VerifyLog(name, batches, signer.Holds, kept...)
+		var asked, held bool
+		summary, err := vault.VerifyLog(name, batches, func(key string) bool {
+			asked, held = true, signer.Holds(key)
+			return held
+		}, kept...)
+		if asked && !held {
+			err = fault.Stopped.Errorf("its ledger is signed with another key, %s: give the right one with --signing-key", summary.Key)
+		}
+		return summary, err
 	}
 	return v, nil
 }
