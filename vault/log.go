@@ -29,7 +29,7 @@ func VerifyLog(workspace string, batches iter.Seq2[events.Batch, error], trusts 
 	case a.unsigned != nil:
 		return a.summary, a.unsigned
 	case a.head.Size == 0 && len(kept) > 0:
-		return a.summary, &BadEvent{0, fmt.Errorf("it is missing: %s was kept, and the ledger is empty", kept[0].Name)}
+		return a.summary, &BadEvent{0, fmt.Errorf("it is missing: the ledger is empty, so it has been rolled back or lost since %s", kept[0].Name)}
 	case a.head.Size == 0:
 		return a.summary, nil
 	case !slices.ContainsFunc(a.head.Keys(), trusts):

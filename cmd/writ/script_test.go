@@ -1,6 +1,8 @@
 package main
 
 import (
+	"archive/zip"
+	"errors"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -17,14 +19,16 @@ func TestScripts(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	golden := filepath.Join(examples, "..", "cmd", "writ", "testdata", "golden")
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata/script",
 		Setup: func(env *testscript.Env) error {
-			env.Vars = append(env.Vars, "WRIT_DATA="+filepath.Join(env.WorkDir, "data"), "EXAMPLES="+examples, quickExit)
+			env.Vars = append(env.Vars, "WRIT_DATA="+filepath.Join(env.WorkDir, "data"), "EXAMPLES="+examples, "GOLDEN="+golden, quickExit)
 			return os.CopyFS(env.WorkDir, os.DirFS("testdata/shop"))
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": scriptExits, "capture": scriptCapture, "replace": scriptReplace, "empty": scriptEmpty, "serving": scriptServing,
+			"copy": scriptCopy, "zip": scriptZip,
 		},
 	})
 }
@@ -59,6 +63,19 @@ func scriptEmpty(ts *testscript.TestScript, _ bool, args []string) {
 	if entries, err := os.ReadDir(ts.MkAbs(args[0])); err != nil || len(entries) > 0 {
 		ts.Fatalf("%s holds %v (%v)", args[0], entries, err)
 	}
+}
+
+// copy FROM TO copies a folder.
+func scriptCopy(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Check(os.CopyFS(ts.MkAbs(args[1]), os.DirFS(ts.MkAbs(args[0]))))
+}
+
+// zip FOLDER FILE archives what is in a folder.
+func scriptZip(ts *testscript.TestScript, _ bool, args []string) {
+	file, err := os.Create(ts.MkAbs(args[1]))
+	ts.Check(err)
+	archive := zip.NewWriter(file)
+	ts.Check(errors.Join(archive.AddFS(os.DirFS(ts.MkAbs(args[0]))), archive.Close(), file.Close()))
 }
 
 // serving FOLDER serves a data folder until the script ends, at $SERVER.

@@ -39,6 +39,7 @@ func (a *app) showVerified(v *workspace.Verified) {
 	}
 }
 
+// showWindow gives times in full, since a fraction of a second decides what is in.
 func (a *app) showWindow(s *vault.Summary) {
 	from := "the log's start"
 	if s.Window.From != 0 {
@@ -46,11 +47,11 @@ func (a *app) showWindow(s *vault.Summary) {
 	}
 	switch {
 	case s.Closed():
-		a.out.say("The window from %s to just before %s is complete.", from, s.Window.To)
+		a.out.say("The window from %s to just before %s is complete.", from, s.Window.To.String())
 	case s.To < s.Window.From:
-		a.out.say("%s: the log ends at %s, before the window begins. Nothing is proven about the window.", yellow("Note"), s.To)
+		a.out.say("%s: the log ends at %s, before the window begins. Nothing is proven about the window.", yellow("Note"), s.To.String())
 	default:
-		a.out.say("The window from %s is complete up to %s, where the log ends. Nothing is proven about any later time.", from, s.To)
+		a.out.say("The window from %s is complete up to %s, where the log ends. Nothing is proven about any later time.", from, s.To.String())
 	}
 }
 
