@@ -83,6 +83,52 @@ func (in *Input) Lacks(at Context) bool {
 	})
 }
 
+// Stands reports whether a finding on a call that Lacks something would have been made on the whole call too.
+func (in *Input) Stands(f events.Finding) bool {
+	lost := redact.Of(in.call.Redaction())
+	for _, h := range in.hits {
+		if !h.policy.Shadow && h.policy.ID == f.PolicyID && h.ID == f.RuleID {
+			return !h.failed && h.Must == nil && (lost == nil || !h.Needs(lost))
+		}
+	}
+	return f.RuleID == rule.PausedID || f.RuleID == rule.StatusID || f.RuleID == rule.UnknownAgentID
+}
+
+// Alike reports whether two stored calls could have been the same call: they differ only in what one has lost.
+func Alike(a, b *events.Call) bool {
+	var paths []value.Path
+	var fields []string
+	for _, lost := range []*events.Redaction{a.Redaction(), b.Redaction()} {
+		for i := 0; lost != nil && i < len(lost.Paths); i++ {
+			if path, err := value.ParsePath(lost.Paths[i]); err == nil {
+				paths = append(paths, path)
+			}
+		}
+		if lost != nil {
+			fields = append(fields, lost.Fields...)
+		}
+	}
+	var rests [2]value.Value
+	for i, call := range []*events.Call{a, b} {
+		tree, err := call.Tree()
+		if err != nil {
+			return false
+		}
+		rests[i] = tree.Clone()
+		rests[i].Delete("redacted")
+		rests[i].Delete("request_id")
+		if paths != nil {
+			if kept, lost := redact.Remove(&rests[i], []*redact.List{redact.NewList(paths)}); lost != nil {
+				rests[i], fields = *kept, append(fields, lost.Fields...)
+			}
+		}
+	}
+	for i := range rests {
+		rests[i].Items = slices.DeleteFunc(rests[i].Items, func(m value.Value) bool { return m.Is(value.String) && slices.Contains(fields, m.Key) })
+	}
+	return a.AgentID == b.AgentID && a.ActionType == b.ActionType && a.SessionID == b.SessionID && rests[0].Fingerprint() == rests[1].Fingerprint()
+}
+
 // blinds refuses a mandate that redacts what one of the policies must read from stored calls.
 func blinds(by *Policy, policies []*Policy) error {
 	for _, path := range by.compiled.Redact.Paths {

@@ -60,7 +60,7 @@ func (s *Signer) load() error {
 		}
 		key, err := readPrivateKey(line)
 		if err != nil {
-			return fmt.Errorf(`line %d is not a signing key, which begins with "PRIVATE+KEY+"`, i+1)
+			return fmt.Errorf(`line %d is not a signing key, which begins with "PRIVATE+KEY+"; if a rotation broke off as it wrote that line, delete it`, i+1)
 		}
 		ring = append(ring, key)
 	}

@@ -80,6 +80,9 @@ func (v *verifier) open(folder fs.FS, key string) (err error) {
 	if signed, err = sheaf.ReadSmall(folder, sheaf.Checkpoint); err != nil {
 		return err
 	}
+	if strings.Contains(string(signed), "\r\n") {
+		return fmt.Errorf("the line ends of %s were changed to CR LF, as git or a transfer in text mode may do: copy the export again, byte for byte", sheaf.Checkpoint)
+	}
 	if v.checkpoint, err = OpenCheckpoint(signed, key, v.Rotations...); err != nil {
 		return err
 	}

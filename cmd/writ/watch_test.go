@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"io"
+	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
@@ -17,6 +18,7 @@ import (
 type watched struct {
 	*shop
 	behind        atomic.Pointer[url.URL]
+	withholds     atomic.Bool // proofs
 	address, seen string
 	auditor       string
 	first         string // its verifier key
@@ -25,7 +27,14 @@ type watched struct {
 func watchShop(t *testing.T) *watched {
 	w := &watched{shop: openShop(t, 100), seen: t.TempDir()}
 	w.auditor, w.first = strings.TrimSpace(w.run("", "keys", "create", "--role", "auditor")), strings.TrimSpace(w.run("", "vault", "key"))
-	front := httptest.NewServer(&httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) { r.SetURL(w.behind.Load()) }})
+	proxy := &httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) { r.SetURL(w.behind.Load()) }}
+	front := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, r *http.Request) {
+		if w.withholds.Load() && strings.HasSuffix(r.URL.Path, "/consistency") {
+			http.Error(reply, "no proof today", http.StatusInternalServerError)
+		} else {
+			proxy.ServeHTTP(reply, r)
+		}
+	}))
 	t.Cleanup(front.Close)
 	w.address = front.URL
 	w.show(w.shop)
@@ -110,8 +119,36 @@ func TestAForkIsSeenAtAnySize(t *testing.T) {
 	}
 }
 
+func TestACheckpointWithoutItsProofStillBindsTheServer(t *testing.T) {
+	w := watchShop(t)
+	look := []string{"watch", "--dir", w.seen, "--once"}
+	w.expect(0, "Kept as", look...)
+	other := w.twin()
+	w.run(refundCall(0, ""), "decide")
+	w.withholds.Store(true)
+	w.expect(2, "", look...)
+	w.withholds.Store(false)
+
+	honest := w.behind.Load()
+	other.run(strings.Repeat(refundCall(1, ""), 2), "decide")
+	w.show(other)
+	w.expect(1, "forked", look...)
+	w.behind.Store(honest)
+	w.run(refundCall(0, ""), "decide")
+	w.expect(0, "has grown", look...)
+	if kept, _ := filepath.Glob(filepath.Join(w.seen, "0*")); len(kept) != 3 {
+		t.Errorf("it kept %s", kept)
+	}
+}
+
 func TestAWatchThatCannotSeeSaysSo(t *testing.T) {
 	w := watchShop(t)
+	stranger := *w.shop
+	stranger.data = t.TempDir()
+	stranger.run(refundCall(0, ""), "decide")
+	w.first = strings.TrimSpace(stranger.run("", "vault", "key"))
+	w.expect(2, "check that the key is this log's", "watch", "--dir", w.seen)
+
 	w.auditor = w.key // an agent's
 	w.expect(2, "role", "watch", "--dir", w.seen)
 

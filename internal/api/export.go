@@ -6,8 +6,10 @@ import (
 	"io"
 	"mime/multipart"
 	"net/http"
+	"strings"
 	"time"
 
+	"github.com/writ-ledger/writ/internal/fault"
 	"github.com/writ-ledger/writ/internal/limit"
 	"github.com/writ-ledger/writ/internal/workspace"
 )
@@ -26,6 +28,11 @@ func export(x *exchange) error {
 	var r workspace.ExportRequest
 	if err := x.decodeQuery(&r); err != nil {
 		return err
+	}
+	for _, name := range []string{"agent_id", "from", "to"} { // an unset variable must not widen what is handed over
+		if query := x.URL.Query(); query.Has(name) && strings.TrimSpace(query.Get(name)) == "" {
+			return fault.Malformed.Errorf("%s is empty: give it a value, or leave it out", name)
+		}
 	}
 	w, err := x.open()
 	if err != nil {

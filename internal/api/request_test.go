@@ -56,6 +56,7 @@ func TestWhatARouteDoesNotKnowIsRefused(t *testing.T) {
 		{"GET decisions?agent=%zz", ``, "query"},
 		{"GET export?form=30d", ``, "from"},
 		{"GET export?from=March", ``, "from"},
+		{"GET export?agent_id=", ``, "empty"},
 		{"GET vault/consistency", ``, "from"},
 		{"GET verify?since=yesterday", ``, "checkpoint"},
 		{"POST vault/rotate", `{"to":"new"}`, "verifier key"},

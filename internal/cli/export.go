@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/writ-ledger/writ/events"
 	"github.com/writ-ledger/writ/internal/sheaf"
 	"github.com/writ-ledger/writ/internal/workspace"
 	"github.com/writ-ledger/writ/vault"
@@ -16,6 +17,9 @@ func (a *app) exportCommand() *cobra.Command {
 	var withoutKey bool
 	var r workspace.ExportRequest
 	cmd := command("export", "Write evidence that verifies offline: the whole log, or a window of it", func([]string) error {
+		if isArchive(out) {
+			return usagef("--out names a folder: zip that afterwards, or fetch an archive from the API's export route")
+		}
 		if since != "" {
 			_, kept, err := a.keptCheckpoint(since)
 			if r.Since = int(kept.Size); err != nil {
@@ -29,6 +33,12 @@ func (a *app) exportCommand() *cobra.Command {
 		}
 		return a.showOwn(s, func() {
 			a.out.say("Exported %s, with %s, to %s.", count(s.Events, "event"), count(s.Decisions, "decision"), out)
+			if w := s.Window; w != (vault.Window{}) {
+				a.out.say("The window is from %s to %s.", edge(w.From, "", "the log's start"), edge(w.To, "just before ", "the log's end"))
+			}
+			if s.AgentID != "" {
+				a.out.say("The sealed lines are those of every agent, and the rest is about %s alone.", s.AgentID)
+			}
 			if s.Window != (vault.Window{}) && s.Decisions == 0 {
 				a.out.say("No call was sealed in this window. Imported calls are sealed when they are imported, whatever their own times.")
 			}
@@ -50,6 +60,13 @@ func (a *app) exportCommand() *cobra.Command {
 		cmd.MarkFlagsMutuallyExclusive("without-key", name)
 	}
 	return cmd
+}
+
+func edge(t events.Time, prefix, open string) string {
+	if t == 0 {
+		return open
+	}
+	return prefix + t.String()
 }
 
 // export has the files written to a folder that says it is incomplete, and moves them out once they are all on the disk.

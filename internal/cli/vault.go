@@ -33,9 +33,14 @@ func (a *app) vaultCommand() *cobra.Command {
 func (a *app) rotateCommand() *cobra.Command {
 	var r workspace.RotateRequest
 	var prepare bool
-	cmd := command("rotate", "Hand the workspace's log over to a new signing key", func([]string) error {
+	cmd := command("rotate", "Hand the workspace's log over to a new signing key", func([]string) (err error) {
 		if prepare {
 			return a.prepareKey()
+		}
+		if r.To != "" {
+			if r.To, err = a.verifierKey("--to", r.To); err != nil {
+				return err
+			}
 		}
 		return post(a, "vault/rotate", r, func(rotated *workspace.Rotated) {
 			if !rotated.Changed {
@@ -54,7 +59,7 @@ func (a *app) rotateCommand() *cobra.Command {
 	})
 	cmd.Long = cmd.Short + ".\n\nWith several nodes, --prepare a key, copy the key file to each, and then rotate --to it."
 	cmd.Flags().BoolVar(&prepare, "prepare", false, "only add a new key to the key file, and print its verifier key")
-	cmd.Flags().StringVar(&r.To, "to", "", "the verifier `key` of one that was prepared")
+	cmd.Flags().StringVar(&r.To, "to", "", "the verifier `key` of one that was prepared, or a file that holds it")
 	cmd.MarkFlagsMutuallyExclusive("prepare", "to")
 	return cmd
 }

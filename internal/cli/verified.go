@@ -19,8 +19,10 @@ func (a *app) showVerified(v *workspace.Verified) {
 		a.showWindow(&v.Summary)
 		a.out.say("%s checked, %s left out.", count(v.Payloads, "payload"), changed(v.PayloadsLeftOut, yellow))
 	}
-	if v.AgentID != "" && !v.NoPayloads {
-		a.out.say("The arguments of every call of %s are there, and those of no other agent.", v.AgentID)
+	if v.AgentID != "" && v.NoPayloads {
+		a.out.say("The report, and any CSV or OCSF file, tell only of the calls of %s.", v.AgentID)
+	} else if v.AgentID != "" {
+		a.out.say("The arguments of every call of %s are there. The report, and any CSV or OCSF file, tell of no other agent's calls.", v.AgentID)
 	}
 	if v.KeyRotations > 0 {
 		a.out.say("After %s, each signed by the key before it, the log's key is %s.", count(v.KeyRotations, "rotation"), v.Key)
@@ -41,9 +43,9 @@ func (a *app) showVerified(v *workspace.Verified) {
 
 // showWindow gives times in full, since a fraction of a second decides what is in.
 func (a *app) showWindow(s *vault.Summary) {
-	from := "the log's start"
-	if s.Window.From != 0 {
-		from = s.Window.From.String()
+	from := edge(s.Window.From, "", "the log's start")
+	if beginsLate(s) {
+		defer a.out.say("%s: the log begins only at %s. It says nothing of any call before that.", yellow("Note"), s.From.String())
 	}
 	switch {
 	case s.Closed():
@@ -54,6 +56,9 @@ func (a *app) showWindow(s *vault.Summary) {
 		a.out.say("The window from %s is complete up to %s, where the log ends. Nothing is proven about any later time.", from, s.To.String())
 	}
 }
+
+// beginsLate reports whether the log is younger than the window's start.
+func beginsLate(s *vault.Summary) bool { return s.Window.From != 0 && s.From > s.Window.From }
 
 func (a *app) showReplay(r *replay.Result) {
 	if r.Mismatched == 0 {

@@ -1,11 +1,11 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -25,7 +25,7 @@ func (a *app) verifyCommand() *cobra.Command {
 	var r workspace.VerifyRequest
 	cmd := command("verify [PATH]", "Verify an export, a receipt or a certificate offline or, with no PATH, the ledger", func(args []string) (err error) {
 		if key != "" {
-			r.Key, err = a.verifierKey(key)
+			r.Key, err = a.verifierKey("--key", key)
 		}
 		if since != "" && err == nil {
 			r.Since, _, err = a.keptCheckpoint(since)
@@ -39,8 +39,12 @@ func (a *app) verifyCommand() *cobra.Command {
 			return usagef("give the verifier key with --key: evidence proves nothing under a key that came with it")
 		case r.Projection:
 			return usagef("--projection compares the SQL views with the ledger itself: leave out the PATH")
-		case a.isFolder(args[0]) || strings.EqualFold(filepath.Ext(args[0]), ".zip"):
+		case a.isFolder(args[0]) || isArchive(args[0]):
 			return a.verifyExport(args[0], r)
+		case slices.Contains(sheaf.Names, filepath.Base(args[0])):
+			return usagef("%s is one file of an export: name its folder", args[0])
+		case slices.Contains([]string{".tar", ".gz", ".tgz", ".xz", ".7z", ".rar"}, strings.ToLower(filepath.Ext(args[0]))):
+			return usagef("unpack %s first: the one kind of archive that is read as it stands is zip", args[0])
 		case r.Since != "" || r.Replay:
 			return usagef("--since and --replay go with an export or the ledger, not with a single file")
 		}
@@ -56,7 +60,7 @@ func (a *app) verifyCommand() *cobra.Command {
 
 const keyUsage = "the verifier `key`, or a file that holds it"
 
-func (a *app) verifierKey(given string) (string, error) {
+func (a *app) verifierKey(flag, given string) (string, error) {
 	key := strings.TrimSpace(given)
 	if vault.CheckKey(key) == nil {
 		return key, nil
@@ -64,37 +68,9 @@ func (a *app) verifierKey(given string) (string, error) {
 	// What was given may be a secret, by mistake, so no message repeats it.
 	file, err := a.document(given, fault.Malformed)
 	if key = strings.TrimSpace(file.Source); err != nil || vault.CheckKey(key) != nil {
-		return "", usagef("--key is neither a verifier key, as `writ vault key` prints it, nor a file that holds one")
+		return "", usagef("%s is neither a verifier key, as `writ vault key` prints it, nor a file that holds one", flag)
 	}
 	return key, nil
-}
-
-// keptCheckpoint reads one as a shell or an editor may have saved it. It checks no signature.
-func (a *app) keptCheckpoint(name string) (signed string, claims vault.Checkpoint, err error) {
-	if a.isFolder(name) {
-		latest, err := witness.Latest(a.path(name))
-		if err != nil {
-			return "", claims, err
-		}
-		name = filepath.Join(name, cmp.Or(latest, sheaf.Checkpoint))
-	}
-	file, err := a.document(name, fault.Malformed)
-	if err != nil {
-		return "", claims, err
-	}
-	if reply, _ := value.Parse([]byte(file.Source), limit.DocumentMaxLevels); reply.Get("checkpoint").Is(value.String) {
-		file.Source = reply.Get("checkpoint").Text
-	}
-	for line := range strings.Lines(strings.TrimSpace(file.Source)) {
-		signed += strings.TrimSpace(line) + "\n"
-		if len(signed) > limit.CheckpointMaxBytes {
-			return "", claims, fault.Malformed.Errorf("%s is not a checkpoint: it is larger than the limit of %d KiB", label(name), limit.CheckpointMaxBytes/limit.KiB)
-		}
-	}
-	if claims, err = vault.PeekCheckpoint([]byte(signed)); err != nil {
-		return "", claims, fault.Malformed.Errorf("%s is not a checkpoint, as `writ vault checkpoint` prints it: five lines in UTF-8, of which the fourth is empty and the last begins with an em dash", label(name))
-	}
-	return signed, claims, nil
 }
 
 func (a *app) verifyLedger(r workspace.VerifyRequest) error {
@@ -109,7 +85,11 @@ func (a *app) verifyLedger(r workspace.VerifyRequest) error {
 	if err != nil {
 		return err
 	}
-	a.show(raw, func() { a.showVerified(v) })
+	a.show(raw, func() {
+		if a.showVerified(v); a.server != "" {
+			a.out.say("%s", dim("The server has checked itself. To take its word for nothing, verify an export."))
+		}
+	})
 	return verdict(v)
 }
 

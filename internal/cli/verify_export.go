@@ -7,7 +7,9 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/writ-ledger/writ/internal/replay"
 	"github.com/writ-ledger/writ/internal/sheaf"
@@ -16,19 +18,11 @@ import (
 )
 
 func (a *app) verifyExport(name string, r workspace.VerifyRequest) error {
-	folder := os.DirFS(a.path(name))
-	if !a.isFolder(name) {
-		archive, err := zip.OpenReader(a.path(name))
-		if err != nil {
-			return broken(name, err)
-		}
-		defer archive.Close()
-		folder = archive
-	}
-	folder, strays, err := exportIn(folder)
+	folder, strays, done, err := a.openExport(name)
 	if err != nil {
 		return broken(name, err)
 	}
+	defer done()
 	v := &workspace.Verified{Passed: true}
 	var kept []vault.Kept
 	if since, err := vault.PeekCheckpoint([]byte(r.Since)); err == nil {
@@ -48,11 +42,34 @@ func (a *app) verifyExport(name string, r workspace.VerifyRequest) error {
 			return err
 		}
 	}
-	a.bar.clear()
+	if a.bar.clear(); v.Window != (vault.Window{}) {
+		v.WindowCovered = new(v.Closed() && !beginsLate(&v.Summary))
+	}
 	for _, stray := range strays {
 		a.err.say("%s: %s is no part of the export, and nothing vouches for it.", yellow("warning"), stray)
 	}
+	if _, err := fs.Stat(folder, sheaf.Report); err != nil {
+		a.err.say("%s: %s has been taken out of this export.", yellow("warning"), sheaf.Report)
+	}
 	return cmp.Or(a.showOwn(v, func() { a.showVerified(v) }), verdict(v))
+}
+
+func isArchive(name string) bool { return strings.EqualFold(filepath.Ext(name), ".zip") }
+
+// openExport takes a folder or an archive. Unless it fails, the caller must call done.
+func (a *app) openExport(name string) (export fs.FS, strays []string, done func(), err error) {
+	export, done = os.DirFS(a.path(name)), func() {}
+	if !a.isFolder(name) {
+		archive, err := zip.OpenReader(a.path(name))
+		if err != nil {
+			return nil, nil, nil, err
+		}
+		export, done = archive, func() { _ = archive.Close() } // it was only read
+	}
+	if export, strays, err = exportIn(export); err != nil {
+		done()
+	}
+	return export, strays, done, err
 }
 
 // exportIn looks inside the one folder that archivers wrap around the files, and names what else stands beside them.
@@ -65,7 +82,7 @@ func exportIn(folder fs.FS) (export fs.FS, strays []string, err error) {
 		}
 	}
 	for _, e := range entries {
-		if !slices.Contains(sheaf.Names, e.Name()) {
+		if name := e.Name(); !slices.Contains(sheaf.Names, name[strings.LastIndex(name, `\`)+1:]) { // as Windows tools write a zip
 			strays = append(strays, e.Name())
 		}
 	}

@@ -18,7 +18,7 @@ func (a *app) watchCommand() *cobra.Command {
 			return usagef("--every and --patience must be longer than nothing")
 		}
 		w := &witness.Watch{Dir: a.path(dir)}
-		if w.Key, err = a.verifierKey(key); err == nil {
+		if w.Key, err = a.verifierKey("--key", key); err == nil {
 			w.Client, err = a.api()
 		}
 		if err == nil {
@@ -60,7 +60,7 @@ func (a *app) showSighting(s *witness.Sighting, failure error) {
 	_ = a.showOwn(s, func() { // nothing in it can fail to encode
 		switch s.Before {
 		case 0:
-			a.out.say("%s has %s. Kept as %s.", s.Origin, count(s.Size, "event"), s.File)
+			a.out.say("%s has %s. Kept as %s, the first in its folder.", s.Origin, count(s.Size, "event"), s.File)
 		case s.Size:
 			a.out.say("%s still has the same %s.", s.Origin, count(s.Size, "event"))
 		default:

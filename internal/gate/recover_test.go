@@ -123,6 +123,18 @@ func (r *rig) start(n int64) int {
 	return int(batches.Load())
 }
 
+func TestARotationRenewsTheSnapshot(t *testing.T) {
+	r := newRig(t, 999)
+	r.grow(snapshotCalls)
+	r.visit()
+	r.w.Rotate()
+	r.grow(1)
+	r.visit()
+	if batches := r.start(snapshotCalls + 2); batches != 2 {
+		t.Errorf("%d batches were read", batches)
+	}
+}
+
 func TestAStartWithASnapshotReadsOnlyItsTail(t *testing.T) {
 	r := newRig(t, 999)
 	r.grow(snapshotCalls)

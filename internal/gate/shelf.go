@@ -92,7 +92,9 @@ func (g *Gate) snapshotDue(closing bool) bool {
 	if closing { // fewer events change fewer pages, and the next start may be in a hurry
 		due = closingMinEvents + max(s.snapshotBytes-freeBytes, 0)/bytesPerEvent
 	}
-	return g.usable() && (g.state.Filled() || g.head.Size-s.snapshotSize >= int64(due))
+	rotations := g.head.Rotations // the key that signed the last snapshot may soon be gone
+	rotated := s.snapshotSize > 0 && len(rotations) > 0 && rotations[len(rotations)-1].Seq >= s.snapshotSize
+	return g.usable() && (rotated || g.state.Filled() || g.head.Size-s.snapshotSize >= int64(due))
 }
 
 func (g *Gate) capture(pages *keyed.Writer) (head vault.Head, snapshot []byte, err error) {

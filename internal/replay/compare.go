@@ -12,6 +12,12 @@ import (
 	"github.com/writ-ledger/writ/internal/value"
 )
 
+// imported reports whether a call is sealed as an import is: with nothing of a decision but its verdict.
+func imported(action *events.ActionProposed, d *events.DecisionMade) bool {
+	return action.Import != "" && action.Position > 0 && action.OccurredAt != nil &&
+		d.PolicySet == "" && d.Semantics == 0 && len(d.Findings)+len(d.Limits) == 0 && d.Annex.Empty()
+}
+
 // doubt says what a gate would have refused about a call before any rule was read, or "". It gives the call
 // what its line leaves to the payload.
 func (r *replay) doubt(first, second *events.Event, action *events.ActionProposed, recorded *events.DecisionMade) string {
@@ -27,6 +33,8 @@ func (r *replay) doubt(first, second *events.Event, action *events.ActionPropose
 	}
 	action.OnEscalate = text("on_escalate")
 	switch {
+	case action.Import != "":
+		return "it is marked as imported, and is not sealed as an import is"
 	case text("agent_id") != action.AgentID || text("action_type") != action.ActionType || text("session_id") != action.SessionID || text("request_id") != action.RequestID:
 		return "its line names another agent, tool, session or request than its payload"
 	case first.Time != second.Time || action.OccurredAt != nil:
@@ -48,8 +56,8 @@ func differ(recorded, due *events.DecisionMade) string {
 	case recorded.WentAhead != due.WentAhead:
 		return "it misstates whether the call went ahead"
 	case recorded.PolicySet != due.PolicySet || recorded.Semantics != due.Semantics:
-		return "it names other policies or semantics than those in force"
-	case !sameFindings(recorded.Findings, due.Findings):
+		return otherPolicies
+	case !slices.EqualFunc(recorded.Findings, due.Findings, sameFinding):
 		return "other rules fire than those that it names"
 	case !sameJSON(recorded.Limits, due.Limits):
 		return "its collective limits stood otherwise than it says"
@@ -64,11 +72,27 @@ func differ(recorded, due *events.DecisionMade) string {
 	return ""
 }
 
-func sameFindings(a, b []events.Finding) bool {
-	return slices.EqualFunc(a, b, func(a, b events.Finding) bool {
-		a.Reason = b.Reason
-		return a == b
-	})
+// differInPart is differ for a call that lacks a needed argument. stands tells the findings that do not rest on one.
+func differInPart(recorded, due *events.DecisionMade, stands func(events.Finding) bool) string {
+	if recorded.PolicySet != due.PolicySet || recorded.Semantics != due.Semantics {
+		return otherPolicies
+	}
+	for _, f := range due.Findings {
+		if stands(f) && !slices.ContainsFunc(recorded.Findings, func(named events.Finding) bool { return sameFinding(named, f) }) {
+			return fmt.Sprintf("it does not name %s/%s, which fires on what was kept: %s", f.PolicyID, f.RuleID, f.Reason)
+		}
+	}
+	if recorded.WentAhead != recorded.GoesAhead(recorded.Decision) || slices.ContainsFunc(recorded.Findings, func(f events.Finding) bool { return f.Decision < recorded.Decision }) {
+		return "its verdict is not that of its findings"
+	}
+	return ""
+}
+
+const otherPolicies = "it names other policies or semantics than those in force"
+
+func sameFinding(a, b events.Finding) bool {
+	a.Reason = b.Reason
+	return a == b
 }
 
 // sameJSON goes by what would be sealed, where 1.0 and 1, or no list and an empty one, are alike.

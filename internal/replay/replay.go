@@ -43,7 +43,7 @@ const commitEveryEvents = 256
 // Run replays the first size events of a log that has been verified. progress hears how many are done.
 // Events that no honest gate could have folded end it with a *vault.BadEvent.
 func Run(ctx context.Context, workspace string, log ledger.Reader, size int64, progress func(done int64)) (*Result, error) {
-	r := &replay{log: log, state: state.New(workspace)}
+	r := &replay{log: log, state: state.New(workspace), openers: map[string]*events.Call{}}
 	for b, err := range log.Read(ctx, 0) {
 		for i := 0; err == nil && i < len(b.Entries) && r.next < size; i++ {
 			err = r.add(ctx, b.Entries[i])
@@ -69,6 +69,9 @@ type replay struct {
 	prev      events.Hash
 	action    *events.Event // waits for its decision
 	committed int64
+
+	openers map[string]*events.Call // of the open escalations, and of some that have closed
+	pruned  int                     // how many were left when those were last dropped
 }
 
 func (r *replay) add(ctx context.Context, entry events.Entry) error {
@@ -114,25 +117,36 @@ func (r *replay) check(ctx context.Context, first, second *events.Event) error {
 	switch {
 	case err != nil:
 		return r.refuse(second.Seq, err)
-	case action.Import != "":
+	case imported(action, recorded):
 		r.Imported, r.NotReplayable = r.Imported+1, r.NotReplayable+1
 		return nil
 	case recorded.Semantics > evaluator.Semantics:
 		return r.refuse(second.Seq, fmt.Errorf("event %d was decided under semantics %d, which are %w", second.Seq, recorded.Semantics, events.ErrUnknown))
 	}
+	if recorded.EscalationID == first.ID {
+		r.remember(first.ID, &action.Call, second.Time)
+	}
 	m := Mismatch{Seq: second.Seq, DecisionID: second.ID, Time: second.Time, AgentID: action.AgentID, ActionType: action.ActionType, Recorded: recorded.Decision}
 	if m.Why = r.doubt(first, second, action, recorded); m.Why == "" {
-		due, err := r.decide(ctx, &action.Call, second.Time)
+		input := r.state.Set().Prepare(&action.Call)
+		due, err := r.decide(ctx, &action.Call, &input, second.Time)
 		if err != nil {
 			return err
-		} else if due == nil {
-			r.Redacted, r.NotReplayable = r.Redacted+1, r.NotReplayable+1
-			return nil
 		}
 		if due.Decision == events.Escalate && !due.Joined && !due.WentAhead {
 			due.EscalationID = first.ID
 		}
-		m.Replayed, m.Why = &due.Decision, differ(recorded, due)
+		switch {
+		case recorded.Approval != nil && !r.approved(recorded.Approval.EscalationID, &action.Call):
+			m.Why = "it uses an approval that was given for another call"
+		case r.state.Replayable(&input):
+			m.Replayed, m.Why = &due.Decision, differ(recorded, due)
+		default:
+			if m.Why = differInPart(recorded, due, input.Stands); m.Why == "" {
+				r.Redacted, r.NotReplayable = r.Redacted+1, r.NotReplayable+1
+				return nil
+			}
+		}
 	}
 	if r.Replayed++; m.Why != "" {
 		if r.Mismatched++; len(r.Mismatches) < limit.ReplayMaxListed {
@@ -142,14 +156,9 @@ func (r *replay) check(ctx context.Context, first, second *events.Event) error {
 	return nil
 }
 
-// decide returns nil if a rule needs an argument that was not kept.
-func (r *replay) decide(ctx context.Context, call *events.Call, at events.Time) (*events.DecisionMade, error) {
-	input := r.state.Set().Prepare(call)
-	if !r.state.Replayable(&input) {
-		return nil, nil
-	}
+func (r *replay) decide(ctx context.Context, call *events.Call, input *evaluator.Input, at events.Time) (*events.DecisionMade, error) {
 	for {
-		if due, ok := r.state.Decide(call, &input, at); ok {
+		if due, ok := r.state.Decide(call, input, at); ok {
 			return &due, nil
 		}
 		gap := r.state.Gap()

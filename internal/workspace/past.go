@@ -104,7 +104,7 @@ func (w *Workspace) outlookAt(ctx context.Context, c *Caller, at, id string) (*o
 	if err != nil {
 		return nil, fault.Malformed.Errorf("at: %w", err)
 	}
-	o := &outlook{time: events.TimeOf(t)}
+	o := &outlook{time: min(events.TimeOf(t), p.now)} // of the future, the present is all that is known
 	if _, o.size, err = p.around(ctx, o.time+1); err != nil {
 		return nil, err
 	}

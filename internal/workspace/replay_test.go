@@ -41,6 +41,10 @@ func TestAValidlySignedWrongDecisionIsCaught(t *testing.T) {
 			allow(d)
 			a.Call = *a.Redacted(must(a.Tree()), &events.Redaction{Paths: []string{"amount"}})
 		},
+		"marked as imported": func(a *events.ActionProposed, d *decision) {
+			allow(d)
+			a.Import = "sha256:00"
+		},
 		"another agent": func(a *events.ActionProposed, _ *decision) { a.AgentID = "scapegoat" },
 	} {
 		t.Run(want, func(t *testing.T) {
@@ -60,6 +64,56 @@ func TestAValidlySignedWrongDecisionIsCaught(t *testing.T) {
 				t.Errorf("%+v", v.Result)
 			}
 			same(t, "from the ledger", must(p.Verify(p.ctx, owner, VerifyRequest{Replay: true})), v)
+		})
+	}
+}
+
+func (p *process) expectOneMismatch(t *testing.T, id, why string) {
+	t.Helper()
+	if v := must(p.Verify(p.ctx, owner, VerifyRequest{Replay: true})); v.Passed || v.Mismatched != 1 || v.Mismatches[0].DecisionID != id || !strings.Contains(v.Mismatches[0].Why, why) {
+		t.Errorf("%+v", v.Result)
+	}
+}
+
+func TestABorrowedApprovalIsCaught(t *testing.T) {
+	for name, claim := range map[string]func(id string) *events.Redaction{
+		"by its id": func(id string) *events.Redaction { return &events.Redaction{EscalationID: id} },
+		"by its tag": func(string) *events.Redaction {
+			return &events.Redaction{Tag: must(refund("till", "", 70).Fingerprint())}
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newSite(t)
+			p := s.start()
+			s.forged = true
+			p.ratify(askOf(50))
+			large := refund("till", "", 1000000)
+			large = large.Redacted(must(large.Tree()), claim(p.approve(refund("till", "", 70))))
+			p.expectOneMismatch(t, p.forge(large, func(*events.ActionProposed, *events.DecisionMade) {}), "for another call")
+		})
+	}
+}
+
+func TestARedactedCallIsHeldToTheRulesThatCanReadIt(t *testing.T) {
+	for why, change := range map[string]func(*events.DecisionMade){
+		"fires on what was kept":   func(d *events.DecisionMade) { d.Findings = nil },
+		"not that of its findings": func(*events.DecisionMade) {},
+		"other policies":           func(d *events.DecisionMade) { d.PolicySet = "sha256:00" },
+	} {
+		t.Run(why, func(t *testing.T) {
+			s := newSite(t)
+			p := s.start()
+			s.forged = true
+			p.ratify(capOf(5))
+			p.ratify(hideCards)
+			p.ratify(banCards)
+			stored := must(run(p.ctx, p.Workspace, owner, func(tx *gate.Tx) (*events.Call, error) {
+				return tx.State.Stored(refund("till", "", 99), tx.Time, p.tags)
+			}))
+			p.expectOneMismatch(t, p.forge(stored, func(_ *events.ActionProposed, d *events.DecisionMade) {
+				d.Decision, d.WentAhead = events.Allow, true
+				change(d)
+			}), why)
 		})
 	}
 }

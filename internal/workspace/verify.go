@@ -25,7 +25,8 @@ type VerifyRequest struct {
 type Verified struct {
 	Passed bool `json:"passed" jsonschema:"False if the replay or the projection has a difference"`
 	vault.Summary
-	Since int64 `json:"since,omitzero" jsonschema:"The size of the checkpoint that it extends"`
+	WindowCovered *bool `json:"window_covered,omitzero" jsonschema:"Of an export of a window: the log began no later than it, and reaches past its end"`
+	Since         int64 `json:"since,omitzero" jsonschema:"The size of the checkpoint that it extends"`
 	*replay.Result
 	Projection *ProjectionCheck `json:"projection,omitzero"`
 }
@@ -90,9 +91,13 @@ func (w *Workspace) Verify(ctx context.Context, c *Caller, r VerifyRequest) (*Ve
 
 // Replay decides the calls of the verified log again. progress may be nil.
 func (v *Verified) Replay(ctx context.Context, log ledger.Reader, progress func(Progress)) (err error) {
-	v.Result, err = replay.Run(ctx, v.Workspace, log, v.Events, func(done int64) {
+	size := v.Events
+	if v.Closed() {
+		size-- // the event after a window may be half a call
+	}
+	v.Result, err = replay.Run(ctx, v.Workspace, log, size, func(done int64) {
 		if progress != nil {
-			progress(Progress{"replaying", done, v.Events})
+			progress(Progress{"replaying", done, size})
 		}
 	})
 	v.Passed = v.Passed && err == nil && v.Mismatched == 0
