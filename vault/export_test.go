@@ -110,7 +110,7 @@ func TestExportWithoutSomePayloadsSaysSo(t *testing.T) {
 	for contents, kept := range map[vault.Contents]int64{{AgentID: "a0"}: 2, {NoPayloads: true}: 0, {AgentID: "a0", NoPayloads: true}: 0} {
 		files, _, err := extract(t, w, w.Batches, vault.Extract{Contents: contents})
 		ledgertest.Must(t, err)
-		if s, err := files.verify(w.Signer.Key()); err != nil || s.Payloads != kept || s.PayloadsLeftOut != 4-kept || strings.Contains(files["payloads.jsonl"], "a1") {
+		if s, err := files.verify(w.Signer.Key()); err != nil || s.Payloads != kept || s.PayloadsLeftOut != 4-kept || strings.Contains(files["payloads.jsonl"], `\"a1\"`) {
 			t.Errorf("%+v: %v", s, err)
 		}
 	}

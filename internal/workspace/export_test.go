@@ -200,6 +200,8 @@ func TestAPolicyIsShownAsItStood(t *testing.T) {
 		step()
 		then = append(then, must(p.Policy(p.ctx, owner, "cap", PolicyQuery{})))
 	}
+	s.pass(time.Hour)
+	same(t, "the future", must(p.Policy(p.ctx, owner, "cap", PolicyQuery{Moment: Moment{after(9 * time.Hour)}})).At, events.TimeOf(opening.Add(7*time.Hour)))
 	for i, want := range then {
 		for _, at := range []time.Duration{time.Duration(i+1) * time.Hour, time.Duration(i+2)*time.Hour - time.Second} {
 			want.At = events.TimeOf(opening.Add(at))
