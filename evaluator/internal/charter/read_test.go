@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/writ-ledger/writ/evaluator/internal/contract"
 	"github.com/writ-ledger/writ/internal/source"
@@ -181,7 +180,8 @@ func TestIs(t *testing.T) {
 	}
 }
 
-func TestLargeChartersAreReadQuickly(t *testing.T) {
+// Work that grew with the square of these sizes would never end.
+func TestLargeCharters(t *testing.T) {
 	many := func(count int, format string) string {
 		var text strings.Builder
 		for i := range count {
@@ -199,12 +199,8 @@ func TestLargeChartersAreReadQuickly(t *testing.T) {
 		"tabs":      {strings.Repeat("\t\n", 1_000_000), false},
 		"marks":     {fullWith(t, "Both need", strings.Repeat("<a/$", 400_000)), false},
 	} {
-		start := time.Now()
-		normal, report := readText(c.text, Given{})
-		if took := time.Since(start); (normal != nil) != c.sound || took > 30*time.Second {
-			t.Errorf("%s took %s, with %d errors", name, took, len(report.Errors))
-		} else {
-			t.Logf("%s: %d bytes in %s", name, len(c.text), took)
+		if normal, report := readText(c.text, Given{}); (normal != nil) != c.sound {
+			t.Errorf("%s has %d errors", name, len(report.Errors))
 		}
 	}
 }

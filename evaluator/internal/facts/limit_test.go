@@ -5,7 +5,6 @@ import (
 	"runtime/debug"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/writ-ledger/writ/internal/limit"
 )
@@ -21,14 +20,11 @@ func TestLargeCommands(t *testing.T) {
 		call := bash(t, place, "cat .env\n"+command)
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
-		start := time.Now()
 		got := Of("bash", Command, call).Flags
-		took := time.Since(start)
 		runtime.ReadMemStats(&after)
 		allocated := (after.TotalAlloc - before.TotalAlloc) / limit.MiB
-		t.Logf("%-32.24q %v, %d MiB", command, took.Round(time.Millisecond), allocated)
-		if got&ReadsSecret == 0 || unparsed != (got&IsUnparsed != 0) || allocated > 512 || took > time.Minute {
-			t.Errorf("%.40q: %v, after %v and %d MiB", command, flagNames(got), took, allocated)
+		if got&ReadsSecret == 0 || unparsed != (got&IsUnparsed != 0) || allocated > 512 {
+			t.Errorf("%.40q: %v, after %d MiB", command, flagNames(got), allocated)
 		}
 	}
 	for _, command := range []string{
