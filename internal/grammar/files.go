@@ -10,6 +10,10 @@ func scenarioFile() object {
 	keys := object{
 		"name":         about("Shown when the step fails", name),
 		"at":           about("Seconds from start, never less than in the step before", object{"type": "number", "minimum": 0, "maximum": int64(limit.ScenarioMaxSeconds)}),
+		"reset":        about("Forgets all earlier steps, and puts the clock back to start", typed("boolean")),
+		"repeat":       about("Makes the call this many times; each must meet the expectations", whole(1, limit.ScenarioMaxCalls)),
+		"every":        about("Seconds between the calls of a repeat", object{"type": "number", "minimum": 0, "maximum": int64(limit.ScenarioMaxSeconds)}),
+		"departments":  about("An admin sets the step's agent to exactly these before the call", names),
 		"expect":       about("The verdict", verdict),
 		"fired":        about("The ids of exactly the rules that fire", names),
 		"shadow_fired": about("The same, of shadow versions", names),

@@ -54,6 +54,7 @@ const (
 	ImportRowMaxCells   = 1000 // filled cells of the columns arguments.<path>
 	BacktestMaxDrafts   = 100
 	ScenarioMaxBytes    = 32 * MiB                 // the files that it names, together
+	ScenarioMaxCalls    = 1_000_000                // with its repeats
 	ScenarioMaxSeconds  = 100 * 365 * 24 * 60 * 60 // from its start to its last step
 
 	FolderMaxFiles   = 1000     // of YAML and JSON, in a folder that is applied

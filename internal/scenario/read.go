@@ -80,7 +80,7 @@ func read(name string, text []byte, files map[string]string) (*scenario, []sourc
 	if len(text) > limit.DocumentMaxBytes {
 		return nil, nil, fault.TooLarge.Errorf("the scenario is larger than the limit of %d MiB", limit.DocumentMaxBytes/limit.MiB)
 	}
-	r := &reader{Report: &source.Report{File: name}, files: files, tools: schemas.Registry{}, scenario: scenario{registered: map[string]bool{}}}
+	r := &reader{Report: &source.Report{File: name}, files: files, tools: schemas.Registry{}, scenario: scenario{agents: map[string][]string{}}}
 	if document := source.Parse(name, text, r.Report); r.Expect(document, value.Object, "a scenario") {
 		r.Keys(document, "a scenario", "description", "start", "tools", "agents", "policies", "steps")
 		r.readTools(document.Get("tools"))
@@ -163,18 +163,20 @@ func (r *reader) readAgents(node *value.Value) {
 	}
 	for i := range node.Items {
 		agent := &node.Items[i]
-		var departments []string
 		if !agent.Is(value.Null) && r.Expect(agent, value.Object, "the agent "+value.Quote(agent.Key)) {
 			r.Keys(agent, "an agent", "departments")
-			departments = r.Names(agent.Get("departments"))
 		}
-		if len(departments) > limit.AgentMaxDepartments {
-			r.Errorf(agent, "too_large", "an agent has a limit of %d departments", limit.AgentMaxDepartments)
-			continue
-		}
-		r.registered[agent.Key] = true
-		r.roster.Set(agent.Key, slices.Compact(slices.Sorted(slices.Values(departments))))
+		r.agents[agent.Key] = r.readDepartments(agent)
 	}
+}
+
+// readDepartments never returns nil.
+func (r *reader) readDepartments(agent *value.Value) []string {
+	departments := r.Names(agent.Get("departments"))
+	if len(departments) > limit.AgentMaxDepartments {
+		r.Errorf(agent, "too_large", "an agent has a limit of %d departments", limit.AgentMaxDepartments)
+	}
+	return append([]string{}, slices.Compact(slices.Sorted(slices.Values(departments)))...)
 }
 
 func (r *reader) readPolicies(node *value.Value) {

@@ -6,8 +6,6 @@ import (
 	"github.com/writ-ledger/writ/evaluator"
 	"github.com/writ-ledger/writ/events"
 	"github.com/writ-ledger/writ/internal/fault"
-	"github.com/writ-ledger/writ/internal/limit"
-	"github.com/writ-ledger/writ/internal/value"
 )
 
 // A Result is how the steps of one file went.
@@ -35,10 +33,9 @@ type Step struct {
 }
 
 type scenario struct {
-	policies   []*evaluator.Policy
-	roster     evaluator.Roster
-	registered map[string]bool
-	steps      []step
+	policies []*evaluator.Policy
+	agents   map[string][]string // those that an admin has set, with their departments
+	steps    []step
 }
 
 // Run reads a scenario and plays it. files holds the files that References names, and the packs
@@ -50,29 +47,16 @@ func Run(name string, text []byte, files map[string]string) (*Result, error) {
 	}
 	result := &Result{Warnings: warnings}
 	set := evaluator.NewSet(s.policies...)
-	memory, grants := evaluator.NewMemory(set, nil), grants{}
-	for i, step := range s.steps {
-		if step.putCase != nil {
-			c := &events.Case{Time: step.time, AgentID: step.call.AgentID, SessionID: step.call.SessionID}
-			if c.Values, err = value.Patch(memory.Case(c.AgentID, c.SessionID, c.Time), step.putCase, limit.CaseMaxBytes); err == nil {
-				err = memory.PutCase(c)
-			}
-			if err != nil {
-				return nil, fault.Invalid.Errorf("%s:%d: the case: %w", name, step.line, err)
-			}
+	var now *stage
+	for i := range s.steps {
+		step := &s.steps[i]
+		if i == 0 || step.reset {
+			now = &stage{scenario: s, set: set, memory: evaluator.NewMemory(set, nil), grants: grants{}, registered: map[string]bool{}}
 		}
-		input := set.Prepare(step.call)
-		grant, err := grants.at(set, &step, input.Task())
+		d, failure, err := now.play(step)
 		if err != nil {
 			return nil, fault.Invalid.Errorf("%s:%d: %w", name, step.line, err)
 		}
-		d := set.Decide(&input, evaluator.Context{Grant: grant, Workspace: "scenario", Time: step.time, Roster: &s.roster, Registered: s.registered[step.call.AgentID], OnEscalate: step.call.OnEscalate}, memory)
-		if !s.roster.Has(step.call.AgentID) {
-			s.roster.Set(step.call.AgentID, nil)
-		}
-		memory.Observe(&events.Record{Call: *step.call, Seq: int64(i + 1), Time: step.time, Decision: d.Decision, WentAhead: d.WentAhead, Findings: d.Findings, Annex: d.Annex})
-
-		failure := step.judge(&d)
 		permission := ""
 		if d.Evidence != nil {
 			permission = d.Evidence.Permission

@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/writ-ledger/writ/events"
@@ -18,8 +16,12 @@ import (
 type step struct {
 	line        int
 	name        string
-	time        events.Time
+	time        events.Time // of its first call
+	repeat      int64
+	every       events.Time
+	reset       bool
 	call        *events.Call
+	departments []string     // unless it is nil, its agent is set to these before the call
 	putCase     *value.Value // merged into its agent session's, before the call
 	breakGlass  string       // open or close, for its agent and task, before the call
 	expect      *events.Verdict
@@ -28,7 +30,7 @@ type step struct {
 }
 
 var (
-	stepKeys = []string{"name", "at", "expect", "fired", "shadow_fired", "case", "break_glass"}
+	stepKeys = []string{"name", "at", "repeat", "every", "reset", "departments", "expect", "fired", "shadow_fired", "case", "break_glass"}
 	callKeys = append([]string{"agent_id", "agent", "action_type", "tool", "session_id", "session", "action_content", "metadata", "arguments", "on_escalate"}, events.CharterFields...)
 )
 
@@ -58,19 +60,26 @@ func (r *reader) readSteps(node *value.Value, start events.Time, compiled bool) 
 		}
 		return ids
 	}
-	now := start
+	now, calls := start, int64(0)
 	for i := 0; i < len(node.Items) && !r.Full(); i++ {
 		item := &node.Items[i]
 		if !r.Expect(item, value.Object, "a step") {
 			continue
 		}
-		now = r.readAt(item.Get("at"), start, now)
-		s := step{line: int(item.Line), name: r.Name(item.Get("name"), "a step's name"), time: now}
+		s := step{line: int(item.Line), name: r.Name(item.Get("name"), "a step's name")}
+		now = r.readTimes(item, &s, start, now)
+		if calls += s.repeat; calls > limit.ScenarioMaxCalls {
+			r.Errorf(item, "too_large", "with its repeats, the scenario passes the limit of %d calls", limit.ScenarioMaxCalls)
+			return
+		}
 		if word := r.Choice(item.Get("expect"), "allow", "escalate", "block"); word != "" {
 			s.expect = new(events.Verdict)
 			_ = s.expect.UnmarshalText([]byte(word)) // Choice has checked it
 		}
 		s.fired, s.shadowFired = readFired(item.Get("fired")), readFired(item.Get("shadow_fired"))
+		if item.Get("departments") != nil {
+			s.departments = r.readDepartments(item)
+		}
 		s.breakGlass = r.Choice(item.Get("break_glass"), "open", "close")
 		if s.call = r.readCall(item); r.Expect(item.Get("case"), value.Object, "case") {
 			s.putCase = item.Get("case")
@@ -80,23 +89,6 @@ func (r *reader) readSteps(node *value.Value, start events.Time, compiled bool) 
 	if len(r.Errors) == 0 && !slices.ContainsFunc(r.steps, step.expects) {
 		r.Errorf(node, "no_expectation", "no step has expect or fired, so this scenario cannot fail")
 	}
-}
-
-// readAt returns the time of a step. Without at, it is that of the step before.
-func (r *reader) readAt(at *value.Value, start, previous events.Time) events.Time {
-	if !r.Expect(at, value.Number, "at") {
-		return previous
-	}
-	seconds, err := strconv.ParseFloat(at.Text, 64)
-	if err != nil || seconds < 0 || seconds > limit.ScenarioMaxSeconds {
-		r.Errorf(at, "bad_value", "at must be from 0 to %d seconds", int64(limit.ScenarioMaxSeconds))
-		return previous
-	}
-	now := start + events.Time(math.Round(seconds*1e6))
-	if now < previous {
-		r.Errorf(at, "bad_value", "at goes back in time: it counts from the start, and steps run in their order")
-	}
-	return max(now, previous)
 }
 
 func (r *reader) readCall(item *value.Value) *events.Call {
