@@ -3,6 +3,7 @@ package api
 import (
 	"net/http"
 	"reflect"
+	"slices"
 
 	"github.com/writ-ledger/writ/internal/workspace"
 )
@@ -28,7 +29,7 @@ func routes() []route {
 	alias := register
 	alias.path, alias.id = "/api/sentinel/enforcement/tools", "registerToolsBySentinelPath"
 
-	return []route{
+	return slices.Concat(modelRoutes(), tuningRoutes(), []route{
 		{
 			method: http.MethodPost, path: Prefix + "intercept", id: "intercept", summary: "Decide one call; every verdict is a 200", roles: agents, hot: true, handle: intercept,
 			body: reflect.TypeFor[callBody](), reply: reflect.TypeFor[workspace.Answer](),
@@ -111,5 +112,5 @@ func routes() []route {
 			method: http.MethodGet, path: "/metrics", id: "metrics", summary: "Get this node's metrics for the key's workspace, for Prometheus", roles: auditors, handle: metrics,
 			replyTypes: []string{"text/plain"},
 		},
-	}
+	})
 }

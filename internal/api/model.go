@@ -1,0 +1,3 @@
+package api
+
+func modelRoutes() []route { return nil }
