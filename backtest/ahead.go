@@ -1,6 +1,7 @@
 package backtest
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 	"runtime"
@@ -38,22 +39,24 @@ func (b *batch) add(r *events.Record) (full bool) {
 	return len(b.calls) == batchMaxCalls || len(b.payloads) >= batchMaxBytes
 }
 
-// prepareAhead hands each call to use, one at a time and in order. Meanwhile other goroutines
-// prepare those that follow, if they are not before from.
-func prepareAhead(calls iter.Seq2[*events.Record, error], set *evaluator.Set, from events.Time, use func(*prepared)) error {
+// prepareAhead hands each call to each use, one at a time and in order. Meanwhile other goroutines
+// prepare those that follow, if they are not before from. Two uses may run at once, never on one call.
+func prepareAhead(calls iter.Seq2[*events.Record, error], preparer func() func(*events.Call) evaluator.Input, from events.Time, uses ...func(*prepared)) error {
 	free := make(chan *batch, min(runtime.GOMAXPROCS(0)+2, batchesMaxCount))
 	for range cap(free) {
-		free <- &batch{prepare: set.Preparer()}
+		free <- &batch{prepare: preparer()}
 	}
 	var working sync.WaitGroup
 	defer working.Wait()
 
-	// Each batch takes its turn from the one before, and with it the first failure.
-	turn := make(chan error, 1)
-	turn <- nil
+	// Each batch takes its turn at each use from the one before, and with it the first failure.
+	turns := make(chan error, len(uses))
+	for range uses {
+		turns <- nil
+	}
 	launch := func(b *batch) {
-		mine, next := turn, make(chan error, 1)
-		turn = next
+		mine, next := turns, make(chan error, len(uses))
+		turns = next
 		working.Go(func() {
 			failure := catch(func() {
 				for i := range b.calls {
@@ -62,16 +65,16 @@ func prepareAhead(calls iter.Seq2[*events.Record, error], set *evaluator.Set, fr
 					}
 				}
 			})
-			if earlier := <-mine; earlier != nil {
-				failure = earlier
-			} else if failure == nil {
-				failure = catch(func() {
-					for i := range b.calls {
-						use(&b.calls[i])
-					}
-				})
+			for _, use := range uses {
+				if failure = cmp.Or(<-mine, failure); failure == nil {
+					failure = catch(func() {
+						for i := range b.calls {
+							use(&b.calls[i])
+						}
+					})
+				}
+				next <- failure
 			}
-			next <- failure
 			clear(b.calls)
 			b.calls, b.payloads = b.calls[:0], b.payloads[:0]
 			free <- b
@@ -89,7 +92,11 @@ func prepareAhead(calls iter.Seq2[*events.Record, error], set *evaluator.Set, fr
 		}
 	}
 	launch(b)
-	return <-turn
+	var failure error
+	for range uses {
+		failure = cmp.Or(failure, <-turns)
+	}
+	return failure
 }
 
 // catch keeps a panic on a goroutine of the backtest's own from ending a server.

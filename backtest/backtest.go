@@ -53,37 +53,10 @@ func Run(o Options, history History) (*Report, error) {
 	if err := evaluator.Clash(o.Drafts...); err != nil {
 		return nil, err
 	}
-	set := o.set()
-	r := replay{
-		set: set, memory: evaluator.NewMemory(set, nil), alone: o.Alone, registered: o.Registered,
-		at: evaluator.Context{Workspace: o.Workspace, Roster: new(evaluator.Roster)}, tally: newTally(o),
-	}
-	for agent, departments := range o.Agents {
-		r.at.Roster.Set(agent, departments)
-	}
-
-	for _, s := range o.Settled {
-		r.tally.settle(s)
-	}
-
-	cases := openCases(o.Cases, set)
-	defer cases.close()
-
-	counted := 0
-	err := prepareAhead(history(o.Start(), o.To), set, o.From, func(c *prepared) {
-		cases.putBefore(&c.Record, r.memory)
-		if c.Time >= o.From && !r.decide(&c.Record, &c.input) {
-			return
-		}
-		// Before the window, a call counts as it really went. Only calls that count move the
-		// counters on, so it makes no difference to them which others a sieve took out.
-		if r.memory.Observe(&c.Record) {
-			if counted++; counted%forgetEveryCalls == 0 {
-				r.memory.Forget(c.Time)
-			}
-		}
-	})
-	if err = cmp.Or(err, cases.err); err != nil {
+	r := newReplay(o)
+	defer r.cases.close()
+	err := prepareAhead(history(o.Start(), o.To), r.set.Preparer, o.From, func(c *prepared) { r.take(&c.Record, &c.input) })
+	if err = cmp.Or(err, r.cases.err); err != nil {
 		return nil, err
 	}
 	return r.tally.finish(), nil
@@ -93,11 +66,45 @@ type replay struct {
 	set    *evaluator.Set
 	memory *evaluator.Memory
 	at     evaluator.Context
+	from   events.Time
 	alone  bool
 	tally  *tally
 
 	registered map[string]bool
 	resends    resends
+	cases      *cases
+	counted    int
+}
+
+// newReplay leaves it to the caller to close its cases.
+func newReplay(o Options) *replay {
+	set := o.set()
+	r := &replay{
+		set: set, memory: evaluator.NewMemory(set, nil), from: o.From, alone: o.Alone, registered: o.Registered, cases: openCases(o.Cases, set),
+		at: evaluator.Context{Workspace: o.Workspace, Roster: new(evaluator.Roster)}, tally: newTally(o),
+	}
+	for agent, departments := range o.Agents {
+		r.at.Roster.Set(agent, departments)
+	}
+	for _, s := range o.Settled {
+		r.tally.settle(s)
+	}
+	return r
+}
+
+// take replays the next call. Before the window, it has no input.
+func (r *replay) take(recorded *events.Record, input *evaluator.Input) {
+	r.cases.putBefore(recorded, r.memory)
+	if recorded.Time >= r.from && !r.decide(recorded, input) {
+		return
+	}
+	// Before the window, a call counts as it really went. Only calls that count move the
+	// counters on, so it makes no difference to them which others a sieve took out.
+	if r.memory.Observe(recorded) {
+		if r.counted++; r.counted%forgetEveryCalls == 0 {
+			r.memory.Forget(recorded.Time)
+		}
+	}
 }
 
 // decide changes a recorded call to how it would have gone, and reports whether it would have been made.

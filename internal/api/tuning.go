@@ -1,3 +1,9 @@
 package api
 
-func tuningRoutes() []route { return nil }
+import "github.com/writ-ledger/writ/internal/workspace"
+
+func tuningRoutes() []route {
+	return []route{
+		post("sweep", "backtest/sweep", "Replay history for each of several values of one number", auditors, using((*workspace.Workspace).Sweep)),
+	}
+}

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/writ-ledger/writ/backtest"
+	"github.com/writ-ledger/writ/events"
 	"github.com/writ-ledger/writ/internal/client"
 	"github.com/writ-ledger/writ/internal/source"
 	"github.com/writ-ledger/writ/internal/workspace"
@@ -17,6 +18,7 @@ func (a *app) backtestCommand() *cobra.Command {
 	var request workspace.BacktestRequest
 	var maxStricter, maxLooser int64
 	var tools string
+	var vary []string
 	var asMarkdown bool
 	var cmd *cobra.Command
 	cmd = command("backtest [FILE...]", "Replay history to show what drafts, or a folder, would have changed", func(names []string) (err error) {
@@ -43,6 +45,9 @@ func (a *app) backtestCommand() *cobra.Command {
 		if cmd.Flags().Changed("max-looser") {
 			request.MaxLooser = &maxLooser
 		}
+		if len(vary) > 0 {
+			return a.sweep(request, vary, problems, asMarkdown)
+		}
 		raw, result, err := fetch(a, func(c *client.Client, reply *workspace.Backtest) ([]byte, error) {
 			return c.Post(a.ctx, "backtest", request, reply)
 		})
@@ -59,6 +64,7 @@ func (a *app) backtestCommand() *cobra.Command {
 	addWindowFlags(cmd, &request.Window)
 	addMarkdownFlag(cmd, &asMarkdown)
 	flags.StringVar(&tools, "tools", "", "a `file` of tools to take for registered, though it is not yet")
+	flags.StringArrayVar(&vary, "vary", nil, "try each of these values for one number: `NAME=1,2,3`, where NAME is a rule, RULE.FIELD or limits.NAME")
 	flags.BoolVar(&request.Prune, "prune", false, "with a folder: take the policies that it lacks for retired")
 	flags.BoolVar(&request.Alone, "alone", false, "drop the recorded findings of other policies")
 	flags.Int64Var(&maxStricter, "max-stricter", 0, "exit 1 if more than `N` calls get stricter")
@@ -71,17 +77,21 @@ func addWindowFlags(cmd *cobra.Command, window *workspace.Window) {
 	cmd.Flags().StringVar(&window.To, "to", "", "up to, and without, this `time`, date or age")
 }
 
+func periodOf(from, to events.Time) string {
+	switch {
+	case from != 0 && to != 0:
+		return fmt.Sprintf("%s up to %s", style(from).text, style(to).text)
+	case from != 0:
+		return "history from " + style(from).text
+	case to != 0:
+		return "history up to " + style(to).text
+	}
+	return "all history"
+}
+
 func (a *app) showBacktest(b *workspace.Backtest, asMarkdown bool) {
 	a.warn(b.Warnings)
-	period := "all history"
-	switch {
-	case b.From != 0 && b.To != 0:
-		period = fmt.Sprintf("%s up to %s", style(b.From).text, style(b.To).text)
-	case b.From != 0:
-		period = "history from " + style(b.From).text
-	case b.To != 0:
-		period = "history up to " + style(b.To).text
-	}
+	period := periodOf(b.From, b.To)
 	if asMarkdown {
 		a.out.markdown(func(m *markdown) { m.backtest(b, period) })
 	} else {

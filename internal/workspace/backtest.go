@@ -60,15 +60,19 @@ func (w *Workspace) Backtest(ctx context.Context, c *Caller, r BacktestRequest) 
 	if err != nil {
 		return nil, err
 	}
-	result.Report = *report
+	result.Report, result.Exceeded = *report, r.exceeded(report)
+	return result, nil
+}
+
+func (r *BacktestRequest) exceeded(report *backtest.Report) (excesses []string) {
 	exceed := func(count int64, most *int64, way string) {
 		if most != nil && count > *most {
-			result.Exceeded = append(result.Exceeded, fmt.Sprintf("%s: %d, past the maximum of %d", way, count, *most))
+			excesses = append(excesses, fmt.Sprintf("%s: %d, past the maximum of %d", way, count, *most))
 		}
 	}
 	exceed(report.Stricter, r.MaxStricter, "stricter")
 	exceed(report.Looser, r.MaxLooser, "looser")
-	return result, nil
+	return excesses
 }
 
 // drafts also enters their ids and their warnings in result.
@@ -129,6 +133,20 @@ func (w *Workspace) replay(ctx context.Context, o *outlook, options backtest.Opt
 	if len(options.Drafts) == 0 {
 		return &backtest.Report{Notes: []string{"No enforced policy would change, so nothing was replayed."}}, nil
 	}
+	history, err := w.history(ctx, o, &options)
+	if err != nil {
+		return nil, err
+	}
+	report, err := backtest.Run(options, history)
+	if err != nil {
+		return nil, err
+	}
+	o.annotate(report, options.Drafts, options.From)
+	return report, nil
+}
+
+// history completes the options from the workspace, and returns the calls that their drafts need. Those can be read once.
+func (w *Workspace) history(ctx context.Context, o *outlook, options *backtest.Options) (backtest.History, error) {
 	options.Agents, options.Registered = o.agents, o.registered
 	var calls iter.Seq2[*events.Record, error] = func(func(*events.Record, error) bool) {}
 	if o.size > 0 {
@@ -137,21 +155,21 @@ func (w *Workspace) replay(ctx context.Context, o *outlook, options backtest.Opt
 			return nil, err
 		}
 		options.Workspace, options.Cases = w.Name, casesIn(ctx, store, o.size)
-		if calls, options.Settled, err = sift(ctx, store, o.size, &options); err != nil {
+		if calls, options.Settled, err = sift(ctx, store, o.size, options); err != nil {
 			return nil, err
 		}
 	}
-	report, err := backtest.Run(options, func(_, _ events.Time) iter.Seq2[*events.Record, error] { return calls })
-	if err != nil {
-		return nil, err
-	}
+	return func(_, _ events.Time) iter.Seq2[*events.Record, error] { return calls }, nil
+}
+
+// annotate adds the notes that take the workspace to write.
+func (o *outlook) annotate(report *backtest.Report, drafts []*evaluator.Policy, from events.Time) {
 	if o.unfinished > 0 {
 		report.Notes = append(report.Notes, fmt.Sprintf("An import has not finished, so its %d calls are left out. If it was interrupted, import the same file again.", o.unfinished))
 	}
-	for _, draft := range options.Drafts {
-		report.Notes = slices.Concat(report.Notes, o.strangers(draft), o.caveats(draft, options.From, report))
+	for _, draft := range drafts {
+		report.Notes = slices.Concat(report.Notes, o.strangers(draft), o.caveats(draft, from, report))
 	}
-	return report, nil
 }
 
 // sift returns the calls that a backtest must read, and the counts of those that the store could settle.

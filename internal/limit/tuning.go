@@ -1,0 +1,4 @@
+package limit
+
+// SweepMaxValues bounds one sweep, in which each value has counters of its own.
+const SweepMaxValues = 32
