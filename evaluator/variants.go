@@ -15,7 +15,7 @@ import (
 // and a rule that they have in common is run once.
 type Variants struct {
 	sets   []*Set
-	joined Set // has the first set's rules, and beside each its versions that differ
+	joined Set // has the first set's rules, and beside each the versions that prepare differently
 	places map[*entry]place
 }
 
@@ -80,7 +80,8 @@ func (s *Set) markChanged(p, other *Policy, varies []bool) {
 	settings, rules, _ := split(p)
 	otherSettings, otherRules, _ := split(other)
 	for i, e := range s.entries {
-		if e.policy == p.compiled && !varies[i] {
+		// A limit's numbers are not read until the call is decided.
+		if e.policy == p.compiled && e.Limit == nil && !varies[i] {
 			varies[i] = rules[e.ID].Fingerprint() != otherRules[e.ID].Fingerprint() ||
 				e.Must != nil && (readsChanged(e.Must.Rule, &settings, &otherSettings) || readsChanged(e.Must.AppliesWhen, &settings, &otherSettings))
 		}
