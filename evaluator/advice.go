@@ -48,7 +48,7 @@ func (s *Set) Advise(in *Input, at Context, m *Memory, d *events.DecisionMade, e
 		}
 	}
 	stops := slices.DeleteFunc(slices.Clone(d.Findings), func(f events.Finding) bool { return f.Decision == events.Allow })
-	options := make([][]Option, len(stops))
+	options, answers := make([][]Option, len(stops)), d.Guards
 	for i, f := range stops {
 		switch h := hits[name{f.PolicyID, f.RuleID}]; {
 		case h == nil:
@@ -63,6 +63,10 @@ func (s *Set) Advise(in *Input, at Context, m *Memory, d *events.DecisionMade, e
 	return func() (advice []Advice) {
 		for i, f := range stops {
 			h := hits[name{f.PolicyID, f.RuleID}]
+			if h != nil && h.Guard != nil {
+				advice = append(advice, h.guardAdvice(f, answers))
+				continue
+			}
 			if h != nil && h.When != nil {
 				reader := newReader(in.call, nil)
 				for _, needs := range h.Remedies(reader) {

@@ -141,7 +141,11 @@ func TestRulesAreRefused(t *testing.T) {
 		{"{type: temporal, timezone: UTC, decision: block}", "empty_list"},
 		{"{type: temporal, blocked_hours: [24], decision: block}", "bad_value 0 to 23"},
 		{"{type: temporal, blocked_days: [0], decision: block}", "bad_value 7 for Sunday"},
-		{"{type: semantic, semantic_rule: a, decision: block}", "unsupported"},
+		{"{type: semantic, decision: block}", "missing_key"},
+		{"{type: semantic, semantic_rule: ' ', decision: block}", "bad_value"},
+		{"{type: semantic, semantic_rule: a, min_confidence: 80, decision: block}", "bad_value"},
+		{"{type: semantic, semantic_rule: a, on_unavailable: ignore, decision: block}", "bad_value"},
+		{"{type: semantic, semantic_rule: a, tool: pay, decision: block}", "unknown_key"},
 	})
 }
 

@@ -34,6 +34,13 @@ type Context struct {
 	Spared     []string    // as Set.Spared gave them when this very call was escalated
 
 	Redaction *events.Redaction // of the call as it is stored, if it has one
+
+	// Answers are a model's, for the semantic guards. One with no Question answers the guards with its RuleID.
+	// A guard that has none is unavailable, and the decision lists it with the cause NotAsked.
+	Answers []events.GuardAnswer
+
+	// Unguarded is for dry runs: a guard that has no answer is listed all the same, and finds nothing.
+	Unguarded bool
 }
 
 // Decide judges a call. Every policy that governs the agent has its say, and the strictest finding
@@ -109,13 +116,22 @@ func (s *Set) judge(in *Input, at *Context, m *Memory, d *events.DecisionMade) {
 	}
 	unruled := len(d.Findings) + len(d.Shadow)
 	for i := range in.hits {
-		if h := &in.hits[i]; judges(h.policy) {
+		if h := &in.hits[i]; h.Guard == nil && judges(h.policy) {
 			if verdict, reason := h.judge(in.call, departments, seen, at, m, d); reason != "" {
 				find(h.policy, h.ID, verdict, reason)
 			}
 		}
 	}
-	if unruled > 0 {
+	if s.Guarded() && !slices.ContainsFunc(d.Findings, blocks) { // no answer could change a block
+		for i := range in.hits {
+			if h := &in.hits[i]; h.Guard != nil && judges(h.policy) && (!h.policy.Shadow || !slices.Contains(at.Spared, h.policy.ID)) {
+				if verdict, reason := h.consult(at, d); reason != "" {
+					find(h.policy, h.ID, verdict, reason)
+				}
+			}
+		}
+	}
+	if unruled+len(d.Guards) > 0 {
 		byPolicy := func(a, b events.Finding) int { return strings.Compare(a.PolicyID, b.PolicyID) }
 		slices.SortStableFunc(d.Findings, byPolicy)
 		slices.SortStableFunc(d.Shadow, byPolicy)

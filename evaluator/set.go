@@ -23,6 +23,7 @@ type Set struct {
 	charters  []*chartered
 	charterOf map[string]*chartered // by agent
 	entries   []entry               // by policy, then in the policy's own order
+	questions map[string]string     // of the guards, by their hashes
 	index     rule.Index
 	hash      string
 }
@@ -71,6 +72,8 @@ func NewSet(policies ...*Policy) *Set {
 				e.covenant = len(s.covenants) - 1
 			case r.Limit != nil:
 				e.text = r.Limit.Describe()
+			case r.Guard != nil:
+				e.text = s.addGuard(r)
 			case r.During != nil:
 				e.text = r.Because("the rule applies "+r.During.String(), "")
 			case r.When == nil:
@@ -144,7 +147,7 @@ type Input struct {
 // Decide blocks such a call.
 func (in *Input) Unreadable() bool { return in.unreadable }
 
-// A hit is a rule that fires if its policy governs the agent, a limit that the call matches, or a
+// A hit is a rule that fires if its policy governs the agent, a limit or a guard that the call matches, or a
 // constraint that only state could make hold.
 type hit struct {
 	*entry

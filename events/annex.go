@@ -15,6 +15,8 @@ type Annex struct {
 
 	Evidence *Evidence `json:"evidence,omitzero"` // if a charter governs the agent
 
+	Guards []GuardAnswer `json:"guards,omitempty"` // for auditors: the answer to a call leaves them out
+
 	// The shadow versions of these policies let the call through when it was first sent, so they
 	// neither judge nor count it again.
 	Spared []string `json:"shadow_spared,omitempty"`
@@ -22,7 +24,7 @@ type Annex struct {
 
 // Empty reports whether a holds nothing.
 func (a *Annex) Empty() bool {
-	return a.EscalationID == "" && !a.Joined && a.Door == "" && a.Approval == nil && a.Evidence == nil && len(a.Shadow)+len(a.Spared) == 0
+	return a.EscalationID == "" && !a.Joined && a.Door == "" && a.Approval == nil && a.Evidence == nil && len(a.Shadow)+len(a.Spared)+len(a.Guards) == 0
 }
 
 // GoesAhead reports whether the call would go ahead on this verdict.

@@ -104,6 +104,9 @@ func (a *app) showReceipt(r *vault.Receipt) {
 		rules("Waived", r.Approval.Waived)
 	}
 	rules("Shadow", r.Shadow)
+	for _, g := range r.Guards {
+		add("Guard", describeGuard(g))
+	}
 	for _, l := range r.Authorisation.Limits {
 		add("Limit", describeLimit(l))
 	}

@@ -117,6 +117,10 @@ func (a *app) route() hook.Route {
 		return hook.Route{Workspace: cmp.Or(a.workspace(), name), Server: strings.TrimSuffix(a.server, "/"), APIKey: strings.TrimSpace(a.apiKey)}
 	}
 	r := hook.Route{Workspace: cmp.Or(a.workspace(), node.DefaultWorkspace), SigningKey: a.signingKey, ClickHouse: a.clickHouse}
+	if a.model.URL != "" {
+		r.Model = a.model
+		r.Model.Wait = 0 // the hook drafts nothing
+	}
 	if r.Kafka = a.kafka; r.Kafka != "" {
 		r.KafkaTLS, r.KafkaCA, r.KafkaSASL, r.KafkaUser = a.kafkaTLS, a.kafkaCA, a.kafkaSASL, a.kafkaUser
 		r.KafkaPassword = a.Getenv("WRIT_KAFKA_PASSWORD")
@@ -143,6 +147,14 @@ func (a *app) hookOf(o *hookOptions, in hook.Installation) *hook.Hook {
 	overrule("signing-key", &in.SigningKey, a.signingKey)
 	overrule("kafka", &in.Kafka, a.kafka)
 	overrule("clickhouse", &in.ClickHouse, a.clickHouse)
+	overrule("model-url", &in.Model.URL, a.model.URL)
+	overrule("model-name", &in.Model.Name, a.model.Name)
+	if o.flags.Changed("model-url") || o.flags.Changed("model-key") { // a key is for the endpoint that it came with
+		in.Model.Key = a.model.Key
+	}
+	if o.flags.Changed("guard-timeout") {
+		in.Model.GuardWait = a.model.GuardWait
+	}
 	return &hook.Hook{Installation: in, Dir: o.dir, Home: o.home}
 }
 
@@ -154,6 +166,7 @@ func (a *app) connect(h *hook.Hook) (err error) {
 		return err
 	}
 	a.stack = stack{kafka: h.Kafka, kafkaTLS: h.KafkaTLS, kafkaCA: h.KafkaCA, kafkaSASL: h.KafkaSASL, kafkaUser: h.KafkaUser, clickHouse: h.ClickHouse}
+	a.model = h.Model
 	getenv := a.Getenv
 	a.Getenv = func(name string) string {
 		if name == "WRIT_KAFKA_PASSWORD" {

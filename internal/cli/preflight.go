@@ -50,6 +50,9 @@ func (a *app) showPreflight(plan *workspace.Preflight) {
 		if step.Approval != nil {
 			a.out.say("   It has the approval %s.", step.Approval.EscalationID)
 		}
+		for _, g := range step.Guards {
+			a.out.say("   %s", dim(describeGuard(g)))
+		}
 		for _, l := range step.Limits {
 			a.out.say("   %s", dim(describeLimit(l)))
 		}

@@ -19,6 +19,7 @@ import (
 	"github.com/writ-ledger/writ/internal/api"
 	"github.com/writ-ledger/writ/internal/client"
 	"github.com/writ-ledger/writ/internal/folder"
+	"github.com/writ-ledger/writ/internal/model"
 	"github.com/writ-ledger/writ/internal/node"
 	"github.com/writ-ledger/writ/internal/trace"
 )
@@ -26,6 +27,7 @@ import (
 // settings are the flags that every command takes.
 type settings struct {
 	stack
+	model                            model.Settings
 	data, server, apiKey, signingKey string
 	workspaces                       []string
 	json                             bool
@@ -39,6 +41,7 @@ func (a *app) addFlags(root *cobra.Command) {
 	flags.StringVar(&a.apiKey, "api-key", "", "the `key` for that server (WRIT_API_KEY)")
 	flags.StringVar(&a.signingKey, "signing-key", "", "the signing key's `file` (WRIT_SIGNING_KEY; default signing.key in the data folder)")
 	a.stack.addFlags(root)
+	a.addModelFlags(flags)
 	flags.BoolVar(&a.json, "json", false, "print the API's reply")
 }
 
@@ -54,7 +57,7 @@ func (a *app) settle(cmd *cobra.Command) error {
 	if flags.Changed("data") && flags.Changed("server") && !isHook(cmd) {
 		return usagef("give --data or --server, not both")
 	}
-	names := append([]string{"workspace", "api-key", "signing-key", "listen", "advertise", "no-projector", "webhook", "escalation-webhook", "block-webhook", "log-level"}, stackFlags...)
+	names := slices.Concat(modelFlags, []string{"workspace", "api-key", "signing-key", "listen", "advertise", "no-projector", "webhook", "escalation-webhook", "block-webhook", "log-level"}, stackFlags)
 	if !flags.Changed("data") { // which says outright that no server is meant
 		names = append(names, "data", "server")
 	}
@@ -65,6 +68,9 @@ func (a *app) settle(cmd *cobra.Command) error {
 				return usagef("%s: %w", variable, err)
 			}
 		}
+	}
+	if err := a.checkModelFlags(cmd); err != nil {
+		return err
 	}
 	if len(a.workspaces) > 1 && cmd.Name() != "serve" && cmd.Name() != "backup" {
 		return usagef("only serve and backup take several workspaces")
@@ -122,6 +128,9 @@ func (a *app) commandConfig() node.Config {
 func (a *app) openNode(config node.Config) (err error) {
 	if config.Kafka, err = a.cluster(); err != nil {
 		return err
+	}
+	if config.Model, err = model.New(a.model); err != nil {
+		return usageError{err}
 	}
 	if a.data == "" {
 		home, err := os.UserHomeDir()

@@ -7,6 +7,7 @@ import (
 
 func scenarioFile() object {
 	word, mapping := typed("string", "number", "null"), typed("object", "null")
+	answer := either(choice(events.Violates, events.Complies, events.Unavailable), about("A violation, with this confidence", object{"type": "number", "minimum": 0, "maximum": 1}))
 	keys := object{
 		"name":         about("Shown when the step fails", name),
 		"at":           about("Seconds from start, never less than in the step before", object{"type": "number", "minimum": 0, "maximum": int64(limit.ScenarioMaxSeconds)}),
@@ -17,6 +18,7 @@ func scenarioFile() object {
 		"expect":       about("The verdict", verdict),
 		"fired":        about("The ids of exactly the rules that fire", names),
 		"shadow_fired": about("The same, of shadow versions", names),
+		"guards":       about("What the model says of this call, by each guard's id. A guard that is left out finds nothing", with(typed("object"), object{"additionalProperties": answer})),
 		"case":         about("Put for this agent session before the call, as by writ case set", typed("object")),
 		"break_glass":  about("Opens or closes a grant for this agent and task before the call", choice("open", "close")),
 		"on_escalate":  about("ask: the caller asks its own user. fallback: nobody can be asked", either(typed("null"), object{"enum": []string{"ask", "fallback"}})),

@@ -58,7 +58,7 @@ func mandateDefinitions() object {
 func rule() object {
 	common := object{
 		"id":           about("By default the type and the position, such as argument-1", name),
-		"type":         choice("argument", "metadata", "action_type", "sequence", "content_pattern", "temporal"),
+		"type":         choice("argument", "metadata", "action_type", "sequence", "content_pattern", "temporal", "semantic"),
 		"decision":     about("The verdict when the rule fires", verdict),
 		"reason":       about("Your words for the finding", text),
 		"action_types": about("Narrows the rule to these tools. * stands for any text", names),
@@ -77,6 +77,11 @@ func rule() object {
 			when("type", closed(with(common, object{"conditions": ref("sequence"), "on_missing": onMissing}), "conditions"), "sequence"),
 			when("type", loose(object{"patterns": about("RE2 patterns for the call's action_content", oneOrMany(text))}), "content_pattern"),
 			when("type", loose(object{"blocked_hours": oneOrMany(either(whole(0, 23), object{"type": "string", "pattern": `^[-+]?[0-9]+(:00)?$`})), "blocked_days": oneOrMany(day), "timezone": timezone}), "temporal"),
+			when("type", loose(object{
+				"semantic_rule":  about("What a call must not do, in words. A model judges it", object{"type": "string", "pattern": `\S`}),
+				"min_confidence": about("How sure of a violation the model must be. By default any violation fires", object{"type": "number", "minimum": 0, "maximum": 1}),
+				"on_unavailable": about("The verdict when the model gives no answer. By default escalate", verdict),
+			}), "semantic"),
 		},
 	}
 }

@@ -11,6 +11,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/writ-ledger/writ/internal/model"
 )
 
 // An Installation is the hook in one settings file. Its paths are absolute.
@@ -39,6 +41,8 @@ type Route struct {
 	KafkaUser     string `json:"kafka_user,omitempty"`
 	KafkaPassword string `json:"kafka_password,omitempty"`
 	ClickHouse    string `json:"clickhouse,omitempty"`
+
+	Model model.Settings `json:"model,omitzero"` // for semantic guards, where there is no server to ask it
 }
 
 type installedFile struct {

@@ -49,7 +49,7 @@ func (n *Node) Decide(ctx context.Context, w *workspace.Workspace, c *workspace.
 	}
 
 	// The wait outlasts its caller, or callers with less patience would never show that the writer hangs.
-	bounded, cancel := context.WithTimeout(context.WithoutCancel(ctx), limit.ForwardMaxWait)
+	bounded, cancel := context.WithTimeout(context.WithoutCancel(ctx), limit.ForwardMaxWait+w.GuardWait(len(calls)))
 	outcomes, err := n.peers.Decide(bounded, writer, key, named)
 	if err != nil && bounded.Err() != nil {
 		t.silent.Store(&writer)

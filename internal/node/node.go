@@ -17,6 +17,7 @@ import (
 	"github.com/writ-ledger/writ/internal/fault"
 	"github.com/writ-ledger/writ/internal/folder"
 	"github.com/writ-ledger/writ/internal/intake"
+	"github.com/writ-ledger/writ/internal/model"
 	"github.com/writ-ledger/writ/internal/trace"
 	"github.com/writ-ledger/writ/internal/webhook"
 	"github.com/writ-ledger/writ/internal/workspace"
@@ -39,6 +40,7 @@ type Config struct {
 
 	Webhooks []*webhook.Endpoint // that a server tells
 	Tracer   *trace.Tracer       // nil for none; the node closes it
+	Model    *model.Client       // nil for none
 
 	// Announce tells the user of something that was created.
 	Announce func(message string)
@@ -211,7 +213,7 @@ func (n *Node) load(ctx context.Context, name string, create bool) (_ *workspace
 		return nil, err
 	}
 	w := workspace.Open(workspace.Config{
-		Name: name, Log: log, Signer: signer, AddKey: n.Folder.AddKey, Shelf: shelf, Clock: n.Clock, Logger: n.Logger, Tracer: n.Tracer, Address: n.Address,
+		Name: name, Log: log, Signer: signer, AddKey: n.Folder.AddKey, Shelf: shelf, Clock: n.Clock, Logger: n.Logger, Tracer: n.Tracer, Model: n.Model, Address: n.Address,
 		ProjectedElsewhere: n.ProjectedElsewhere, ProjectionMaxWait: n.ProjectionMaxWait, Progress: n.Progress,
 		OpenStore: func(ctx context.Context) (projector.Store, error) { return n.openStore(ctx, name) },
 		CompareStore: func(ctx context.Context, log ledger.Log, progress func(done, total int64)) (*projector.Comparison, error) {

@@ -25,6 +25,9 @@ func (n *Node) tend(ctx context.Context) {
 			starting.Go(func() {
 				for ; ctx.Err() == nil; pause.For(ctx, tendInterval) {
 					_ = t.ExpireGrants(ctx) // a grant ends on time with or without its event, and this is tried again
+					if n.Model != nil && t.Writer() != "" {
+						_ = t.Ready(ctx) // so that it knows whether the writer has guards to wait for
+					}
 				}
 			})
 			n.runFeeds(ctx, t, &starting)

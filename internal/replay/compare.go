@@ -65,6 +65,8 @@ func differ(recorded, due *events.DecisionMade) string {
 		return "it names another schema than the tool had"
 	case !sameJSON(recorded.Facts, due.Facts):
 		return "its contracts saw other facts than it says"
+	case !sameJSON(recorded.Guards, due.Guards):
+		return "it does not hold an answer for exactly the guards that were due"
 	case recorded.Annex.Empty() && due.Annex.Empty():
 	case !sameJSON([]events.Annex{bare(recorded.Annex)}, []events.Annex{bare(due.Annex)}):
 		return "its escalation, approval, shadow findings or evidence are not those that were due"
@@ -78,6 +80,12 @@ func differInPart(recorded, due *events.DecisionMade, stands func(events.Finding
 		return otherPolicies
 	}
 	for _, f := range due.Findings {
+		unasked := func(a events.GuardAnswer) bool {
+			return a.Cause == events.NotAsked && a.PolicyID == f.PolicyID && a.RuleID == f.RuleID
+		}
+		if recorded.Decision == events.Block && slices.ContainsFunc(due.Guards, unasked) {
+			continue // what was lost may have blocked the call first
+		}
 		if stands(f) && !slices.ContainsFunc(recorded.Findings, func(named events.Finding) bool { return sameFinding(named, f) }) {
 			return fmt.Sprintf("it does not name %s/%s, which fires on what was kept: %s", f.PolicyID, f.RuleID, f.Reason)
 		}

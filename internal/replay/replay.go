@@ -129,7 +129,7 @@ func (r *replay) check(ctx context.Context, first, second *events.Event) error {
 	m := Mismatch{Seq: second.Seq, DecisionID: second.ID, Time: second.Time, AgentID: action.AgentID, ActionType: action.ActionType, Recorded: recorded.Decision}
 	if m.Why = r.doubt(first, second, action, recorded); m.Why == "" {
 		input := r.state.Set().Prepare(&action.Call)
-		due, err := r.decide(ctx, &action.Call, &input, second.Time)
+		due, err := r.decide(ctx, &action.Call, &input, second.Time, recorded.Guards)
 		if err != nil {
 			return err
 		}
@@ -156,9 +156,9 @@ func (r *replay) check(ctx context.Context, first, second *events.Event) error {
 	return nil
 }
 
-func (r *replay) decide(ctx context.Context, call *events.Call, input *evaluator.Input, at events.Time) (*events.DecisionMade, error) {
+func (r *replay) decide(ctx context.Context, call *events.Call, input *evaluator.Input, at events.Time, answers []events.GuardAnswer) (*events.DecisionMade, error) {
 	for {
-		if due, ok := r.state.Decide(call, input, at); ok {
+		if due, ok := r.state.Decide(call, input, at, answers...); ok {
 			return &due, nil
 		}
 		gap := r.state.Gap()

@@ -71,6 +71,9 @@ func (r *reader) trigger(rule *object) html {
 		what = r.sequence(c)
 	case rule.is("type", "content_pattern"):
 		what = r.phrase("whose content matches one of {}", c, "patterns")
+	case rule.is("type", "semantic"):
+		what = join(" ", r.phrase("in which a model finds a violation of {}", c, "semantic_rule"), r.phrase("with a confidence of at least {}", c, "min_confidence"),
+			r.phrase("(without its answer: {})", c, "on_unavailable"))
 	case rule.is("type", "temporal"):
 		what = join(" ", join(" or ", r.phrase("in the hours that begin at {}", c, "blocked_hours"), r.weekdays(c)), r.phrase("in the time zone {}", c, "timezone"))
 	}

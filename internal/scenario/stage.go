@@ -61,6 +61,7 @@ func (s *stage) decide(step *step, input *evaluator.Input) (events.DecisionMade,
 		return events.DecisionMade{}, err
 	}
 	at := evaluator.Context{Grant: grant, Workspace: "scenario", Time: step.time, Roster: &s.roster, Registered: s.registered[step.call.AgentID], OnEscalate: step.call.OnEscalate}
+	at.Answers, at.Unguarded = step.answers, true
 	d := s.set.Decide(input, at, s.memory)
 	s.calls++
 	s.memory.Observe(&events.Record{Call: *step.call, Seq: s.calls, Time: step.time, Decision: d.Decision, WentAhead: d.WentAhead, Findings: d.Findings, Annex: d.Annex})

@@ -24,13 +24,14 @@ type step struct {
 	departments []string     // unless it is nil, its agent is set to these before the call
 	putCase     *value.Value // merged into its agent session's, before the call
 	breakGlass  string       // open or close, for its agent and task, before the call
+	answers     []events.GuardAnswer
 	expect      *events.Verdict
 	fired       []string // the ids of exactly the rules that must fire, sorted; nil if the step does not say
 	shadowFired []string // the same, of shadow versions
 }
 
 var (
-	stepKeys = []string{"name", "at", "repeat", "every", "reset", "departments", "expect", "fired", "shadow_fired", "case", "break_glass"}
+	stepKeys = []string{"name", "at", "repeat", "every", "reset", "departments", "expect", "fired", "shadow_fired", "case", "break_glass", "guards"}
 	callKeys = append([]string{"agent_id", "agent", "action_type", "tool", "session_id", "session", "action_content", "metadata", "arguments", "on_escalate"}, events.CharterFields...)
 )
 
@@ -39,11 +40,12 @@ func (r *reader) readSteps(node *value.Value, start events.Time, compiled bool) 
 	if !r.Expect(node, value.List, "steps") {
 		return
 	}
-	rules := map[string]bool{"unknown_agent": true}
+	rules, guards := map[string]bool{"unknown_agent": true}, []string{}
 	for _, policy := range r.policies {
 		for _, rule := range policy.Rules() {
 			rules[rule.RuleID] = true
 		}
+		guards = append(guards, policy.Guards()...)
 		if !policy.Active() {
 			rules["status"] = true // the finding by which it blocks
 		}
@@ -80,6 +82,7 @@ func (r *reader) readSteps(node *value.Value, start events.Time, compiled bool) 
 		if item.Get("departments") != nil {
 			s.departments = r.readDepartments(item)
 		}
+		s.answers = r.readAnswers(item.Get("guards"), guards, compiled)
 		s.breakGlass = r.Choice(item.Get("break_glass"), "open", "close")
 		if s.call = r.readCall(item); r.Expect(item.Get("case"), value.Object, "case") {
 			s.putCase = item.Get("case")

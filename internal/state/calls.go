@@ -11,12 +11,13 @@ import (
 // Decide judges a prepared call at the event time now. It changes nothing. It fails, deciding
 // nothing, if the call needs history that Fill has yet to fill. An escalation that the call would
 // open has no id yet. call is as it is stored; in is prepared from the whole call, if that is at hand.
-func (s *State) Decide(call *events.Call, in *evaluator.Input, now events.Time) (d events.DecisionMade, ok bool) {
+// answers are a model's, for the semantic guards.
+func (s *State) Decide(call *events.Call, in *evaluator.Input, now events.Time, answers ...events.GuardAnswer) (d events.DecisionMade, ok bool) {
 	if !s.memory.Ready(s.set, in, &s.roster) {
 		return d, false
 	}
 	at, escalation := s.context(call, now), s.escalationOf(call, s.Steady(now))
-	if at.Redaction = call.Redaction(); len(s.grants) > 0 {
+	if at.Redaction, at.Answers = call.Redaction(), answers; len(s.grants) > 0 {
 		at.Grant = s.lent(call.AgentID, in.Task(), at.Time)
 	}
 	if escalation != nil {

@@ -6,11 +6,13 @@ import (
 	"github.com/writ-ledger/writ/internal/limit"
 )
 
-// A Step is a call of a plan. Plan fills in all but the first two fields.
+// A Step is a call of a plan. Plan fills in all but the first three fields.
 type Step struct {
-	Call  *events.Call
-	Input evaluator.Input
+	Call    *events.Call
+	Input   evaluator.Input
+	Answers []events.GuardAnswer
 
+	Stored   *events.Call
 	Decision events.DecisionMade
 	Advice   func() []evaluator.Advice // needs no State
 }
@@ -25,7 +27,8 @@ func (s *State) Plan(steps []Step, now events.Time, tagger Tagger) (ok bool, err
 		if err != nil {
 			return false, err
 		}
-		if step.Decision, ok = s.Decide(stored, &step.Input, now); !ok {
+		step.Stored = stored
+		if step.Decision, ok = s.Decide(stored, &step.Input, now, step.Answers...); !ok {
 			return false, nil
 		}
 		d := &step.Decision

@@ -29,7 +29,7 @@ type Answer struct {
 }
 
 func answerOf(call *events.Call, sealed *events.Event, d *events.DecisionMade) Answer {
-	return Answer{d.Decision, sealed.ID, call.RequestID, sealed.Time, d.Reasoning, d.Findings, d.Limits, d.Annex, false}
+	return Answer{d.Decision, sealed.ID, call.RequestID, sealed.Time, d.Reasoning, d.Findings, d.Limits, untold(d.Annex), false}
 }
 
 // An Outcome is an answer or, if Err is set, why there is none.
@@ -46,11 +46,12 @@ type turn struct {
 	input evaluator.Input
 	place *events.Place // of a call from the intake
 	spans *watch
+	asked *inquiry // nil unless a guard applies
 
 	// The last run of its command sets one of these.
 	answer  Answer
 	earlier int64 // the action that first used its request id
-	stalled bool  // it, or a call before it, needs a counter that is not filled yet
+	stalled bool  // it, or a call before it, needs a counter that is not filled yet, or a model's answer
 
 	read      bool // its record has been read before, when its partition stood here
 	partition state.Partition
@@ -90,11 +91,16 @@ func (w *Workspace) hint() *evaluator.Set {
 func (w *Workspace) decideAll(ctx context.Context, c *Caller, turns []turn) []Outcome {
 	outcomes, began := make([]Outcome, 0, len(turns)), time.Now()
 	var err error
-	for fills := 0; ; fills++ {
+	for fills := 0; ; {
 		if outcomes, err = w.takeTurns(ctx, c, turns[len(outcomes):], outcomes); err != nil || len(outcomes) == len(turns) {
 			break
 		}
-		if err = w.fill(ctx, fills); err != nil {
+		if open := openInquiries(turns[len(outcomes):]); open != nil {
+			err = w.inquire(ctx, open)
+		} else {
+			err, fills = w.fill(ctx, fills), fills+1
+		}
+		if err != nil {
 			break
 		}
 	}
@@ -113,6 +119,7 @@ func (w *Workspace) takeTurns(ctx context.Context, c *Caller, turns []turn, outc
 		bytes += len(t.call.Payload)
 		commands[i] = func(tx *gate.Tx) error {
 			if t.earlier, t.stalled = 0, i > 0 && turns[i-1].stalled; t.stalled {
+				w.lookAhead(tx, c, t)
 				return nil
 			}
 			return w.decide(tx, c, t)
@@ -163,8 +170,8 @@ func (w *Workspace) decide(tx *gate.Tx, c *Caller, t *turn) error {
 	if err != nil {
 		return err
 	}
-	d, ok := tx.State.Decide(stored, &t.input, tx.Time)
-	if t.stalled = !ok; t.stalled {
+	d, ok := tx.State.Decide(stored, &t.input, tx.Time, t.answers()...)
+	if t.stalled = !ok || d.Guards != nil && t.awaits(tx, stored, &d); t.stalled {
 		return nil
 	}
 	if d.Approval != nil && c.key != nil && d.Approval.By == c.By {

@@ -37,12 +37,14 @@ func (w *Workspace) Preflight(ctx context.Context, c *Caller, calls []*events.Ca
 		}
 		steps[i], bytes = state.Step{Call: call, Input: set.Prepare(call)}, bytes+len(call.Payload)
 	}
-	for fills, planned := 0, false; ; fills++ {
+	inquiries := make([]inquiry, len(steps))
+	for fills, planned := 0, false; ; {
 		errs, err := w.gate.DoAll(ctx, bytes, func(tx *gate.Tx) (err error) {
 			if err := w.admit(tx, c); err != nil {
 				return err
 			}
-			w.set.Store(tx.State.Set())
+			set = tx.State.Set()
+			w.set.Store(set)
 			planned, err = tx.State.Plan(steps, tx.Time, w.taggerFor(c))
 			return cmp.Or(err, tx.CheckClock())
 		})
@@ -50,9 +52,16 @@ func (w *Workspace) Preflight(ctx context.Context, c *Caller, calls []*events.Ca
 			err = errs[0]
 		}
 		if err == nil && planned {
-			break
+			open := openSteps(set, steps, inquiries)
+			if open == nil {
+				break
+			}
+			err = w.inquire(ctx, open)
+			for i := range steps {
+				steps[i].Answers = inquiries[i].answers
+			}
 		} else if err == nil {
-			err = w.fill(ctx, fills)
+			err, fills = w.fill(ctx, fills), fills+1
 		}
 		if err != nil {
 			return nil, err
@@ -61,6 +70,9 @@ func (w *Workspace) Preflight(ctx context.Context, c *Caller, calls []*events.Ca
 	result := &Preflight{Decision: events.Allow}
 	for _, step := range steps {
 		d := &step.Decision
+		if c.Role == Agent {
+			d.Annex = untold(d.Annex)
+		}
 		result.Decision = min(result.Decision, d.Decision)
 		result.Steps = append(result.Steps, PlannedStep{step.Call.AgentID, step.Call.ActionType, d.Decision, d.Reasoning, d.Findings, d.Limits, d.Annex, step.Advice()})
 	}

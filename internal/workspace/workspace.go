@@ -21,6 +21,7 @@ import (
 	"github.com/writ-ledger/writ/events"
 	"github.com/writ-ledger/writ/internal/fault"
 	"github.com/writ-ledger/writ/internal/gate"
+	"github.com/writ-ledger/writ/internal/model"
 	"github.com/writ-ledger/writ/internal/trace"
 	"github.com/writ-ledger/writ/ledger"
 	"github.com/writ-ledger/writ/projector"
@@ -38,6 +39,7 @@ type Config struct {
 	Clock     func() time.Time
 	Logger    *slog.Logger
 	Tracer    *trace.Tracer // nil for none
+	Model     *model.Client // likewise
 
 	// Address is where other nodes can have this one decide a call, or empty.
 	Address string
@@ -126,7 +128,10 @@ func Missing(where string) error {
 
 // Ready fails unless a call could be decided now.
 func (w *Workspace) Ready(ctx context.Context) error {
-	return w.gate.Do(ctx, func(tx *gate.Tx) error { return errors.Join(tx.CheckClock(), tx.CheckLedger()) })
+	return w.gate.Do(ctx, func(tx *gate.Tx) error {
+		w.set.Store(tx.State.Set()) // a node that only forwards decides no call
+		return errors.Join(tx.CheckClock(), tx.CheckLedger())
+	})
 }
 
 // Writer returns the address of the other node that decided the last call, or "".

@@ -35,6 +35,7 @@ type compiler struct {
 	fields map[string]*rule.Field
 
 	strangers int // action types that name no registered tool
+	guards    int
 }
 
 // Compile checks document, the content of the report's file. The result means nothing if the report
@@ -97,10 +98,6 @@ func wrapRules(file string, document *value.Value) {
 		document.Set("id", value.Value{Kind: value.String, Line: rules.Line, Text: strings.TrimSuffix(base, path.Ext(base))})
 	}
 	document.Set("rules", rules)
-}
-
-func (c *compiler) unsupported(at *value.Value, what string) {
-	c.Errorf(at, "unsupported", "this version of Writ does not support %s", what)
 }
 
 func (c *compiler) status(document *value.Value) string {
@@ -174,11 +171,7 @@ func ruleKeys() []string { return []string{"id", "type", "decision", "reason", "
 func (c *compiler) rule(v *value.Value, position int) *rule.Rule {
 	r := new(rule.Rule)
 	kind := c.Need(v, "a rule", "type")
-	if kind != nil && value.Fold(kind.Text) == "semantic" {
-		c.unsupported(kind, "rules of type semantic")
-		return r
-	}
-	ruleType := c.Choice(kind, "argument", "metadata", "action_type", "sequence", "content_pattern", "temporal")
+	ruleType := c.Choice(kind, "argument", "metadata", "action_type", "sequence", "content_pattern", "temporal", "semantic")
 	if v.Get("id") == nil && ruleType != "" {
 		v.Set("id", value.Value{Kind: value.String, Line: v.Line, Text: fmt.Sprintf("%s-%d", ruleType, position)})
 	}
@@ -203,6 +196,9 @@ func (c *compiler) rule(v *value.Value, position int) *rule.Rule {
 	case "temporal":
 		selectAny(r)
 		c.temporalRule(v, r)
+	case "semantic":
+		selectAny(r)
+		c.guardRule(v, r)
 	case "action_type":
 		c.Keys(v, what, common...)
 		c.Need(v, what, "action_types")

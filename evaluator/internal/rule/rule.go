@@ -57,6 +57,7 @@ type Rule struct {
 	Limit  *Limit
 	During *Schedule
 	Must   *Constraint
+	Guard  *Guard
 }
 
 // Describe says in a sentence what the rule does.
@@ -71,6 +72,8 @@ func (r *Rule) Describe() string {
 	switch {
 	case r.When != nil:
 		return text + " when " + r.When.describe(false)
+	case r.Guard != nil:
+		return text + " " + r.Guard.describe()
 	case r.During != nil:
 		return text + " " + r.During.String()
 	case r.Limit != nil && r.Limit.Tally.Steps != nil:
