@@ -81,7 +81,7 @@ func newReplay(o Options) *replay {
 	set := o.set()
 	r := &replay{
 		set: set, memory: evaluator.NewMemory(set, nil), from: o.From, alone: o.Alone, registered: o.Registered, cases: openCases(o.Cases, set),
-		at: evaluator.Context{Workspace: o.Workspace, Roster: new(evaluator.Roster)}, tally: newTally(o),
+		at: evaluator.Context{Workspace: o.Workspace, Roster: new(evaluator.Roster), Unguarded: true}, tally: newTally(o),
 	}
 	for agent, departments := range o.Agents {
 		r.at.Roster.Set(agent, departments)
@@ -119,7 +119,7 @@ func (r *replay) decide(recorded *events.Record, input *evaluator.Input) (made b
 		others = recorded.Decision
 	}
 	r.at.Time, r.at.Paused, r.at.Registered = recorded.Time, r.at.Paused[:0], r.registered[recorded.AgentID]
-	r.at.OnEscalate, r.at.Grant = recorded.Door, evaluator.GrantOf(recorded)
+	r.at.OnEscalate, r.at.Grant, r.at.Answers = recorded.Door, evaluator.GrantOf(recorded), recorded.Guards
 	for _, f := range recorded.Findings {
 		switch {
 		case r.set.Policy(f.PolicyID) == nil:
@@ -141,6 +141,7 @@ func (r *replay) decide(recorded *events.Record, input *evaluator.Input) (made b
 			return true
 		}
 		d = r.set.Decide(input, r.at, r.memory)
+		r.tally.countAnswers(d.Guards)
 	}
 	if d.Decision == events.Escalate && !slices.ContainsFunc(d.Findings, func(f events.Finding) bool { return f.Decision == events.Escalate && !recorded.Waives(f) }) {
 		d.Decision, r.tally.sawApproval = events.Allow, true

@@ -80,6 +80,8 @@ type tally struct {
 
 	redacted int64 // of the calls that are not replayable
 
+	answered, unanswered int64 // calls that a guard selects: those with a recorded answer, and those that lack one
+
 	alone, hasDepartments, usedOthers, sawPause, sawApproval bool
 }
 
@@ -119,6 +121,16 @@ func (t *tally) rule(key ruleKey) *Rule {
 func (t *tally) skip(recorded *events.Record) {
 	t.NotReplayable++
 	t.count(recorded.AgentID, recorded.Decision, recorded.Decision, 1)
+}
+
+func (t *tally) countAnswers(answers []events.GuardAnswer) {
+	lacks := func(a events.GuardAnswer) bool { return a.Cause == events.NotAsked }
+	if slices.ContainsFunc(answers, lacks) {
+		t.unanswered++
+	}
+	if slices.ContainsFunc(answers, func(a events.GuardAnswer) bool { return !lacks(a) }) {
+		t.answered++
+	}
 }
 
 // settle counts calls that would have been replayed and left as they were.
@@ -183,6 +195,8 @@ func (t *tally) finish() *Report {
 	note(t.usedOthers, "Other policies' findings stand as recorded; their limits were not counted again.")
 	note(t.sawPause, "The policy was paused for some of these calls, and the draft is taken as paused for them too.")
 	note(t.sawApproval, "Some calls that the draft would escalate really had an approval, and they keep it.")
+	note(t.answered > 0, fmt.Sprintf("No model was asked again. For %d of the calls, a semantic guard whose wording is unchanged keeps the answer that was recorded.", t.answered))
+	note(t.unanswered > 0, fmt.Sprintf("For %d of the calls, no answer to a semantic guard's wording was recorded, so it finds nothing there. To see what a model says, ratify it with mode: shadow.", t.unanswered))
 	note(t.NotReplayable > t.redacted, fmt.Sprintf("The arguments of %d calls could not be read; those stay as recorded.", t.NotReplayable-t.redacted))
 	note(t.redacted > 0, fmt.Sprintf("An argument that the draft needs was redacted from %d of the calls. Those stay as recorded, and what was redacted counts towards no sum or agent session.", t.redacted))
 	return &t.Report

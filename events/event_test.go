@@ -92,7 +92,7 @@ func samples() []sample {
 			`{"payload_hash":"HASH","decision_id":"D","status":"ok","duration_ms":0,"result_hash":"ab","by":"key:k"}`,
 		},
 		{
-			&DecisionMade{Annex: Annex{"E", true, "", &Approval{"F", "key:k", nil}, []Finding{{"p", "r", Block, "why"}}, nil, nil}},
+			&DecisionMade{Annex: Annex{"E", true, "", &Approval{"F", "key:k", nil}, []Finding{{"p", "r", Block, "why"}}, nil, nil, nil}},
 			`{"decision":"block","went_ahead":false,"reasoning":"","policy_set":"","policies_triggered":[],"tool_schema":null,"collective_limits":[],"escalation_id":"E","joined":true,` +
 				`"approval":{"escalation_id":"F","by":"key:k","waived":[]},"shadow_findings":[{"policy_id":"p","rule_id":"r","decision":"block","reason":"why"}]}`,
 		},

@@ -37,13 +37,14 @@ const (
 	  {type: action_type, decision: block, action_types: [a]},
 	  {type: content_pattern, decision: block, patterns: [a]},
 	  {type: content_pattern, decision: block, conditions: {patterns: a}},
+	  {id: g, type: semantic, decision: block, semantic_rule: a, conditions: {min_confidence: 0.5, on_unavailable: allow}},
 	  {type: temporal, decision: block, blocked_hours: [1], conditions: {blocked_days: [mon, Sunday, 2], timezone: UTC}},
 	  {type: sequence, decision: block, conditions: {mode: velocity, match_action_types: [a], max_count: 1, window_seconds: 1, scope: department, department_id: d, count: attempts}},
 	  {type: sequence, decision: block, conditions: {mode: sum, tool: pay, field: amount, max_sum: 1, period: day, timezone: UTC}},
 	  {type: sequence, decision: block, conditions: {mode: ordered, steps: [a, [b, c]], window_seconds: 1}}]}`
 	scenarioSample = `{description: d, start: "2026-01-05", tools: [tools.yaml], agents: {a: {departments: [d]}}, policies: [` + mandateSample + `, charter.yaml], steps: [
 	  {name: n, at: 1, agent: a, tool: t, session: s, action_content: c, arguments: {}, metadata: {}, expect: allow, fired: [r], shadow_fired: [], case: {}, on_escalate: ask},
-	  {agent_id: a, action_type: t, session_id: s, expect: allow},
+	  {agent_id: a, action_type: t, session_id: s, guards: {g: violates}, expect: allow},
 	  {agent: posting-bot, tool: t, task_id: k, model: small, break_glass: open, expect: block}]}`
 	departmentsSample = `{departments: {d: [a]}, agents: [a]}`
 )

@@ -39,7 +39,7 @@ func in(p *evaluator.Policy, draft int) (all []*Threshold) {
 		ruleID = summary.RuleID
 		conditions, before := document.Get("rules").Items[i].Get("conditions"), len(all)
 		bounds(conditions, ruleID, add)
-		for _, key := range []string{"max_count", "max_sum", "window_seconds"} {
+		for _, key := range []string{"max_count", "max_sum", "min_confidence", "window_seconds"} {
 			add(ruleID+"."+key, conditions.Get(key))
 		}
 		if len(all) > before+1 && conditions.Get("window_seconds") != nil {
