@@ -19,3 +19,13 @@ func TestASweepThroughTheSieveEqualsBacktestsOnSQLite(t *testing.T) {
 	r.Values = append(r.Values, []byte("1"), []byte("3000"), []byte("60"))
 	same(t, "a sweep of a window", must(shared.Sweep(shared.ctx, owner, r)), must(embedded.Sweep(embedded.ctx, owner, r)))
 }
+
+func TestASuggestionIsTheSameOnClickHouse(t *testing.T) {
+	s := newSite(t)
+	embedded := s.start()
+	s.eventful(embedded, 2)
+	shared := s.open(onClickHouse(t))
+	for _, r := range []SuggestRequest{{}, {Departments: []string{"front"}, Window: Window{From: "2026-03-02T09:20:00Z"}}} {
+		same(t, "a suggestion", must(shared.Suggest(shared.ctx, owner, r)), must(embedded.Suggest(embedded.ctx, owner, r)))
+	}
+}
