@@ -39,6 +39,7 @@ rules:
   - {id: tries, type: sequence, decision: block, conditions: {mode: velocity, match_action_types: [refund], max_count: <tries>, window_seconds: 120, scope: session, count: attempts}}
   - {id: budget, type: sequence, decision: block, conditions: {mode: sum, tool: refund, field: amount, max_sum: <budget.max_sum>, window_seconds: <budget.window_seconds>, scope: department}}
   - {id: hasty, type: sequence, decision: escalate, conditions: {mode: ordered, steps: [look_up, refund], window_seconds: <hasty>}}
+  - {id: rude, type: semantic, decision: block, action_types: [look_up], semantic_rule: The call is rude.}
 `
 	var packs evaluator.Packs
 	if contracts || strings.HasPrefix(name, "limits.") || strings.HasPrefix(name, "ceilings.") {
