@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [tutorial, stack, mcp]
+  build-tags: [tutorial, stack, mcp, model]
 
 linters:
   default: standard

@@ -5,7 +5,7 @@ OPA := $(BIN)/opa-v1.22.4/opa
 PYTHON_TOOLS := $(BIN)/ruff-0.17.8-mypy-2.5.0
 PYTHON_SDK := $(BIN)/python-sdk
 
-.PHONY: build test test-python test-stack test-mcp race tutorial lint bench bench-check
+.PHONY: build test test-python test-stack test-mcp test-model race tutorial lint bench bench-check
 
 # The tag leaves out gRPC's debug pages, whose templates keep the linker from dropping unused methods.
 build:
@@ -33,6 +33,12 @@ test-stack:
 # The gateway between the official clients and servers, which it installs with npm and pip.
 test-mcp:
 	go test -tags mcp -count 1 -p 1 -run 'Official|GatewaysGuide' ./internal/mcp ./internal/manual
+
+# Guards, ask and author against a real small model on loopback. It needs micromamba, curl and Python.
+MODEL ?= $(BIN)/model
+test-model:
+	deploy/model/install $(MODEL)
+	WRIT_TEST_MODEL=$(abspath $(MODEL)) go test -tags model -count 1 -timeout 30m -v -run ARealModel ./cmd/writ
 
 # Runs every command of the tutorial, which also needs curl.
 tutorial:

@@ -1,3 +1,30 @@
 package api
 
-func modelRoutes() []route { return nil }
+import (
+	"github.com/writ-ledger/writ/internal/author"
+	"github.com/writ-ledger/writ/internal/model"
+	"github.com/writ-ledger/writ/internal/workspace"
+)
+
+// Neither is an agent's: each spends the operator's model, and an agent has pre-flight.
+func modelRoutes() []route {
+	return []route{
+		post("author", "author", "Have a model draft a policy, and check it; nothing is written", auditors, draftByModel),
+		post("ask", "ask", "Have a model turn a question into a call, and show its pre-flight", auditors, using((*workspace.Workspace).Ask)),
+	}
+}
+
+// A drafter is a host with a model of its own, so that drafting needs no workspace.
+type drafter interface{ DraftingModel() *model.Client }
+
+func draftByModel(x *exchange, r workspace.AuthorRequest) (*author.Draft, error) {
+	w, err := x.openIfAny()
+	if err != nil {
+		return nil, err
+	}
+	var m *model.Client
+	if host, ok := x.host.(drafter); ok {
+		m = host.DraftingModel()
+	}
+	return w.Author(x.ctx, x.caller, m, r)
+}

@@ -1,51 +1,24 @@
 package cli
 
 import (
-	"github.com/writ-ledger/writ/internal/api"
-	"github.com/writ-ledger/writ/internal/client"
+	"github.com/spf13/cobra"
+
+	"github.com/writ-ledger/writ/internal/workspace"
 )
 
-// get calls a route and shows its reply: as it came with --json, and through show otherwise.
-func get[Reply any](a *app, path string, query any, show func(*Reply)) error {
-	return ask(a, show, func(c *client.Client, reply *Reply) ([]byte, error) { return c.Get(a.ctx, path, query, reply) })
-}
-
-func post[Reply any](a *app, path string, body any, show func(*Reply)) error {
-	return ask(a, show, func(c *client.Client, reply *Reply) ([]byte, error) { return c.Post(a.ctx, path, body, reply) })
-}
-
-func ask[Reply any](a *app, show func(*Reply), send func(*client.Client, *Reply) ([]byte, error)) error {
-	raw, reply, err := fetch(a, send)
-	if err == nil {
-		a.show(raw, func() { show(reply) })
-	}
-	return err
-}
-
-func fetch[Reply any](a *app, send func(*client.Client, *Reply) ([]byte, error)) (raw []byte, reply *Reply, err error) {
-	c, err := a.api()
-	if err != nil {
-		return nil, nil, err
-	}
-	defer a.bar.clear()
-	reply = new(Reply)
-	raw, err = send(c, reply)
-	return raw, reply, err
-}
-
-func (a *app) show(raw []byte, forPeople func()) {
-	if a.json {
-		a.out.jsonLine(raw)
-	} else {
-		forPeople()
-	}
-}
-
-// showOwn is show for a result that no route gave.
-func (a *app) showOwn(result any, forPeople func()) error {
-	raw, err := api.Encode(result)
-	if err == nil {
-		a.show(raw, forPeople)
-	}
-	return err
+func (a *app) askCommand() *cobra.Command {
+	var r workspace.AskRequest
+	cmd := command("ask QUESTION", "Have a model turn a question into a call, and show how that call would go", func(args []string) error {
+		r.Question = args[0]
+		return post(a, "ask", r, func(asked *workspace.Asked) {
+			a.out.say("%s read the question as this call:\n  %s", asked.Model, bold(string(asked.Call)))
+			a.out.notes(asked.Notes)
+			a.out.say("")
+			a.showPreflight(&workspace.Preflight{Steps: []workspace.PlannedStep{asked.Answer}})
+		})
+	})
+	cmd.Example = `  writ ask "may treasury-bot pay 70,000 SAR?"`
+	cmd.Flags().StringVar(&r.AgentID, "agent", "", "the agent's `id`, if the question does not name it")
+	cmd.Flags().StringVar(&r.Action, "action", "", "the `tool`, in place of the model's choice")
+	return cmd
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -16,6 +17,7 @@ import (
 	"github.com/writ-ledger/writ/internal/client"
 	"github.com/writ-ledger/writ/internal/hook"
 	"github.com/writ-ledger/writ/internal/limit"
+	"github.com/writ-ledger/writ/internal/model"
 	"github.com/writ-ledger/writ/internal/node"
 	"github.com/writ-ledger/writ/internal/workspace"
 )
@@ -118,8 +120,7 @@ func (a *app) route() hook.Route {
 	}
 	r := hook.Route{Workspace: cmp.Or(a.workspace(), node.DefaultWorkspace), SigningKey: a.signingKey, ClickHouse: a.clickHouse}
 	if a.model.URL != "" {
-		r.Model = a.model
-		r.Model.Wait = 0 // the hook drafts nothing
+		r.ModelURL, r.ModelName, r.ModelKey, r.GuardWaitMS = a.model.URL, a.model.Name, a.model.Key, a.model.GuardWait.Milliseconds()
 	}
 	if r.Kafka = a.kafka; r.Kafka != "" {
 		r.KafkaTLS, r.KafkaCA, r.KafkaSASL, r.KafkaUser = a.kafkaTLS, a.kafkaCA, a.kafkaSASL, a.kafkaUser
@@ -147,13 +148,13 @@ func (a *app) hookOf(o *hookOptions, in hook.Installation) *hook.Hook {
 	overrule("signing-key", &in.SigningKey, a.signingKey)
 	overrule("kafka", &in.Kafka, a.kafka)
 	overrule("clickhouse", &in.ClickHouse, a.clickHouse)
-	overrule("model-url", &in.Model.URL, a.model.URL)
-	overrule("model-name", &in.Model.Name, a.model.Name)
+	overrule("model-url", &in.ModelURL, a.model.URL)
+	overrule("model-name", &in.ModelName, a.model.Name)
 	if o.flags.Changed("model-url") || o.flags.Changed("model-key") { // a key is for the endpoint that it came with
-		in.Model.Key = a.model.Key
+		in.ModelKey = a.model.Key
 	}
 	if o.flags.Changed("guard-timeout") {
-		in.Model.GuardWait = a.model.GuardWait
+		in.GuardWaitMS = a.model.GuardWait.Milliseconds()
 	}
 	return &hook.Hook{Installation: in, Dir: o.dir, Home: o.home}
 }
@@ -166,7 +167,7 @@ func (a *app) connect(h *hook.Hook) (err error) {
 		return err
 	}
 	a.stack = stack{kafka: h.Kafka, kafkaTLS: h.KafkaTLS, kafkaCA: h.KafkaCA, kafkaSASL: h.KafkaSASL, kafkaUser: h.KafkaUser, clickHouse: h.ClickHouse}
-	a.model = h.Model
+	a.model = model.Settings{URL: h.ModelURL, Name: h.ModelName, Key: h.ModelKey, GuardWait: time.Duration(h.GuardWaitMS) * time.Millisecond}
 	getenv := a.Getenv
 	a.Getenv = func(name string) string {
 		if name == "WRIT_KAFKA_PASSWORD" {

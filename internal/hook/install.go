@@ -11,8 +11,6 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-
-	"github.com/writ-ledger/writ/internal/model"
 )
 
 // An Installation is the hook in one settings file. Its paths are absolute.
@@ -42,7 +40,11 @@ type Route struct {
 	KafkaPassword string `json:"kafka_password,omitempty"`
 	ClickHouse    string `json:"clickhouse,omitempty"`
 
-	Model model.Settings `json:"model,omitzero"` // for semantic guards, where there is no server to ask it
+	// For semantic guards, where there is no server to ask the model.
+	ModelURL    string `json:"model_url,omitempty"`
+	ModelName   string `json:"model_name,omitempty"`
+	ModelKey    string `json:"model_key,omitempty"`
+	GuardWaitMS int64  `json:"guard_timeout_ms,omitzero"`
 }
 
 type installedFile struct {

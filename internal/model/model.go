@@ -17,11 +17,8 @@ import (
 
 // Settings say which model to ask. Zero waits take their defaults.
 type Settings struct {
-	URL       string        `json:"url"`
-	Name      string        `json:"name"`
-	Key       string        `json:"key,omitempty"`
-	Wait      time.Duration `json:"-"`
-	GuardWait time.Duration `json:"guard_wait_ns,omitzero,format:nano"`
+	URL, Name, Key  string
+	Wait, GuardWait time.Duration
 }
 
 // A Client may be used from any number of goroutines. A nil one has no model, and fails every request.

@@ -6,6 +6,8 @@ import (
 	"github.com/writ-ledger/writ/evaluator"
 	"github.com/writ-ledger/writ/events"
 	"github.com/writ-ledger/writ/internal/fault"
+	"github.com/writ-ledger/writ/internal/source"
+	"github.com/writ-ledger/writ/internal/value"
 )
 
 // A Result is how the steps of one file went.
@@ -45,6 +47,24 @@ func Run(name string, text []byte, files map[string]string) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	return s.play(name, warnings)
+}
+
+// Try plays a scenario that names no tools and no policies against one that has been compiled.
+func Try(name string, text []byte, policy *evaluator.Policy) (*Result, error) {
+	r := &reader{Report: &source.Report{File: name}, scenario: scenario{policies: []*evaluator.Policy{policy}, agents: map[string][]string{}}}
+	if document := source.Parse(name, text, r.Report); r.Expect(document, value.Object, "a file of fixtures") {
+		r.Keys(document, "a file of fixtures", "description", "start", "agents", "steps")
+		r.readAgents(document.Get("agents"))
+		r.readSteps(r.Need(document, "a file of fixtures", "steps"), r.readStart(document.Get("start")), true)
+	}
+	if err := r.Err(fault.Invalid); err != nil {
+		return nil, err
+	}
+	return r.play(name, r.Warnings)
+}
+
+func (s *scenario) play(name string, warnings []evaluator.Diagnostic) (*Result, error) {
 	result := &Result{Warnings: warnings}
 	set := evaluator.NewSet(s.policies...)
 	var now *stage

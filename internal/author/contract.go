@@ -1,0 +1,114 @@
+package author
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/writ-ledger/writ/evaluator"
+	"github.com/writ-ledger/writ/internal/lazy"
+	"github.com/writ-ledger/writ/internal/model"
+	"github.com/writ-ledger/writ/internal/source"
+	"github.com/writ-ledger/writ/internal/value"
+)
+
+// A contractForm is one contract.
+type contractForm struct {
+	action string // the only tool that it governs, or empty
+	tools  []tool
+}
+
+const contractPrompt = `You turn a policy into constraints on the tool calls of AI agents. Reply with one JSON object.
+
+Each of "rules" is a constraint.
+- "id": a short name.
+- "rule": an expression that is true when the call may go ahead, such as: args.rows <= 500 or case.officer != null
+- "on_fail": "ESCALATE" if a person may approve the call, and otherwise "BLOCK".
+- "reason": one sentence for the agent.
+
+An expression has numbers, 'text', true, false, null, lists, == != < <= > >= in, + - * /, and, or, not, and brackets.
+It has no function calls. These are its names:
+- args.NAME: an argument of the call
+- case.NAME: a fact that the company's own systems have established, such as case.identity_checked
+- agent.id, agent.departments
+- tool.name, tool.host, tool.path, tool.command, tool.is_egress, tool.reads_secret, tool.writes_file, tool.is_destructive
+- session.calls, session.files_read, session.files_written, session.secrets_read, session.egress_calls, session.commands_run
+Use only the policy's own numbers, and add no constraint that it does not state.
+`
+
+func (*contractForm) kind() string { return Contract }
+
+func (f *contractForm) prompt() string {
+	scope := "The constraints judge the calls of every tool. One that is about a single tool begins: tool.name != 'its_name' or\n"
+	if f.action != "" {
+		scope = fmt.Sprintf("The constraints judge only the calls of the tool %q.\n", f.action)
+	}
+	return contractPrompt + scope + listing(f.tools)
+}
+
+func (*contractForm) item(head ...model.Member) model.Schema {
+	return model.Object(append(head, model.Text(400).Named("rule"), model.Words("BLOCK", "ESCALATE").Named("on_fail"), model.Text(200).Named("reason"))...)
+}
+
+func (f *contractForm) render(id string, reply *value.Value, comments []string) string {
+	var out strings.Builder
+	fmt.Fprintf(&out, "id: %s\ndescription: %s\n", source.FlowText(id), source.Flow(reply.Get("description")))
+	if f.action != "" {
+		name := "'" + strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace(f.action) + "'"
+		fmt.Fprintf(&out, "action: %s\napplies_when: %s\n", source.FlowText(f.action), source.FlowText("tool.name == "+name))
+	}
+	out.WriteString("constraints:\n")
+	for i, item := range reply.Get("rules").Items {
+		writeHead(&out, &item, comments[i])
+		writeMembers(&out, &item, "rule", "on_fail", "reason")
+	}
+	return out.String()
+}
+
+// compile gives the contract a mandate that sets nothing, as it will be run against the fixtures.
+func (*contractForm) compile(text string) (*evaluator.Policy, error) {
+	return compileStrictly(evaluator.Packs{"draft": {"draft.yaml": text}}, "{id: draft, packs: [draft]}", nil)
+}
+
+// token finds the texts, names and numbers of an expression that the compiler has accepted, and what joins its parts.
+var token = lazy.Regexp(`'[^']*'|"[^"]*"|[A-Za-z_][\w.]*|\d+(\.\d+)?|&&|\|\|`)
+
+// trials varies each argument, each part of the case and the tool's name around what stands beside it.
+func (f *contractForm) trials(item *value.Value) (steps []value.Value, numbers []string) {
+	var axes axes
+	var paths []value.Path
+	var near []value.Value
+	flush := func() {
+		if near == nil && len(paths) > 1 { // they are compared with each other
+			near = []value.Value{value.Int(1), value.Int(2)}
+		} else if near == nil {
+			near = around(yes)
+		}
+		for _, path := range paths {
+			axes.add(path, near...)
+		}
+		paths, near = nil, nil
+	}
+	for _, t := range token().FindAllString(item.Get("rule").Text, -1) {
+		root, rest, _ := strings.Cut(t, ".")
+		switch _, notNumber := strconv.ParseFloat(t, 64); {
+		case t == "and" || t == "or" || t == "&&" || t == "||":
+			flush()
+		case t == "null":
+			near = append(near, value.Value{Kind: value.Null}, value.Text("given"))
+		case t[0] == '\'' || t[0] == '"':
+			near = append(near, around(value.Text(t[1:len(t)-1]))...)
+		case notNumber == nil && t[0] <= '9':
+			near, numbers = append(near, around(value.Value{Kind: value.Number, Text: t})...), append(numbers, t)
+		case t == "tool.name" && f.action == "", t == "agent.id":
+			paths = append(paths, value.Path{{Key: root}})
+		case root == "args" || root == "case":
+			if path, err := value.ParsePath(strings.Replace(root, "args", "arguments", 1) + "." + rest); err == nil {
+				paths = append(paths, path)
+			}
+		}
+	}
+	flush()
+	return axes.steps(object("tool", cmp.Or(f.action, "any_tool"), "arguments", object())), numbers
+}

@@ -1,0 +1,163 @@
+package author
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/writ-ledger/writ/evaluator"
+	"github.com/writ-ledger/writ/internal/limit"
+	"github.com/writ-ledger/writ/internal/model"
+	"github.com/writ-ledger/writ/internal/source"
+	"github.com/writ-ledger/writ/internal/value"
+	"github.com/writ-ledger/writ/schemas"
+)
+
+// A typedForm is a mandate of argument rules, which the compiler holds to the tools' schemas.
+type typedForm struct {
+	tools    []tool
+	registry schemas.Registry
+}
+
+const typedPrompt = `You turn a policy into rules for the tool calls of AI agents. Reply with one JSON object.
+
+A rule stops a call when its conditions match, so the conditions describe the forbidden calls.
+- "id": a short name.
+- "match": "all" if every condition must match, "any" if one is enough.
+- A condition compares the argument "field" with "value" by "operator". in, not_in and contains_any take a list;
+  between and not_between take [low, high]; exists and not_exists take null. matches takes a regular expression.
+- "currency": the currency of an amount, if the policy names one and the tool has a currency argument. Otherwise null.
+- "decision": "escalate" if a person may approve the call, and otherwise "block".
+- "reason": one sentence for the agent.
+Use only the policy's own numbers, and add no rule that it does not state.
+`
+
+func (*typedForm) kind() string     { return Mandate }
+func (f *typedForm) prompt() string { return typedPrompt + listing(f.tools) }
+
+func (f *typedForm) item(head ...model.Member) model.Schema {
+	var names, fields []string
+	for _, t := range f.tools {
+		names = append(names, t.name)
+		for _, p := range t.paths {
+			fields = append(fields, p.Path)
+		}
+	}
+	scalar := []model.Schema{model.Number, model.Text(200)}
+	condition := model.Object(
+		model.Words(slices.Compact(slices.Sorted(slices.Values(fields)))...).Named("field"),
+		model.Words(">", ">=", "<", "<=", "==", "!=", "in", "not_in", "between", "not_between", "starts_with", "ends_with", "contains", "not_contains",
+			"contains_any", "matches", "length_gt", "length_lt", "exists", "not_exists").Named("operator"),
+		model.Either(append(scalar, model.Boolean, model.List(model.Either(scalar...), 1, 50), model.Null)...).Named("value"),
+		model.Either(model.Null, model.Text(8)).Named("currency"),
+	)
+	return model.Object(append(head,
+		model.Words(names...).Named("tool"), model.Words("all", "any").Named("match"), model.List(condition, 1, limit.AuthorMaxConditions).Named("conditions"),
+		model.Words("block", "escalate").Named("decision"), model.Text(200).Named("reason"),
+	)...)
+}
+
+func (*typedForm) render(id string, reply *value.Value, comments []string) string {
+	var out strings.Builder
+	fmt.Fprintf(&out, "id: %s\ndescription: %s\nrules:\n", source.FlowText(id), source.Flow(reply.Get("description")))
+	for i, item := range reply.Get("rules").Items {
+		writeHead(&out, &item, comments[i])
+		out.WriteString("    type: argument\n")
+		writeMembers(&out, &item, "tool", "decision", "reason")
+		var lines []string
+		for _, c := range item.Get("conditions").Items {
+			c.Items = slices.DeleteFunc(slices.Clone(c.Items), func(m value.Value) bool { return m.Is(value.Null) || m.Key == "currency" && m.Text == "" })
+			lines = append(lines, source.Flow(&c))
+		}
+		if len(lines) == 1 {
+			fmt.Fprintf(&out, "    conditions: %s\n", lines[0])
+			continue
+		}
+		operator := map[string]string{"all": "AND", "any": "OR"}[item.Get("match").Text]
+		fmt.Fprintf(&out, "    conditions:\n      operator: %s\n      rules:\n        - %s\n", operator, strings.Join(lines, "\n        - "))
+	}
+	return out.String()
+}
+
+func writeHead(out *strings.Builder, item *value.Value, comment string) {
+	if comment != "" {
+		fmt.Fprintf(out, "  # %s\n", comment)
+	}
+	fmt.Fprintf(out, "  - id: %s\n", source.Flow(item.Get("id")))
+}
+
+func writeMembers(out *strings.Builder, item *value.Value, keys ...string) {
+	for _, key := range keys {
+		fmt.Fprintf(out, "    %s: %s\n", key, source.Flow(item.Get(key)))
+	}
+}
+
+func (f *typedForm) compile(text string) (*evaluator.Policy, error) {
+	return compileStrictly(nil, text, f.registry)
+}
+
+func (f *typedForm) trials(item *value.Value) (steps []value.Value, numbers []string) {
+	var axes axes
+	for _, c := range item.Get("conditions").Items {
+		path, _ := value.ParsePath(c.Get("field").Text) // the compiler has read it
+		path = append(value.Path{{Key: "arguments"}}, path...)
+		given, operator := *c.Get("value"), c.Get("operator").Text
+		values := given.Items
+		if !given.Is(value.List | value.Null) {
+			values = []value.Value{given}
+		}
+		schema := f.pathOf(item.Get("tool").Text, c.Get("field").Text)
+		for _, v := range values {
+			if v.Is(value.Number) {
+				numbers = append(numbers, v.Text)
+			}
+			near := around(v)
+			if n, whole := wholeOf(v); strings.HasPrefix(operator, "length_") {
+				if near = nil; whole && n <= lengthMaxTried && slices.Contains(schema.Type, "string") {
+					near = []value.Value{value.Text(strings.Repeat("x", max(int(n)-1, 0))), value.Text(strings.Repeat("x", int(n))), value.Text(strings.Repeat("x", int(n)+1))}
+				}
+			} else if slices.Contains(schema.Type, "array") {
+				for i := range near {
+					near[i] = value.Value{Kind: value.List, Items: []value.Value{near[i]}}
+				}
+			}
+			axes.add(path, near...)
+		}
+		if values == nil {
+			axes.add(path, sampleOf(schema), value.Value{Kind: value.Null})
+		}
+		if currency := c.Get("currency"); currency.Text != "" && currency.Is(value.String) {
+			axes.add(append(slices.Clone(path[:len(path)-1]), value.Step{Key: "currency"}), *currency)
+		}
+	}
+	return axes.steps(object("tool", item.Get("tool").Text, "arguments", object())), numbers
+}
+
+const lengthMaxTried = 1000
+
+func wholeOf(v value.Value) (int64, bool) {
+	d, exact := value.ParseComparable(v.Text)
+	n, whole := d.Int()
+	return n, exact && whole && v.Is(value.Number)
+}
+
+func (f *typedForm) pathOf(name, field string) schemas.Path {
+	for _, t := range f.tools {
+		if i := slices.IndexFunc(t.paths, func(p schemas.Path) bool { return p.Path == field }); i >= 0 && t.name == name {
+			return t.paths[i]
+		}
+	}
+	return schemas.Path{}
+}
+
+func sampleOf(p schemas.Path) value.Value {
+	switch {
+	case slices.Contains(p.Type, "number"), slices.Contains(p.Type, "integer"):
+		return value.Int(1)
+	case slices.Contains(p.Type, "boolean"):
+		return yes
+	case slices.Contains(p.Type, "array"):
+		return value.Value{Kind: value.List}
+	}
+	return other
+}
