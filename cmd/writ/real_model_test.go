@@ -35,7 +35,7 @@ func serveModel(t *testing.T) (url string) {
 	_ = free.Close()
 	// One thread, since several that share busy cores wait for each other.
 	server := exec.CommandContext(t.Context(), filepath.Join(dir, "llama", "bin", "llama-server"), "--model", filepath.Join(dir, "model.gguf"),
-		"--host", "127.0.0.1", "--port", port, "--ctx-size", "4096", "--parallel", "1", "--threads", "1", "--predict", "600")
+		"--host", "127.0.0.1", "--port", port, "--ctx-size", "4096", "--parallel", "1", "--threads", "1")
 	server.Env = append(os.Environ(), "LLAMA_API_KEY="+modelKey)
 	var log strings.Builder
 	server.Stderr = &log
@@ -102,9 +102,9 @@ func realGuards(b *treasury) {
 	b.expect(b.writ(0, "verify", "--replay", "--json"), "", `"not_replayable":0`, `"mismatched":0`) // with no model
 }
 
-// refused reports whether the checks refused what the model wrote. Any other failure is one of wiring.
+// refused reports whether the checks refused what the model wrote, or it wrote for too long. Any other failure is one of wiring.
 func (b *treasury) refused(status int, printed string) bool {
-	if status != 0 && (status != 1 || !strings.Contains(printed, "the model")) {
+	if slow := strings.Contains(printed, "no reply within"); status != 0 && !slow && (status != 1 || !strings.Contains(printed, "the model")) {
 		b.Errorf("exit status %d: %s", status, printed)
 	}
 	return status != 0
@@ -129,14 +129,15 @@ func realAsk(b *treasury) {
 
 func realAuthor(b *treasury) {
 	const sentence = "A payment above 900 needs a manager's approval."
-	head, landed := b.head(), 0
+	head, landed, replied := b.head(), 0, false
 	for _, args := range [][]string{
 		{"--describe", "block a payment with an amount above 900"},
 		{"--describe", "no export over 500 rows", "--action", "export"},
 		{"--from", b.file("policy.md", "# Payments\n\n"+sentence+"\n"), "--action", "payment"},
 	} {
 		began := time.Now()
-		status, printed := b.author(append(args, "--json", "--model-timeout", "5m")...)
+		status, printed := b.author(append(args, "--json", "--model-timeout", "3m")...)
+		replied = replied || status < 2
 		if b.Logf("%q, in %s: %s", args, time.Since(began).Round(time.Second), printed); b.refused(status, printed) {
 			continue
 		}
@@ -159,6 +160,9 @@ func realAuthor(b *treasury) {
 			draft.File = b.file("moved.yaml", "{id: moved, packs: [moved]}")
 		}
 		b.writ(0, "validate", draft.File)
+	}
+	if !replied {
+		b.Error("no reply came in time")
 	}
 	if len(b.drafts()) != landed || b.head() != head {
 		b.Errorf("%d drafts passed, and it left %s; or it sealed something", landed, b.drafts())

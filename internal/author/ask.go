@@ -99,7 +99,8 @@ func (q *Question) choose(ctx context.Context, m *model.Client) error {
 		return nil
 	}
 	agent, action := q.Agent, q.Action
-	_, err := converse(ctx, m, q.request("subject", prompt, model.Object(members...)), "no call", func(reply *value.Value) error {
+	schema := model.Object(members...)
+	_, err := converse(ctx, m, q.request("subject", prompt, schema), schema, "no call", func(reply *value.Value) error {
 		if q.Action == "" {
 			action = reply.Get("tool").Text
 		}
@@ -148,7 +149,7 @@ func (q *Question) arguments(ctx context.Context, m *model.Client) (arguments va
 		notes = append(notes, fmt.Sprintf("The tool %s is not registered, so the names of its arguments are the model's guess.", value.Quote(q.Action)))
 	}
 	var doubts []string
-	_, err = converse(ctx, m, q.request("arguments", prompt+argumentsPrompt, schema), "no call", func(reply *value.Value) (err error) {
+	_, err = converse(ctx, m, q.request("arguments", prompt+argumentsPrompt, schema), schema, "no call", func(reply *value.Value) (err error) {
 		given := reply.Items
 		if !registered {
 			given = nil

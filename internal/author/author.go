@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/writ-ledger/writ/evaluator"
@@ -63,7 +64,7 @@ type Rule struct {
 type form interface {
 	kind() string
 	prompt() string
-	item(head ...model.Member) model.Schema
+	item(head ...model.Member) (sent, checked model.Schema) // of one rule
 
 	// These take a reply that fits the schema.
 	render(id string, reply *value.Value, comments []string) string
@@ -77,17 +78,21 @@ func Write(ctx context.Context, m *model.Client, b Brief) (*Draft, error) {
 	if err != nil {
 		return nil, err
 	}
-	head, task := []model.Member{model.Text(40).Named("id")}, "The outcome:\n"+b.Describe
+	head, prompt, task := []model.Member{model.Text(40).Named("id")}, f.prompt(), "The outcome:\n"+b.Describe
 	if b.From != nil {
-		head, task = append(head, model.Text(600).Named("quote")), quotePrompt+"\n\nThe document:\n"+b.From.Text
+		head, prompt, task = append(head, model.Text(600).Named("quote")), prompt+"\n"+quotePrompt, b.From.Text
 	}
+	whole := func(item model.Schema, most int) model.Schema {
+		return model.Object(model.Text(300).Named("description"), model.List(item, 1, most).Named("rules"))
+	}
+	sent, checked := f.item(head...)
 	request := model.Request{
 		Name: "draft", MaxTokens: limit.AuthorMaxTokens,
-		Schema:   model.Object(model.Text(300).Named("description"), model.List(f.item(head...), 1, limit.AuthorMaxRules).Named("rules")),
-		Messages: []model.Message{{Role: "system", Content: f.prompt()}, {Role: "user", Content: task}},
+		Schema:   whole(sent, min(2*countSentences(b.text())+1, limit.AuthorMaxRules)), // a small model repeats itself for as long as it may
+		Messages: []model.Message{{Role: "system", Content: prompt}, {Role: "user", Content: task}},
 	}
 	var draft *Draft
-	tries, err := converse(ctx, m, request, "no draft", func(reply *value.Value) (err error) {
+	tries, err := converse(ctx, m, request, whole(checked, limit.AuthorMaxRules), "no draft", func(reply *value.Value) (err error) {
 		draft, err = b.check(f, reply, m.Name())
 		return err
 	})
@@ -139,8 +144,8 @@ func (b *Brief) text() string {
 	return b.Describe
 }
 
-// converse returns once accept takes a reply that fits the schema. The model hears what was wrong with each other one.
-func converse(ctx context.Context, m *model.Client, r model.Request, lacking string, accept func(*value.Value) error) (tries int, err error) {
+// converse returns once accept takes a reply that fits checked. The model hears what was wrong with each other one.
+func converse(ctx context.Context, m *model.Client, r model.Request, checked model.Schema, lacking string, accept func(*value.Value) error) (tries int, err error) {
 	opening := r.Messages[:len(r.Messages):len(r.Messages)]
 	for tries = 1; ; tries++ {
 		reply, err := m.Complete(ctx, r)
@@ -150,7 +155,7 @@ func converse(ctx context.Context, m *model.Client, r model.Request, lacking str
 		// Only the last reply is kept, so the conversation does not outgrow a small model's context.
 		if r.Messages = opening; err == nil {
 			r.Messages = append(r.Messages, model.Message{Role: "assistant", Content: string(reply.AppendJSON(nil))})
-			if err = r.Schema.Check(reply); err == nil {
+			if err = checked.Check(reply); err == nil {
 				err = accept(reply)
 			}
 		}
@@ -177,6 +182,11 @@ func explain(err error, between string) string {
 	if problems == nil {
 		problems = strings.Split(err.Error(), "\n")
 	}
+	seen := map[string]bool{}
+	problems = slices.DeleteFunc(problems, func(text string) (repeated bool) {
+		repeated, seen[text] = seen[text], true
+		return repeated
+	})
 	if more := len(problems) - problemsMaxShown; more > 0 {
 		problems = append(problems[:problemsMaxShown], fmt.Sprintf("and %d more", more))
 	}

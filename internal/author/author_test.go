@@ -162,3 +162,15 @@ func TestAQuoteIsWidenedToItsSentences(t *testing.T) {
 		}
 	}
 }
+
+func TestEachRuleKeepsItsOwnQuote(t *testing.T) {
+	m, _ := scripted(t, modeltest.Says(`{"description":"Two.","rules":[
+		{"id":"z","quote":"Exports stop at 500 rows","rule":"tool.name != 'export' or args.rows <= 500","on_fail":"BLOCK","reason":"Rows."},
+		{"id":"Z","quote":"made without a manager","rule":"args.amount <= 5000 or case.manager == true","on_fail":"ESCALATE","reason":"Sum."}]}`))
+	d := must(Write(t.Context(), m, Brief{From: handbook}))
+	if len(d.Rules) != 2 || d.Notes != nil {
+		t.Fatalf("got %+v", d)
+	}
+	holds(t, d.Rules[0], "{hand-book/z block", "Exports stop at 500 rows 6}")
+	holds(t, d.Rules[1], "{hand-book/z-2 escalate", "without a manager. 3}")
+}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/writ-ledger/writ/internal/value"
@@ -48,7 +49,7 @@ func (b *Brief) check(f form, reply *value.Value, modelName string) (*Draft, err
 		if err := d.try(policy, r.RuleID, steps); err != nil {
 			return nil, err
 		}
-		for _, number := range numbers {
+		for _, number := range slices.Compact(slices.Sorted(slices.Values(numbers))) {
 			if !statesNumber(cmp.Or(r.Quote, b.Describe), number) {
 				d.Notes = append(d.Notes, fmt.Sprintf("The rule %s uses the number %s, which does not stand in its words.", r.RuleID, number))
 			}

@@ -47,8 +47,9 @@ func (f *contractForm) prompt() string {
 	return contractPrompt + scope + listing(f.tools)
 }
 
-func (*contractForm) item(head ...model.Member) model.Schema {
-	return model.Object(append(head, model.Text(400).Named("rule"), model.Words("BLOCK", "ESCALATE").Named("on_fail"), model.Text(200).Named("reason"))...)
+func (*contractForm) item(head ...model.Member) (sent, checked model.Schema) {
+	sent = model.Object(append(head, model.Text(400).Named("rule"), model.Words("BLOCK", "ESCALATE").Named("on_fail"), model.Text(200).Named("reason"))...)
+	return sent, sent
 }
 
 func (f *contractForm) render(id string, reply *value.Value, comments []string) string {

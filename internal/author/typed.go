@@ -35,26 +35,19 @@ Use only the policy's own numbers, and add no rule that it does not state.
 func (*typedForm) kind() string     { return Mandate }
 func (f *typedForm) prompt() string { return typedPrompt + listing(f.tools) }
 
-func (f *typedForm) item(head ...model.Member) model.Schema {
-	var names, fields []string
+func (f *typedForm) item(head ...model.Member) (sent, checked model.Schema) {
+	var names []string
 	for _, t := range f.tools {
 		names = append(names, t.name)
-		for _, p := range t.paths {
-			fields = append(fields, p.Path)
-		}
 	}
-	scalar := []model.Schema{model.Number, model.Text(200)}
-	condition := model.Object(
-		model.Words(slices.Compact(slices.Sorted(slices.Values(fields)))...).Named("field"),
-		model.Words(">", ">=", "<", "<=", "==", "!=", "in", "not_in", "between", "not_between", "starts_with", "ends_with", "contains", "not_contains",
-			"contains_any", "matches", "length_gt", "length_lt", "exists", "not_exists").Named("operator"),
-		model.Either(append(scalar, model.Boolean, model.List(model.Either(scalar...), 1, 50), model.Null)...).Named("value"),
-		model.Either(model.Null, model.Text(8)).Named("currency"),
-	)
-	return model.Object(append(head,
-		model.Words(names...).Named("tool"), model.Words("all", "any").Named("match"), model.List(condition, 1, limit.AuthorMaxConditions).Named("conditions"),
-		model.Words("block", "escalate").Named("decision"), model.Text(200).Named("reason"),
-	)...)
+	rule := func(condition model.Schema) model.Schema {
+		return model.Object(append(slices.Clone(head),
+			model.Words(names...).Named("tool"), model.Words("all", "any").Named("match"), model.List(condition, 1, limit.AuthorMaxConditions).Named("conditions"),
+			model.Words("block", "escalate").Named("decision"), model.Text(200).Named("reason"),
+		)...)
+	}
+	sent, checked = f.condition()
+	return rule(sent), rule(checked)
 }
 
 func (*typedForm) render(id string, reply *value.Value, comments []string) string {
