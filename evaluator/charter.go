@@ -2,7 +2,6 @@ package evaluator
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/writ-ledger/writ/evaluator/internal/charter"
@@ -156,30 +155,4 @@ func (p *Policy) BreakGlass() *BreakGlass {
 		}
 	}
 	return b
-}
-
-// byIDs turns a charter's lists into mappings, so that a difference names what has changed.
-func byIDs(v *value.Value) {
-	for i := range v.Items {
-		byIDs(&v.Items[i])
-	}
-	if v.Key == "registry_entries" || v.Key == "trace_requirements" {
-		for i := range v.Items {
-			item, words := &v.Items[i], []string{v.Items[i].Items[0].Key, v.Items[i].Items[0].Text}
-			if item.Get("category") != nil {
-				words = []string{item.Get("category").Text, item.Get("value").Text, "for", item.Get("scope").Text, item.Get("scope_id").Text}
-			}
-			item.Key = strings.Join(words, " ")
-		}
-		v.Kind = value.Object
-	}
-	for _, key := range []string{"agent_id", "constraint_id", "rule_id"} {
-		if v.Is(value.List) && len(v.Items) > 0 && v.Items[0].Get(key) != nil {
-			for i := range v.Items {
-				v.Items[i].Key = v.Items[i].Get(key).Text
-				v.Items[i].Delete(key)
-			}
-			v.Kind = value.Object
-		}
-	}
 }

@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/writ-ledger/writ/evaluator/internal/rule"
 	"github.com/writ-ledger/writ/internal/limit"
+	"github.com/writ-ledger/writ/internal/source"
 	"github.com/writ-ledger/writ/internal/value"
 )
 
@@ -19,11 +21,11 @@ type Change struct {
 	Path    string             `json:"path,omitempty"`    // within the rule or the policy; empty for a whole rule
 	Before  stdjson.RawMessage `json:"before,omitzero"`
 	After   stdjson.RawMessage `json:"after,omitzero"`
-	Summary string             `json:"summary,omitempty"` // of a whole rule that is added or removed
+	Summary string             `json:"summary"`
 }
 
-// Diff lists what changes from before, which may be nil, to after. Rules are paired by id.
-func Diff(before, after *Policy) []Change {
+// diff lists what changes from before, which may be nil, to after. Rules are paired by id.
+func diff(before, after *Policy) []Change {
 	var d differ
 	oldSettings, oldRules, oldContracts := split(before)
 	newSettings, newRules, newContracts := split(after)
@@ -82,7 +84,7 @@ func split(p *Policy) (settings value.Value, rules, contracts map[string]*value.
 	settings, _ = value.Parse(p.normal, limit.DocumentMaxLevels) // Compile wrote it
 	rules, contracts = map[string]*value.Value{}, map[string]*value.Value{}
 	if p.charter != nil {
-		byIDs(&settings)
+		keyLists(&settings, true)
 	}
 	if list := settings.Get("rules"); list != nil {
 		for i := range list.Items {
@@ -146,5 +148,43 @@ func (d *differ) add(ruleID, path string, before, after *value.Value) {
 		c.After = after.AppendJSON(nil)
 	}
 	c.Kind = cmp.Or(c.Kind, "changed")
+	c.Summary = sentence(cmp.Or(path, "it"), before, after)
 	d.changes = append(d.changes, c)
+}
+
+const shownMaxBytes = 300
+
+// sentence has no capital and no full stop, since it begins with a path.
+func sentence(what string, before, after *value.Value) string {
+	show := func(v *value.Value) string {
+		if text := source.Flow(v); len(text) <= shownMaxBytes {
+			return text
+		}
+		return strings.ToValidUTF8(source.Flow(v)[:shownMaxBytes], "") + "…"
+	}
+	switch {
+	case before == nil:
+		return what + " is set to " + show(after)
+	case after == nil:
+		return what + " is removed; it was " + show(before)
+	case before.Is(value.List) && after.Is(value.List):
+		gained, lost := without(after, before), without(before, after)
+		switch {
+		case len(gained.Items) > 0 && len(lost.Items) == 0:
+			return what + " gains " + show(gained)
+		case len(gained.Items) == 0 && len(lost.Items) > 0:
+			return what + " loses " + show(lost)
+		case len(gained.Items) > 0 && len(after.Items) > 2:
+			return what + " gains " + show(gained) + " and loses " + show(lost)
+		}
+	}
+	return what + " changes from " + show(before) + " to " + show(after)
+}
+
+func without(list, others *value.Value) *value.Value {
+	taken := map[[32]byte]bool{}
+	for i := range others.Items {
+		taken[others.Items[i].Fingerprint()] = true
+	}
+	return &value.Value{Kind: value.List, Items: slices.DeleteFunc(slices.Clone(list.Items), func(v value.Value) bool { return taken[v.Fingerprint()] })}
 }

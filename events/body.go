@@ -84,6 +84,9 @@ type PolicyRatified struct {
 	Schemas  []SchemaRef        `json:"schemas"` // the versions that its rules are bound to
 	Diff     stdjson.RawMessage `json:"diff"`
 	Impact   stdjson.RawMessage `json:"impact"`
+	Tests    stdjson.RawMessage `json:"tests,omitzero"`
+	Probes   stdjson.RawMessage `json:"probes,omitzero"`
+	Proposal *ProposalRef       `json:"proposal,omitzero"`
 	Ratifier string             `json:"ratifier"`
 	By       string             `json:"by"`
 	Note     string             `json:"note,omitempty"` // the ratifier's own words, such as a commit's id
@@ -94,6 +97,8 @@ type PolicySwitch struct {
 	PolicyID string `json:"policy_id"`
 	Shadow   bool   `json:"shadow,omitzero"` // it is the shadow version, which can only be retired
 	By       string `json:"by"`
+
+	Proposal *ProposalRef `json:"proposal,omitzero"` // of a retirement
 }
 
 // PolicyPaused makes a policy block every call that it governs.
@@ -184,6 +189,9 @@ func init() {
 	define[PolicyPaused]()
 	define[PolicyResumed]()
 	define[PolicyRetired]()
+	define[PolicyProposed]()
+	define[ProposalWithdrawn]()
+	define[SecondKeySet]()
 	define[ImportFinished]()
 	define[IntakeAnswered]()
 	define[IntakeReset]()

@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"github.com/writ-ledger/writ/events"
-	"github.com/writ-ledger/writ/internal/limit"
 )
 
 // A Certificate states that a task's evidence was complete, and proves that this was sealed. Every field
@@ -33,16 +32,5 @@ func NewCertificate(e *events.Event, proof string, rotations ...Rotation) (*Cert
 
 // VerifyCertificate is VerifyReceipt for a certificate.
 func VerifyCertificate(data []byte, key string) (*Certificate, Checkpoint, error) {
-	p, err := openProved("certificate", data, limit.CertificateMaxBytes, 1, key)
-	if err != nil {
-		return nil, Checkpoint{}, err
-	}
-	certificate, err := NewCertificate(&p.sealed[0], p.Proof, p.Rotations...)
-	if err == nil {
-		err = restates("certificate", &p.given, certificate)
-	}
-	if err != nil {
-		return nil, Checkpoint{}, err
-	}
-	return certificate, p.checkpoint, nil
+	return verifyOne("certificate", data, key, NewCertificate)
 }

@@ -85,7 +85,7 @@ func openProved(what string, data []byte, maxBytes, count int, key string) (p pr
 	if len(data) > maxBytes {
 		return p, fmt.Errorf("this is not a %s: it is larger than the limit of %d MiB", what, maxBytes/limit.MiB)
 	}
-	if p.given, err = value.Parse(data, limit.DocumentMaxLevels); err != nil {
+	if p.given, err = value.Parse(data, provedMaxLevels); err != nil {
 		return p, fmt.Errorf("this is not a %s: %w", what, err)
 	}
 	if provenance := p.given.Get("provenance"); provenance == nil || json.Unmarshal(provenance.AppendJSON(nil), &p.Provenance) != nil || len(p.Events) != count {
@@ -101,13 +101,16 @@ func openProved(what string, data []byte, maxBytes, count int, key string) (p pr
 	return p, err
 }
 
+// A ratification holds a policy, and parts of it in its difference.
+const provedMaxLevels = 2 * limit.DocumentMaxLevels
+
 // restates checks that a document has exactly the fields that its lines give.
 func restates(what string, given *value.Value, fromLines any) error {
 	encoded, err := json.Marshal(fromLines)
 	if err != nil {
 		return err
 	}
-	sealed, err := value.Parse(encoded, limit.DocumentMaxLevels)
+	sealed, err := value.Parse(encoded, provedMaxLevels)
 	if err != nil {
 		return err
 	}

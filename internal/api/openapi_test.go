@@ -104,6 +104,23 @@ func (c *contract) tryCharters() {
 	c.try(200, "GET audit?session_id=s", "", "")
 }
 
+func (c *contract) tryDrafts() {
+	looser := strings.Replace(deskPolicy, `"value":50`, `"value":70`, 1)
+	generated := c.try(200, "POST test/generate", "", `{"path":"p.json","policy":`+looser+`}`).at("scenario")
+	c.try(200, "POST probe", "", `{"accept":["split"],"policy":`+looser+`}`)
+	c.try(200, "POST diff", "", `{"policy":`+looser+`}`)
+	c.try(200, "POST diff", "", `{"before":{"policy":`+deskPolicy+`},"policy":`+looser+`}`)
+	scenarios := fmt.Sprintf(`"scenarios":[{"source":%q,"files":{"p.json":%q}}]`, generated, looser)
+	c.try(422, "POST policies", "", `{`+scenarios+`,"policy":`+deskPolicy+`}`)
+	c.try(400, "POST second-key", "", `{}`)
+	c.try(200, "POST second-key", "", `{"required":false}`)
+	proposal, _ := c.try(200, "POST policies", "", `{"propose":true,`+scenarios+`,"policy":`+looser+`}`).at("proposed").(string)
+	c.try(200, "GET proposals", "", "")
+	c.try(200, "POST policies", "", fmt.Sprintf(`{"dry_run":true,"proposal":%q}`, proposal))
+	c.try(200, "POST proposals/{id}/withdraw", proposal, "")
+	c.try(200, "GET policies/{id}/receipt", "desk", "")
+}
+
 func TestEveryRouteKeepsToTheServedDocument(t *testing.T) {
 	r := newRig(t)
 	c := &contract{rig: r, document: r.ask("", "GET /openapi.json", "")}
@@ -149,6 +166,7 @@ func TestEveryRouteKeepsToTheServedDocument(t *testing.T) {
 	c.try(200, "POST decisions/{id}/outcome", allowed, `{"status":"ok","duration_ms":3}`)
 	c.try(200, "POST test", "", fmt.Sprintf(`{"source":%q}`, `{policies: [{id: p, rules: []}], steps: [{agent: a, tool: t, expect: block}, {agent: a, tool: t, expect: allow}]}`))
 	c.tryCharters()
+	c.tryDrafts()
 	c.try(200, evaluate, "", refundOf("till", "5"))
 	c.try(200, evaluateMany, "", refundOf("till", "5"))
 	c.try(200, evaluateMany, "", `{"options":{"evaluations_semantic":"execute_all"},"evaluations":[{},`+refundOf("till", "5")+`]}`)

@@ -1,28 +1,11 @@
 package api
 
 import (
-	"cmp"
-
 	"github.com/writ-ledger/writ/internal/scenario"
 	"github.com/writ-ledger/writ/internal/workspace"
 )
 
-func validate(x *exchange, r workspace.ValidateRequest) (*workspace.Validation, error) {
-	var w *workspace.Workspace
-	if r.Tools == nil {
-		var err error
-		if w, err = x.openIfAny(); err != nil {
-			return nil, err
-		}
-	}
-	return w.Validate(x.ctx, x.caller, r)
-}
-
-// A TestRequest is a scenario, with the files that it names.
-type TestRequest struct {
-	workspace.Document
-	Files map[string]string `json:"files,omitempty" jsonschema:"The text of each policy or file of tools, by its path as the scenario writes it, and of each contract, as packs/NAME/FILE beside its mandate"`
-}
+var validate = drafting((*workspace.Workspace).Validate)
 
 func compile(x *exchange, r workspace.ValidateRequest) (*workspace.Compilation, error) {
 	v, err := validate(x, r)
@@ -32,18 +15,16 @@ func compile(x *exchange, r workspace.ValidateRequest) (*workspace.Compilation, 
 	return v.Compiled(), nil
 }
 
-func test(_ *exchange, r TestRequest) (*scenario.Result, error) {
-	return scenario.Run(cmp.Or(r.Name, "scenario"), []byte(r.Source), r.Files)
-}
+func test(_ *exchange, r workspace.Scenario) (*scenario.Result, error) { return r.Run() }
 
 func ratify(x *exchange, r workspace.RatifyRequest) (*workspace.Ratification, error) {
 	w, err := x.openIfAny()
 	switch {
 	case err != nil:
 	case r.DryRun:
-		return w.Preview(x.ctx, x.caller, r.Draft)
-	case w == nil:
-		_, err = w.Validate(x.ctx, x.caller, workspace.ValidateRequest{Draft: r.Draft})
+		return w.Preview(x.ctx, x.caller, r)
+	case w == nil: // what is refused makes no workspace
+		err = w.CheckRatify(x.ctx, x.caller, r)
 	}
 	if err == nil {
 		w, err = x.create()
@@ -51,5 +32,5 @@ func ratify(x *exchange, r workspace.RatifyRequest) (*workspace.Ratification, er
 	if err != nil {
 		return nil, err
 	}
-	return w.Ratify(x.ctx, x.caller, r.Draft, r.Preview)
+	return w.Ratify(x.ctx, x.caller, r)
 }

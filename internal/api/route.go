@@ -107,3 +107,17 @@ func creating[In, Out any](check func(*In) error, method func(*workspace.Workspa
 		return method(w, x.ctx, x.caller, in)
 	}
 }
+
+// drafting calls a method that needs no workspace if it is given tools, and takes a missing one for empty.
+func drafting[In interface{ HasTools() bool }, Out any](method func(*workspace.Workspace, context.Context, *workspace.Caller, In) (*Out, error)) func(*exchange, In) (*Out, error) {
+	return func(x *exchange, in In) (*Out, error) {
+		var w *workspace.Workspace
+		if !in.HasTools() {
+			var err error
+			if w, err = x.openIfAny(); err != nil {
+				return nil, err
+			}
+		}
+		return method(w, x.ctx, x.caller, in)
+	}
+}

@@ -61,6 +61,7 @@ func (a *app) applyCommand() *cobra.Command {
 	flags.BoolVar(&request.Prune, "prune", false, "retire the policies, and empty the departments, that the folder lacks")
 	flags.BoolVarP(&yes, "yes", "y", false, "do not ask")
 	flags.StringVar(&request.Note, "note", "", "seal this `text`, such as a commit's id, with each ratification")
+	flags.BoolVar(&request.Propose, "propose", false, proposeUsage)
 	addMarkdownFlag(cmd, &asMarkdown)
 	return cmd
 }
@@ -80,6 +81,8 @@ func outcomeOf(r *workspace.Application) string {
 	switch changes := count(len(changesOf(r).rows), "change"); {
 	case r.Applied:
 		return "Applied " + changes + "."
+	case r.Proposed != nil:
+		return "Sealed " + count(len(r.Proposed), "proposal") + ". Nothing is applied until another admin applies the same folder."
 	case r.Changed:
 		return "This was a dry run of " + changes + ": nothing was applied."
 	}
@@ -150,6 +153,7 @@ func (a *app) showApplication(p *printer, r *workspace.Application) {
 			if policy.Changed {
 				p.say("\n%s, version %s: %s stricter, %s looser.", bold(titleOf(policy.PolicyID, policy.Shadow)), policy.Version, changed(policy.Impact.Stricter, red), changed(policy.Impact.Looser, yellow))
 				p.diff(policy.Diff)
+				p.checks(policy.Tests, policy.Probes)
 			}
 		}
 		p.say("")

@@ -44,7 +44,7 @@ func (a *app) compileCommand() *cobra.Command {
 		return nil
 	})
 	cmd.Flags().StringVar(&out, "out", "", "the `file` to write, in place of standard output")
-	cmd.Flags().StringVar(&tools, "tools", "", "a `file` of tools to check against, in place of the workspace's")
+	addToolsFlag(cmd, &tools)
 	return cmd
 }
 

@@ -183,10 +183,10 @@ func (m *markdown) application(r *workspace.Application) {
 		m.say("#### %s, version %d: %s stricter, %s looser", code(titleOf(p.PolicyID, p.Shadow)), p.Version, style(p.Impact.Stricter).text, style(p.Impact.Looser).text)
 		var lines []string
 		for _, c := range p.Diff {
-			sign, text := describe(c)
-			lines = append(lines, strings.Replace(sign.text, "~", "!", 1)+" "+text)
+			lines = append(lines, strings.Replace(signs[c.Kind], "~", "!", 1)+" "+c.Effect+": "+c.Summary)
 		}
 		m.fenced("diff", lines)
+		m.fenced("text", checkLines(p.Tests, p.Probes))
 	}
 	if r.Changed && r.Impact.Replayed > 0 {
 		m.say("#### All together")

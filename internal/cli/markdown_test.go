@@ -48,7 +48,7 @@ func TestAReportFitsACommentWhereverItIsCut(t *testing.T) {
 		r := &workspace.Application{Changed: true, Impact: &backtest.Report{Stricter: 1234}}
 		for i := range 2000 {
 			r.Policies = append(r.Policies, workspace.Ratification{
-				PolicyID: fmt.Sprint("p", i), Changed: true, Impact: new(backtest.Report), Diff: []evaluator.Change{{Kind: "added", Summary: strings.Repeat("é", width)}},
+				PolicyID: fmt.Sprint("p", i), Changed: true, Impact: new(backtest.Report), Diff: []evaluator.Difference{{Kind: "added", Summary: strings.Repeat("é", width)}},
 			})
 		}
 		m := new(markdown)

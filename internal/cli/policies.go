@@ -6,8 +6,10 @@ import (
 
 	"github.com/writ-ledger/writ/backtest"
 	"github.com/writ-ledger/writ/evaluator"
+	"github.com/writ-ledger/writ/events"
 	"github.com/writ-ledger/writ/internal/client"
 	"github.com/writ-ledger/writ/internal/workspace"
+	"github.com/writ-ledger/writ/vault"
 )
 
 const atUsage = "as things stood at this `time`: a time, a date (midnight UTC) or an age such as 30d"
@@ -24,9 +26,14 @@ func (a *app) policiesCommand() *cobra.Command {
 	show := command("show ID", "Show a policy's rules, versions and last ratification", func(args []string) error {
 		return get(a, "policies/"+client.Segment(args[0]), which, a.showPolicy)
 	})
-	show.Flags().BoolVar(&which.Shadow, "shadow", false, "its shadow version")
-	show.Flags().StringVar(&which.At, "at", "", atUsage)
-	cmd.AddCommand(spelledOut, show)
+	receipt := command("receipt ID", "Show its last ratification; with --json, as a file that verifies offline", func(args []string) error {
+		return get(a, "policies/"+client.Segment(args[0])+"/receipt", which, a.showRatification)
+	})
+	for _, c := range []*cobra.Command{show, receipt} {
+		c.Flags().BoolVar(&which.Shadow, "shadow", false, "its shadow version")
+		c.Flags().StringVar(&which.At, "at", "", atUsage)
+	}
+	cmd.AddCommand(spelledOut, show, receipt)
 	return cmd
 }
 
@@ -67,9 +74,7 @@ func (a *app) showPolicy(p *workspace.Policy) {
 		Departments []string `json:"departments"`
 		Redact      []string `json:"redact"`
 	}
-	var diff []evaluator.Change
-	var impact backtest.Report
-	_, _, _ = json.Unmarshal(p.Source, &scope), json.Unmarshal(p.Diff, &diff), json.Unmarshal(p.Impact, &impact)
+	_ = json.Unmarshal(p.Source, &scope)
 
 	if title := bold(titleOf(p.PolicyID, p.Shadow)); p.At == 0 {
 		a.out.say("%s is %s. %s", title, standing(p.Status), p.Description)
@@ -95,19 +100,38 @@ func (a *app) showPolicy(p *workspace.Policy) {
 	}
 	a.out.say("")
 	a.out.table(versions)
-	a.out.say("\nSealed with version %s: %s replayed, %s stricter, %s looser.", p.Version, count(impact.Replayed, "call"), impact.Stricter, impact.Looser)
-	if p.Version > 1 {
-		a.out.diff(diff)
-	}
+	a.showSealed(&events.PolicyRatified{Version: p.Version, Diff: p.Diff, Impact: p.Impact, Tests: p.Tests, Probes: p.Probes, Proposal: p.Proposal})
 	for _, message := range p.Breaks {
 		a.showBreak(p.PolicyID, message)
 	}
 }
 
+// showSealed leaves out the difference of a first version, which is its rules.
+func (a *app) showSealed(e *events.PolicyRatified) {
+	var diff []evaluator.Difference
+	var impact backtest.Report
+	var tests *workspace.Tests
+	var probes *workspace.Probes
+	_, _, _, _ = json.Unmarshal(e.Diff, &diff), json.Unmarshal(e.Impact, &impact), json.Unmarshal(e.Tests, &tests), json.Unmarshal(e.Probes, &probes)
+	a.out.say("\nSealed with version %s: %s replayed, %s stricter, %s looser.", e.Version, count(impact.Replayed, "call"), impact.Stricter, impact.Looser)
+	if e.Proposal != nil {
+		a.out.say("It was proposed by %s (%s).", e.Proposal.Proposer, e.Proposal.By)
+	}
+	if e.Version > 1 {
+		a.out.diff(diff)
+	}
+	a.out.checks(tests, probes)
+}
+
+func (a *app) showRatification(r *vault.RatificationReceipt) {
+	a.out.say("%s, version %s, was ratified at %s by %s (%s).\n%s", bold(r.PolicyID), r.Version, r.CreatedAt, r.Ratifier, r.By, dim(r.Hash))
+	a.showSealed(&r.PolicyRatified)
+}
+
 func (a *app) switchCommand(verb, short string) *cobra.Command {
-	var which workspace.Which
+	var which workspace.RetireRequest
 	cmd := command(verb+" ID", short, func(args []string) error {
-		if !which.Shadow {
+		if !which.Shadow && !which.Propose {
 			defer a.overruleHook(args[0])()
 		}
 		return post(a, "policies/"+client.Segment(args[0])+"/"+verb, which, func(s *workspace.Switched) {
@@ -117,7 +141,10 @@ func (a *app) switchCommand(verb, short string) *cobra.Command {
 				workspace.Inactive: "its own status still blocks every call that it governs",
 				workspace.Retired:  "it governs nothing",
 			}
-			if !s.Changed {
+			if s.Proposed != "" {
+				a.out.say("%s to retire %s. It stays in force until another admin retires it.", yellow("Proposed"), titleOf(s.PolicyID, which.Shadow))
+				return
+			} else if !s.Changed {
 				is = "was already"
 			}
 			a.out.say("%s %s %s: %s.", titleOf(s.PolicyID, which.Shadow), is, standing(s.Status), effect[s.Status])
@@ -125,6 +152,7 @@ func (a *app) switchCommand(verb, short string) *cobra.Command {
 	})
 	if verb == "retire" {
 		cmd.Flags().BoolVar(&which.Shadow, "shadow", false, "its shadow version")
+		cmd.Flags().BoolVar(&which.Propose, "propose", false, proposeUsage)
 	}
 	return cmd
 }

@@ -2,38 +2,53 @@ package cli
 
 import (
 	"bufio"
-	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/writ-ledger/writ/evaluator"
 	"github.com/writ-ledger/writ/internal/client"
 	"github.com/writ-ledger/writ/internal/workspace"
 )
 
 func (a *app) ratifyCommand() *cobra.Command {
-	var yes, dryRun bool
-	cmd := command("ratify FILE", "Show a policy's difference and impact, then put it in force", func(args []string) error {
-		draft, err := a.draft(args[0])
+	var yes bool
+	var tests []string
+	var request workspace.RatifyRequest
+	cmd := command("ratify [FILE]", "Show a policy's difference, tests, gaps and impact, then put it in force", func(args []string) (err error) {
+		switch {
+		case len(args) == 0 && request.Proposal == "":
+			return usagef("FILE is missing")
+		case len(args) > 0 && request.Proposal != "":
+			return usagef("--proposal stands in place of FILE")
+		case len(args) > 0:
+			request.Draft, err = a.draft(args[0])
+		}
+		for i := 0; i < len(tests) && err == nil; i++ {
+			request.Scenarios = append(request.Scenarios, workspace.Scenario{})
+			request.Scenarios[i], err = a.scenario(tests[i])
+		}
 		if err != nil {
 			return err
 		}
-		request := workspace.RatifyRequest{Draft: draft, DryRun: dryRun}
-		if yes || dryRun {
+		if yes || request.DryRun {
 			return post(a, "policies", request, func(r *workspace.Ratification) {
 				a.showPreview(a.out, r)
 				a.showRatified(r)
 			})
 		}
-		if request.Preview, err = a.confirm(request, args[0] != "-" && isTerminal(a.Stdin)); err != nil {
+		if request.Preview, err = a.confirm(request, !slices.Contains(args, "-") && isTerminal(a.Stdin)); err != nil {
 			return err
 		}
 		return post(a, "policies", request, a.showRatified)
 	})
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask")
-	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "show the difference and the impact, and stop")
+	cmd.Flags().BoolVar(&request.DryRun, "dry-run", false, "show all that, and stop")
+	cmd.Flags().StringArrayVar(&tests, "test", nil, "a scenario `file` that the policy must pass, which is sealed with it; may be repeated")
+	cmd.Flags().BoolVar(&request.Propose, "propose", false, proposeUsage)
+	cmd.Flags().StringVar(&request.Proposal, "proposal", "", "ratify what the proposal with this `id` offers")
+	cmd.MarkFlagsMutuallyExclusive("propose", "proposal")
 	return cmd
 }
 
@@ -53,7 +68,7 @@ func (a *app) confirm(request workspace.RatifyRequest, canAsk bool) (token strin
 		return "", usagef("there is no terminal to ask on: see the change with --dry-run, and ratify it with --yes")
 	}
 	a.showPreview(a.err, preview) // beside the question, wherever the output goes
-	if !a.agrees(fmt.Sprintf("Ratify %s as version %d?", style(preview.PolicyID).text, preview.Version)) {
+	if !a.agrees(fmt.Sprintf("%s %s as version %d?", map[bool]string{true: "Propose", false: "Ratify"}[request.Propose], style(preview.PolicyID).text, preview.Version)) {
 		a.err.say("Nothing was ratified.")
 		return "", exit(exitNo)
 	}
@@ -74,6 +89,8 @@ func (a *app) showPreview(p *printer, r *workspace.Ratification) {
 	p.say("%s, version %s", bold(titleOf(r.PolicyID, r.Shadow)), r.Version)
 	p.diff(r.Diff)
 	p.say("")
+	p.checks(r.Tests, r.Probes)
+	p.say("")
 	p.impact("The last 30 days", r.Impact, false)
 	if r.Impact.Replayed == 0 {
 		r.Impact.Notes = append(r.Impact.Notes, "`writ backtest` replays older history too.")
@@ -82,32 +99,12 @@ func (a *app) showPreview(p *printer, r *workspace.Ratification) {
 	p.say("")
 }
 
-func (p *printer) diff(changes []evaluator.Change) {
-	for _, c := range changes {
-		sign, text := describe(c)
-		p.say("  %s %s", sign, text)
-	}
-}
-
-func describe(c evaluator.Change) (sign styled, text string) {
-	short := func(json []byte) string { return shorten(string(json), 400) }
-	place := c.Path
-	if c.RuleID != "" {
-		place = strings.TrimSuffix("rule "+c.RuleID+", "+c.Path, ", ")
-	}
-	switch c.Kind {
-	case "added":
-		return green("+"), place + ": " + cmp.Or(c.Summary, short(c.After))
-	case "removed":
-		return red("-"), place + ": " + cmp.Or(c.Summary, short(c.Before))
-	}
-	return yellow("~"), place + ": " + short(c.Before) + " → " + short(c.After)
-}
-
 func (a *app) showRatified(r *workspace.Ratification) {
 	switch {
 	case r.Ratified:
 		a.out.say("%s %s as version %s.\n%s", green("Ratified"), titleOf(r.PolicyID, r.Shadow), r.Version, dim(r.Hash))
+	case r.Proposed != "":
+		a.out.say("%s %s as version %s. It is not in force until another admin runs:\n  writ ratify --proposal %s", yellow("Proposed"), titleOf(r.PolicyID, r.Shadow), r.Version, r.Proposed)
 	case r.Changed:
 		a.out.say("This was a dry run: nothing was ratified.")
 	default:

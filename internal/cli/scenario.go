@@ -8,15 +8,25 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/writ-ledger/writ/internal/api"
 	"github.com/writ-ledger/writ/internal/bundle"
 	"github.com/writ-ledger/writ/internal/client"
 	"github.com/writ-ledger/writ/internal/fault"
 	"github.com/writ-ledger/writ/internal/scenario"
+	"github.com/writ-ledger/writ/internal/workspace"
 )
 
 func (a *app) testCommand() *cobra.Command {
-	return command("test FILE...", "Run scenario files: dry runs with a clock of their own", func(names []string) error {
+	var generate bool
+	var tools, out string
+	cmd := command("test FILE...", "Run scenario files, which are dry runs with a clock of their own; or write one for a policy", func(names []string) error {
+		switch {
+		case generate && len(names) > 1:
+			return usagef("--generate takes one policy")
+		case generate:
+			return a.generate(names[0], tools, out)
+		case tools+out != "":
+			return usagef("--tools and --out go with --generate")
+		}
 		worst := exitDone
 		for _, name := range names {
 			worst = max(worst, a.report(a.runScenario(name)))
@@ -26,14 +36,19 @@ func (a *app) testCommand() *cobra.Command {
 		}
 		return nil
 	})
+	cmd.Flags().BoolVar(&generate, "generate", false, "take FILE for a policy, and print a scenario that tests each of its rules")
+	cmd.Flags().StringVar(&out, "out", "", "the `file` to write, in place of standard output")
+	addToolsFlag(cmd, &tools)
+	return cmd
 }
 
-func (a *app) runScenario(name string) error {
+// scenario reads one with the files that it names.
+func (a *app) scenario(name string) (request workspace.Scenario, err error) {
 	document, err := a.document(name, fault.Invalid)
 	if err != nil {
-		return err
+		return request, err
 	}
-	request := api.TestRequest{Document: document, Files: map[string]string{}}
+	request = workspace.Scenario{Document: document, Files: map[string]string{}}
 	for _, reference := range scenario.References(document.Name, []byte(document.Source)) {
 		path := reference
 		if !filepath.IsAbs(path) {
@@ -42,7 +57,7 @@ func (a *app) runScenario(name string) error {
 		if file, err := a.document(path, fault.Invalid); err == nil {
 			request.Files[reference] = file.Source
 		} else if !errors.Is(err, fs.ErrNotExist) { // the run names a missing one, with its line
-			return err
+			return request, err
 		}
 	}
 	for dir, mandates := range scenario.Mandates(document.Name, []byte(document.Source), request.Files) {
@@ -52,9 +67,17 @@ func (a *app) runScenario(name string) error {
 		}
 		packs, err := a.packs(at, mandates...)
 		if err != nil {
-			return err
+			return request, err
 		}
 		bundle.AddPacks(request.Files, dir, packs)
+	}
+	return request, nil
+}
+
+func (a *app) runScenario(name string) error {
+	request, err := a.scenario(name)
+	if err != nil {
+		return err
 	}
 	raw, result, err := fetch(a, func(c *client.Client, reply *scenario.Result) ([]byte, error) {
 		return c.Post(a.ctx, "test", request, reply)
@@ -62,7 +85,7 @@ func (a *app) runScenario(name string) error {
 	if err != nil {
 		return err
 	}
-	if a.show(raw, func() { a.showScenario(document.Name, result) }); result.Failed > 0 {
+	if a.show(raw, func() { a.showScenario(request.Name, result) }); result.Failed > 0 {
 		return exit(exitNo)
 	}
 	return nil

@@ -30,8 +30,12 @@ func (a *app) validateCommand() *cobra.Command {
 			a.out.notes(v.Notes)
 		})
 	})
-	cmd.Flags().StringVar(&tools, "tools", "", "a `file` of tools to check against, in place of the workspace's")
+	addToolsFlag(cmd, &tools)
 	return cmd
+}
+
+func addToolsFlag(cmd *cobra.Command, tools *string) {
+	cmd.Flags().StringVar(tools, "tools", "", "a `file` of tools to check against, in place of the workspace's")
 }
 
 // validateFolder needs no workspace, and so no key: a pull request from a fork has none.

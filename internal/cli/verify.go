@@ -112,22 +112,22 @@ func (a *app) verifyReceipt(name, key string) error {
 	if err != nil {
 		return err
 	}
-	if given, _ := value.Parse([]byte(file.Source), limit.DocumentMaxLevels); given.Get("certificate_id") != nil {
-		certificate, checkpoint, err := vault.VerifyCertificate([]byte(file.Source), key)
-		if err != nil {
-			return broken(name, err)
-		}
-		return a.showOwn(certificate, func() {
-			a.out.say("%s: this certificate is sealed in %s, under a checkpoint of %s.\n", green("Verified"), checkpoint.Origin, count(checkpoint.Size, "event"))
-			a.showCertificate(certificate)
-		})
+	switch given, _ := value.Parse([]byte(file.Source), 2*limit.DocumentMaxLevels); {
+	case given.Get("certificate_id") != nil:
+		return verifyFile(a, "certificate", file, key, vault.VerifyCertificate, a.showCertificate)
+	case given.Get("ratification_id") != nil:
+		return verifyFile(a, "ratification", file, key, vault.VerifyRatification, a.showRatification)
 	}
-	receipt, checkpoint, err := vault.VerifyReceipt([]byte(file.Source), key)
+	return verifyFile(a, "decision", file, key, vault.VerifyReceipt, a.showReceipt)
+}
+
+func verifyFile[T any](a *app, what string, file workspace.Document, key string, verify func([]byte, string) (*T, vault.Checkpoint, error), show func(*T)) error {
+	proved, checkpoint, err := verify([]byte(file.Source), key)
 	if err != nil {
-		return broken(name, err)
+		return broken(file.Name, err)
 	}
-	return a.showOwn(receipt, func() {
-		a.out.say("%s: this decision is sealed in %s, under a checkpoint of %s.\n", green("Verified"), checkpoint.Origin, count(checkpoint.Size, "event"))
-		a.showReceipt(receipt)
+	return a.showOwn(proved, func() {
+		a.out.say("%s: this %s is sealed in %s, under a checkpoint of %s.\n", green("Verified"), what, checkpoint.Origin, count(checkpoint.Size, "event"))
+		show(proved)
 	})
 }

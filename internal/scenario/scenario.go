@@ -16,6 +16,8 @@ type Result struct {
 	Failed   int                    `json:"failed"`
 	Steps    []Step                 `json:"steps"`
 	Warnings []evaluator.Diagnostic `json:"warnings"`
+
+	Policies []*evaluator.Policy `json:"-"`
 }
 
 // A Step is one call, and whether it went as expected.
@@ -65,7 +67,7 @@ func Try(name string, text []byte, policy *evaluator.Policy) (*Result, error) {
 }
 
 func (s *scenario) play(name string, warnings []evaluator.Diagnostic) (*Result, error) {
-	result := &Result{Warnings: warnings}
+	result := &Result{Warnings: warnings, Policies: s.policies}
 	set := evaluator.NewSet(s.policies...)
 	var now *stage
 	for i := range s.steps {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/writ-ledger/writ/events"
 	"github.com/writ-ledger/writ/internal/fault"
@@ -18,6 +19,7 @@ type Key struct {
 	Role        string      `json:"role"`
 	AgentID     string      `json:"agent_id,omitempty"`     // the only agent that it may act as
 	CharterRole string      `json:"charter_role,omitempty"` // in which it attests break-glass
+	Founder     string      `json:"founder,omitempty" jsonschema:"If a key made it: the first of those that it goes back to"`
 	CreatedAt   events.Time `json:"created_at"`
 	RevokedAt   events.Time `json:"revoked_at,omitzero"`
 	Hash        events.Hash `json:"-"`
@@ -54,6 +56,30 @@ func (s *State) RoomForKey() error {
 		return fault.AtCapacity.Errorf("the workspace has reached the limit of %d API keys", limit.KeysMaxCount)
 	}
 	return nil
+}
+
+func (s *State) keyOf(by string) *Key {
+	if id, ok := strings.CutPrefix(by, "key:"); ok {
+		return s.Key(id)
+	}
+	return nil
+}
+
+// Founder follows a key back through the keys that made it, to the one that was made from the data folder.
+// Whoever holds that one could hold them all.
+func (s *State) Founder(by string) string {
+	if key := s.keyOf(by); key != nil && key.Founder != "" {
+		return key.Founder
+	}
+	return by
+}
+
+func (s *State) applyKeyCreated(e *events.Event, b *events.KeyCreated) {
+	key := &Key{ID: b.KeyID, Name: b.Name, Role: b.Role, AgentID: b.AgentID, CharterRole: b.CharterRole, CreatedAt: e.Time, Hash: b.Hash}
+	if s.keyOf(b.By) != nil {
+		key.Founder = s.Founder(b.By)
+	}
+	put(s, s.keys, b.Hash, key)
 }
 
 func (s *State) applyRevoked(e *events.Event, b *events.KeyRevoked) error {

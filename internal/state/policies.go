@@ -82,6 +82,7 @@ func (s *State) applyRatified(e *events.Event, b *events.PolicyRatified) error {
 	}
 	p.History = append(p.History, PolicyVersion{b.Version, b.Hash, e.Time, b.Ratifier, e.Seq})
 	put(s, s.policies, slot(b.PolicyID, p.Shadow()), p)
+	s.closeProposal(slot(b.PolicyID, p.Shadow()))
 	s.enforce()
 	return nil
 }

@@ -18,7 +18,7 @@ import (
 
 // snapshotFormat must rise with any change to what is saved or to how events are folded. A snapshot
 // of another format is thrown away, and the ledger folded again.
-const snapshotFormat = "writ snapshot 5\n"
+const snapshotFormat = "writ snapshot 6\n"
 
 // A snapshot holds only slices in a fixed order, so equal states give equal bytes.
 type snapshot struct {
@@ -26,6 +26,8 @@ type snapshot struct {
 	Position    position
 	Tools       []*Tool
 	Policies    []savedPolicy
+	Proposals   []*Proposal
+	SecondKey   bool
 	Agents      []*Agent
 	Keys        []*Key
 	Imports     []savedImport
@@ -85,6 +87,7 @@ func (s *State) Snapshot(head vault.Head, pages *keyed.Writer) ([]byte, error) {
 	}
 	saved.Outcomes, saved.Escalations, saved.Closed = s.outcomes.save(now, pages), slices.Collect(inOrder(s.escalations.byID)), s.escalations.closed
 	saved.Grants, saved.Tasks = s.Grants(), s.tasks.Save(pages.Whole, idle(now), pages.Put)
+	saved.Proposals, saved.SecondKey = slices.Collect(inOrder(s.proposals)), s.secondKey
 	s.filled = false
 	data := bytes.NewBufferString(snapshotFormat)
 	err = gob.NewEncoder(data).Encode(&saved)
@@ -115,7 +118,7 @@ func Restore(data []byte, pages io.ReaderAt) (*State, vault.Head, error) {
 		return nil, vault.Head{}, err
 	}
 	s := New(saved.Head.Workspace)
-	s.position, s.pages = saved.Position, &keyed.Reader{From: pages}
+	s.position, s.secondKey, s.pages = saved.Position, saved.SecondKey, &keyed.Reader{From: pages}
 	for _, tool := range saved.Tools {
 		s.tools[value.Fold(tool.Current.Name)], s.toolBytes = tool, s.toolBytes+len(tool.Current.Schema)
 	}
@@ -129,6 +132,9 @@ func Restore(data []byte, pages io.ReaderAt) (*State, vault.Head, error) {
 			return nil, vault.Head{}, err
 		}
 		s.policies[slot(compiled.ID(), compiled.Shadow())] = &Policy{compiled, p.Standing}
+	}
+	for _, p := range saved.Proposals {
+		s.proposals[slot(p.PolicyID, p.Shadow)] = p
 	}
 	for _, a := range saved.Agents {
 		s.agents[a.ID] = a

@@ -22,8 +22,10 @@ type State struct {
 	position
 	journal []func() // undoes what has been applied since the last Commit
 
-	tools      map[string]*Tool   // by folded name
-	policies   map[string]*Policy // by slot
+	tools      map[string]*Tool     // by folded name
+	policies   map[string]*Policy   // by slot
+	proposals  map[string]*Proposal // by slot
+	secondKey  bool
 	agents     map[string]*Agent
 	keys       map[events.Hash]*Key
 	imports    map[string]Import
@@ -64,7 +66,7 @@ type position struct {
 func New(workspace string) *State {
 	s := &State{
 		workspace: workspace, set: evaluator.NewSet(),
-		tools: map[string]*Tool{}, policies: map[string]*Policy{}, agents: map[string]*Agent{},
+		tools: map[string]*Tool{}, policies: map[string]*Policy{}, proposals: map[string]*Proposal{}, agents: map[string]*Agent{},
 		keys: map[events.Hash]*Key{}, imports: map[string]Import{}, intake: map[int]Partition{}, sent: map[string]int64{}, grants: map[string]*Grant{},
 		escalations: escalations{byID: map[string]*Escalation{}, open: map[events.Hash]string{}, byAgent: map[string]int{}, fullUntil: map[string]events.Time{}},
 	}
@@ -122,10 +124,17 @@ func (s *State) Apply(e *events.Event) error {
 		err = s.switchPolicy(e, b.PolicyID, Switch{})
 	case *events.PolicyRetired:
 		err = s.switchPolicy(e, slot(b.PolicyID, b.Shadow), Switch{Retired: true})
+		s.closeProposal(slot(b.PolicyID, b.Shadow))
+	case *events.PolicyProposed:
+		s.applyProposed(e, b)
+	case *events.ProposalWithdrawn:
+		err = s.applyWithdrawn(b)
+	case *events.SecondKeySet:
+		s.applySecondKey(b)
 	case *events.AgentSet:
 		s.changeAgent(b.AgentID, func(a *Agent) { a.Departments, a.Registered = b.Departments, true })
 	case *events.KeyCreated:
-		put(s, s.keys, b.Hash, &Key{ID: b.KeyID, Name: b.Name, Role: b.Role, AgentID: b.AgentID, CharterRole: b.CharterRole, CreatedAt: e.Time, Hash: b.Hash})
+		s.applyKeyCreated(e, b)
 	case *events.KeyRevoked:
 		err = s.applyRevoked(e, b)
 	case *events.ClockReset:

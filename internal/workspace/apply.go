@@ -1,12 +1,12 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
 
 	"github.com/writ-ledger/writ/backtest"
-	"github.com/writ-ledger/writ/events"
 	"github.com/writ-ledger/writ/internal/bundle"
 	"github.com/writ-ledger/writ/internal/fault"
 	"github.com/writ-ledger/writ/internal/gate"
@@ -19,6 +19,7 @@ import (
 type ApplyRequest struct {
 	Folder  bundle.Folder `json:"folder"`
 	Prune   bool          `json:"prune,omitzero" jsonschema:"Retire the policies that the folder lacks, and empty the departments that its file of departments lacks"`
+	Propose bool          `json:"propose,omitzero" jsonschema:"Seal only a proposal for each policy that would be ratified or retired, for another key to take up by applying the same folder"`
 	Note    string        `json:"note,omitempty" jsonschema:"Sealed with each ratification"`
 	Preview string        `json:"preview,omitempty" jsonschema:"From a preview: seal exactly what that showed, or refuse with 409"`
 }
@@ -27,6 +28,7 @@ type ApplyRequest struct {
 type Application struct {
 	Changed   bool                `json:"changed" jsonschema:"False if all that the folder holds is in force already"`
 	Applied   bool                `json:"applied" jsonschema:"The changes were sealed"`
+	Proposed  []string            `json:"proposed,omitempty" jsonschema:"The ids of the proposals that were sealed in their place"`
 	Tools     []RegisteredTool    `json:"tools"`
 	Agents    []Move              `json:"agents" jsonschema:"Only those that change"`
 	Policies  []Ratification      `json:"policies" jsonschema:"Each with the impact that it would have alone, without samples, and with only the agents whose calls change"`
@@ -105,7 +107,7 @@ func (w *Workspace) prepare(ctx context.Context, c *Caller, r *ApplyRequest) (p 
 			if len(p.drafts) == 1 && p.drafts[0] == next.policy {
 				p.Impact = next.Impact
 			}
-			shown, bytes = append(shown, next.Preview), bytes+len(next.event.Source)+len(next.event.Diff)+len(next.event.Impact)
+			shown, bytes = append(shown, next.Preview), bytes+len(next.event.Source)+len(next.event.Diff)+len(next.event.Impact)+len(next.event.Tests)+len(next.event.Probes)
 			next.abridge()
 		}
 		p.Policies = append(p.Policies, next.Ratification)
@@ -153,17 +155,22 @@ func (w *Workspace) Apply(ctx context.Context, c *Caller, r ApplyRequest) (*Appl
 		if p.footing(tx.State.Registry(), tx.State.Policies(), agents) != footing {
 			return struct{}{}, errFolderStale
 		}
+		if r.Propose {
+			return struct{}{}, p.propose(tx, c, r.Note)
+		}
 		err := p.seal(tx, c, r.Note)
 		spans.ratified(tx, p.previews...)
 		return struct{}{}, err
 	}); err != nil {
 		return nil, err
+	} else if p.Preview = ""; r.Propose {
+		return &p.Application, nil
 	}
 	w.fillEarly(ctx)
 	for i := range p.Policies {
 		p.Policies[i].Ratified = p.Policies[i].Changed
 	}
-	p.Applied, p.Preview = true, ""
+	p.Applied = true
 	return &p.Application, nil
 }
 
@@ -188,9 +195,26 @@ func (p *folderPlan) seal(tx *gate.Tx, c *Caller, note string) error {
 		}
 	}
 	for _, stray := range p.Retired {
-		if _, err := tx.Append(&events.PolicyRetired{PolicyID: stray.PolicyID, Shadow: stray.Shadow, By: c.By}); err != nil {
+		if _, err := retire(tx, c, tx.State.Policy(stray.PolicyID, stray.Shadow), false); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (p *folderPlan) propose(tx *gate.Tx, c *Caller, note string) (err error) {
+	p.Proposed = nil // the command may run again
+	keep := func(id string, failure error) { p.Proposed, err = append(p.Proposed, id), cmp.Or(err, failure) }
+	for _, next := range p.previews {
+		if next.Changed {
+			keep(propose(tx, c, next.change(note)))
+		}
+	}
+	for _, stray := range p.Retired {
+		keep(retire(tx, c, tx.State.Policy(stray.PolicyID, stray.Shadow), true))
+	}
+	if p.Proposed == nil {
+		return fault.Conflict.Errorf("the folder changes only tools and departments, which need no proposal: apply it")
+	}
+	return err
 }

@@ -15,7 +15,7 @@ func TestAPreviewSaysWhenASumStartsAnewOrAnOlderVersionDecided(t *testing.T) {
 		return fmt.Sprintf(`{id: p, rules: [{type: sequence, decision: block, conditions: {mode: sum, tool: refund, field: %s, max_sum: %d, period: day}}]}`, field, most)
 	}
 	says := func(draft string) []bool {
-		notes := strings.Join(must(p.Preview(p.ctx, owner, draftOf(draft))).Impact.Notes, " ")
+		notes := strings.Join(must(p.Preview(p.ctx, owner, RatifyRequest{Draft: draftOf(draft)})).Impact.Notes, " ")
 		return []bool{strings.Contains(notes, "add up total of refund, not amount of refund"), strings.Contains(notes, "Earlier versions")}
 	}
 	p.ratify(budget("amount", 10))

@@ -27,7 +27,7 @@ func example(name string, changes ...string) Draft {
 }
 
 func (p *process) adopt(name string, changes ...string) {
-	must(p.Ratify(p.ctx, owner, example(name, changes...), ""))
+	must(p.Ratify(p.ctx, owner, RatifyRequest{Draft: example(name, changes...)}))
 }
 
 func teamCall(agent, tool, actor, task string) *events.Call {
@@ -113,7 +113,7 @@ func TestAnOutcomeThatNoCharterJudgedIsNoEvidence(t *testing.T) {
 	p.adopt("release")
 	p.work("lead", "delegate", "l", "t", "")
 	pushed := p.work("coder", "push_change", "x", "t", "")
-	must(p.Retire(p.ctx, owner, "release", Which{}))
+	must(p.Retire(p.ctx, owner, "release", RetireRequest{}))
 	must(p.Report(p.ctx, owner, pushed.DecisionID, Report{Status: "error"}))
 	p.adopt("release")
 	p.lacks("t", "were not judged")
@@ -255,12 +255,12 @@ func TestBreakGlassNeedsAnotherRoleAndEndsByItself(t *testing.T) {
 func TestOnlyAnAcceptedCharterIsRatifiedAndOneToAnAgent(t *testing.T) {
 	p := newSite(t).start()
 	ratify := func(changes ...string) error {
-		return errOf(p.Ratify(p.ctx, owner, example("librarian", changes...), ""))
+		return errOf(p.Ratify(p.ctx, owner, RatifyRequest{Draft: example("librarian", changes...)}))
 	}
 	refused(t, "a draft", ratify("status: accepted", "status: proposed"), fault.Invalid)
 	p.adopt("librarian")
 	refused(t, "a second charter", ratify("charter_id: librarian", "charter_id: second"), fault.Conflict)
-	must(p.Retire(p.ctx, owner, "librarian", Which{}))
+	must(p.Retire(p.ctx, owner, "librarian", RetireRequest{}))
 	must(0, ratify("charter_id: librarian", "charter_id: second"))
 }
 

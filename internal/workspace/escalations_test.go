@@ -95,7 +95,7 @@ func TestAnApprovalWaivesOnlyWhatWasShown(t *testing.T) {
 	through := p.one(refund("till", "", 60))
 	same(t, "with both", []any{through.Decision, len(through.Approval.Waived), through.Limits[0].Count}, []any{"allow", 2, 1})
 
-	must(p.Retire(p.ctx, owner, "pace", Which{}))
+	must(p.Retire(p.ctx, owner, "pace", RetireRequest{}))
 	p.approve(refund("till", "", 70))
 	p.ratify(askOf(40))
 	same(t, "under a new version", p.one(refund("till", "", 70)).Decision, "escalate")

@@ -62,7 +62,7 @@ func TestAWindowHoldsEveryEventOfItsTimeWhateverTheClockDid(t *testing.T) {
 			p.ratify(capOf(step))
 			must(p.Pause(p.ctx, owner, "cap"))
 		case step%9 == 7:
-			must(p.Retire(p.ctx, owner, "cap", Which{}))
+			must(p.Retire(p.ctx, owner, "cap", RetireRequest{}))
 		default:
 			p.all(refunds(2)...)
 		}
@@ -91,7 +91,7 @@ func TestAWindowCitesWhatItsDecisionsRestOnAndNoMore(t *testing.T) {
 	p.ratify(capOf(1)) // 2, superseded
 	p.ratify(capOf(5)) // 3
 	p.ratify(paceOf(9))
-	must(p.Retire(p.ctx, owner, "pace", Which{}))
+	must(p.Retire(p.ctx, owner, "pace", RetireRequest{}))
 	p.register(owner, strings.Replace(refundSchema, "card", "iban", 1)) // 6
 	p.ratify(`{id: ask, rules: [{type: action_type, action_types: [look_up], decision: escalate}]}`)
 	waiting := p.one(lookUp()).EscalationID // 8 and 9
@@ -191,7 +191,7 @@ func TestAPolicyIsShownAsItStood(t *testing.T) {
 		func() { must(p.Pause(p.ctx, owner, "cap")) },
 		func() { p.register(owner, `{"properties":{"amount":{"type":"integer"}}}`); p.ratify(capOf(2)) },
 		func() { must(p.Resume(p.ctx, owner, "cap")) },
-		func() { must(p.Retire(p.ctx, owner, "cap", Which{})) },
+		func() { must(p.Retire(p.ctx, owner, "cap", RetireRequest{})) },
 		func() { p.ratify(capOf(3)) },
 	}
 	var then []*Policy

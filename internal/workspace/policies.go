@@ -3,16 +3,15 @@ package workspace
 import (
 	"context"
 	stdjson "encoding/json"
-	"slices"
 
 	"github.com/writ-ledger/writ/evaluator"
 	"github.com/writ-ledger/writ/events"
 	"github.com/writ-ledger/writ/internal/fault"
-	"github.com/writ-ledger/writ/internal/gate"
 	"github.com/writ-ledger/writ/internal/source"
 	"github.com/writ-ledger/writ/internal/state"
 	"github.com/writ-ledger/writ/internal/value"
 	"github.com/writ-ledger/writ/schemas"
+	"github.com/writ-ledger/writ/vault"
 )
 
 // The standings of a policy.
@@ -91,12 +90,15 @@ func (w *Workspace) Policies(ctx context.Context, c *Caller, q PoliciesQuery) (*
 // A Policy is the latest version of a policy in full, with what its ratifier was shown.
 type Policy struct {
 	PolicySummary
-	Source  stdjson.RawMessage    `json:"source"`
-	Schemas []events.SchemaRef    `json:"schemas"`
-	Diff    stdjson.RawMessage    `json:"diff"`
-	Impact  stdjson.RawMessage    `json:"impact"`
-	History []state.PolicyVersion `json:"history"`
-	At      events.Time           `json:"at,omitzero" jsonschema:"The time that was asked about"`
+	Source   stdjson.RawMessage    `json:"source"`
+	Schemas  []events.SchemaRef    `json:"schemas"`
+	Diff     stdjson.RawMessage    `json:"diff"`
+	Impact   stdjson.RawMessage    `json:"impact"`
+	Tests    stdjson.RawMessage    `json:"tests,omitzero"`
+	Probes   stdjson.RawMessage    `json:"probes,omitzero"`
+	Proposal *events.ProposalRef   `json:"proposal,omitzero"`
+	History  []state.PolicyVersion `json:"history"`
+	At       events.Time           `json:"at,omitzero" jsonschema:"The time that was asked about"`
 }
 
 // A Which picks one of the two versions that a policy may have.
@@ -112,26 +114,55 @@ type PolicyQuery struct {
 
 // Policy shows one, retired or not.
 func (w *Workspace) Policy(ctx context.Context, c *Caller, id string, q PolicyQuery) (*Policy, error) {
-	o, err := w.outlookAt(ctx, c, q.At, id)
+	o, p, err := w.findPolicy(ctx, c, id, q)
 	if err != nil {
 		return nil, err
+	}
+	sealed, err := bodyAt[*events.PolicyRatified](ctx, w, p.Latest().Seq)
+	if err != nil {
+		return nil, err
+	}
+	shown := &Policy{o.summarise(p), p.Source(), p.Schemas(), sealed.Diff, sealed.Impact, sealed.Tests, sealed.Probes, sealed.Proposal, p.History, 0}
+	if q.At != "" {
+		shown.At = o.time
+	}
+	return shown, nil
+}
+
+func (w *Workspace) findPolicy(ctx context.Context, c *Caller, id string, q PolicyQuery) (*outlook, *state.Policy, error) {
+	o, err := w.outlookAt(ctx, c, q.At, id)
+	if err != nil {
+		return nil, nil, err
 	}
 	p := o.either(id)
 	if q.Shadow {
 		p = o.policy(id, true)
 	}
 	if p == nil {
-		return nil, noSuchPolicy(id, o.policies)
+		return nil, nil, noSuchPolicy(id, o.policies)
 	}
-	sealed, err := bodyAt[*events.PolicyRatified](ctx, w, p.Latest().Seq)
+	return o, p, nil
+}
+
+// Ratification proves the version that Policy shows.
+func (w *Workspace) Ratification(ctx context.Context, c *Caller, id string, q PolicyQuery) (*vault.RatificationReceipt, error) {
+	_, p, err := w.findPolicy(ctx, c, id, q)
 	if err != nil {
 		return nil, err
 	}
-	shown := &Policy{o.summarise(p), p.Source(), p.Schemas(), sealed.Diff, sealed.Impact, p.History, 0}
-	if q.At != "" {
-		shown.At = o.time
+	head, store, err := w.projected(ctx, c)
+	if err != nil {
+		return nil, err
 	}
-	return shown, nil
+	found, err := (&lookup{Workspace: w}).at(ctx, p.Latest().Seq, 1)
+	if err != nil {
+		return nil, err
+	}
+	proof, err := w.Signer.Prove(head, &found[0], store.Tree(ctx))
+	if err != nil {
+		return nil, errDisagrees(found[0].Seq)
+	}
+	return vault.NewRatificationReceipt(&found[0], proof, head.Rotations...)
 }
 
 func noSuchPolicy(id string, policies []*state.Policy) error {
@@ -145,43 +176,4 @@ func noSuchPolicy(id string, policies []*state.Policy) error {
 		ids = append(ids, p.ID())
 	}
 	return fault.NotFound.Errorf("there is no policy %s%s", value.Quote(id), source.Suggest(id, ids))
-}
-
-// A Switched is a policy's standing after a pause, a resumption or a retirement.
-type Switched struct {
-	PolicyID string `json:"policy_id"`
-	Status   string `json:"status"`
-	Changed  bool   `json:"changed"`
-}
-
-// Pause is the kill switch: from now on the policy blocks every call that it governs.
-func (w *Workspace) Pause(ctx context.Context, c *Caller, id string) (*Switched, error) {
-	return w.switchPolicy(ctx, c, id, false, &events.PolicyPaused{PolicyID: id, By: c.By}, Paused)
-}
-
-// Resume lifts a pause.
-func (w *Workspace) Resume(ctx context.Context, c *Caller, id string) (*Switched, error) {
-	return w.switchPolicy(ctx, c, id, false, &events.PolicyResumed{PolicyID: id, By: c.By}, Active, Inactive)
-}
-
-// Retire takes a policy out of force.
-func (w *Workspace) Retire(ctx context.Context, c *Caller, id string, which Which) (*Switched, error) {
-	return w.switchPolicy(ctx, c, id, which.Shadow, &events.PolicyRetired{PolicyID: id, Shadow: which.Shadow, By: c.By}, Retired)
-}
-
-// switchPolicy seals change unless the policy has one of the wanted standings already.
-func (w *Workspace) switchPolicy(ctx context.Context, c *Caller, id string, shadow bool, change events.Body, wanted ...string) (*Switched, error) {
-	return run(ctx, w, c, func(tx *gate.Tx) (*Switched, error) {
-		p := tx.State.Policy(id, shadow)
-		switch {
-		case p == nil:
-			return nil, noSuchPolicy(id, tx.State.Policies())
-		case slices.Contains(wanted, status(p)):
-			return &Switched{id, status(p), false}, nil
-		case p.Retired:
-			return nil, fault.Conflict.Errorf("the policy %s is retired, and governs nothing until it is ratified again", value.Quote(id))
-		}
-		_, err := tx.Append(change)
-		return &Switched{id, status(tx.State.Policy(id, shadow)), true}, err
-	})
 }

@@ -3,12 +3,8 @@ package workspace
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"fmt"
 	"slices"
 	"time"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/writ-ledger/writ/backtest"
 	"github.com/writ-ledger/writ/evaluator"
@@ -26,54 +22,46 @@ import (
 // A RatifyRequest puts a draft in force.
 type RatifyRequest struct {
 	Draft
-	DryRun  bool   `json:"dry_run,omitzero" jsonschema:"Only show the difference and the impact"`
-	Preview string `json:"preview,omitempty" jsonschema:"From a dry run: seal exactly what that showed, or refuse with 409"`
+	Proposal  string     `json:"proposal,omitempty" jsonschema:"The id of an open proposal, in place of a draft"`
+	Scenarios []Scenario `json:"scenarios,omitempty" jsonschema:"The draft must pass each of these, and that is sealed"`
+	Propose   bool       `json:"propose,omitzero" jsonschema:"Seal only a proposal, for another key to take up"`
+	DryRun    bool       `json:"dry_run,omitzero" jsonschema:"Only show the difference and the impact"`
+	Preview   string     `json:"preview,omitempty" jsonschema:"From a dry run: seal exactly what that showed, or refuse with 409"`
 }
 
 // A Ratification is what a ratifier is shown.
 type Ratification struct {
-	PolicyID string              `json:"policy_id"`
-	Version  int                 `json:"version"`
-	Hash     string              `json:"hash"`
-	Shadow   bool                `json:"shadow" jsonschema:"It changes no verdict. Its versions are numbered apart, and its impact is as if it were enforced"`
-	Changed  bool                `json:"changed" jsonschema:"False if this very policy is in force already"`
-	Ratified bool                `json:"ratified" jsonschema:"A new version was sealed"`
-	Paused   bool                `json:"paused" jsonschema:"Ratifying does not lift a pause"`
-	Diff     []evaluator.Change  `json:"diff"`
-	From     events.Time         `json:"from,omitzero" jsonschema:"Where the replay for the impact begins"`
-	Impact   *backtest.Report    `json:"impact,omitzero"`
-	Preview  string              `json:"preview,omitempty"`
-	Warnings []source.Diagnostic `json:"warnings"`
+	PolicyID string                 `json:"policy_id"`
+	Version  int                    `json:"version"`
+	Hash     string                 `json:"hash"`
+	Shadow   bool                   `json:"shadow" jsonschema:"It changes no verdict. Its versions are numbered apart, and its impact is as if it were enforced"`
+	Changed  bool                   `json:"changed" jsonschema:"False if this very policy is in force already"`
+	Ratified bool                   `json:"ratified" jsonschema:"A new version was sealed"`
+	Paused   bool                   `json:"paused" jsonschema:"Ratifying does not lift a pause"`
+	Proposed string                 `json:"proposed,omitempty" jsonschema:"The id of the proposal that was sealed in place of a version"`
+	Diff     []evaluator.Difference `json:"diff"`
+	Tests    *Tests                 `json:"tests,omitzero"`
+	Probes   *Probes                `json:"probes,omitzero"`
+	From     events.Time            `json:"from,omitzero" jsonschema:"Where the replay for the impact begins"`
+	Impact   *backtest.Report       `json:"impact,omitzero"`
+	Preview  string                 `json:"preview,omitempty"`
+	Warnings []source.Diagnostic    `json:"warnings"`
 }
-
-const impactWindow = 30 * 24 * time.Hour
 
 // A preview is a ratification that is ready to be sealed.
 type preview struct {
 	Ratification
 	policy     *evaluator.Policy
+	before     *evaluator.Policy // what it is compared with, or nil
+	scenarios  []events.ScenarioRun
 	event      events.PolicyRatified
 	wasRetired bool
 }
 
-// sealedImpact quotes no argument, and has a bounded size.
-type sealedImpact struct {
-	From          events.Time       `json:"from"`
-	Events        int64             `json:"events"` // the size of the ledger that was replayed
-	Replayed      int64             `json:"replayed"`
-	Stricter      int64             `json:"stricter"`
-	Looser        int64             `json:"looser"`
-	NotReplayable int64             `json:"not_replayable"`
-	Before        backtest.Split    `json:"before"`
-	After         backtest.Split    `json:"after"`
-	Rules         []backtest.Rule   `json:"rules"`
-	Impact        []backtest.Impact `json:"impact"` // of the agents that made calls, the most changed first
-	AgentsLeftOut int               `json:"agents_left_out"`
-}
-
 // Preview shows what Ratify would seal, and writes nothing. The workspace may be nil.
-func (w *Workspace) Preview(ctx context.Context, c *Caller, d Draft) (*Ratification, error) {
-	p, err := w.preview(ctx, c, d, "")
+func (w *Workspace) Preview(ctx context.Context, c *Caller, r RatifyRequest) (*Ratification, error) {
+	r.Preview = ""
+	p, err := w.preview(ctx, c, r)
 	if err != nil {
 		return nil, err
 	}
@@ -84,12 +72,12 @@ func (w *Workspace) Preview(ctx context.Context, c *Caller, d Draft) (*Ratificat
 }
 
 // preview replays the last 30 days or, given the token of an earlier preview, the calls that it did.
-func (w *Workspace) preview(ctx context.Context, c *Caller, d Draft, token string) (*preview, error) {
+func (w *Workspace) preview(ctx context.Context, c *Caller, r RatifyRequest) (*preview, error) {
 	o, err := w.outlook(ctx, c)
 	if err != nil {
 		return nil, err
 	}
-	policy, warnings, err := d.compile(o.tools)
+	policy, runs, warnings, err := w.candidate(ctx, c, o, r)
 	if err != nil {
 		return nil, err
 	}
@@ -99,15 +87,15 @@ func (w *Workspace) preview(ctx context.Context, c *Caller, d Draft, token strin
 	if err := cmp.Or(policy.Ratifiable(), clash(o.policies, policy)); err != nil {
 		return nil, err
 	}
-	p := o.compare(policy)
-	if p.Warnings = warnings; !p.Changed {
+	p, token := o.compare(policy), r.Preview
+	if p.Warnings, p.scenarios = warnings, runs; !p.Changed {
 		return p, nil
 	}
 	if p.From, err = o.rewind(token); err != nil {
 		return nil, err
 	}
 	if token != "" {
-		if last := w.lastPreview.Load(); last != nil && last.Preview == token && last.Hash == p.Hash {
+		if last := w.lastPreview.Load(); last != nil && last.Preview == token && last.Hash == p.Hash && slices.Equal(last.scenarios, runs) {
 			return last, nil // sealing checks that it still holds
 		}
 	}
@@ -118,6 +106,36 @@ func (w *Workspace) preview(ctx context.Context, c *Caller, d Draft, token strin
 		return nil, errChanged(p.PolicyID)
 	}
 	return p, nil
+}
+
+// CheckRatify refuses a request that an empty workspace would. w is nil.
+func (w *Workspace) CheckRatify(ctx context.Context, c *Caller, r RatifyRequest) error {
+	_, _, _, err := w.candidate(ctx, c, blankOutlook(time.Time{}), r)
+	return err
+}
+
+// candidate compiles the draft or the proposal, and holds it to the scenarios.
+func (w *Workspace) candidate(ctx context.Context, c *Caller, o *outlook, r RatifyRequest) (policy *evaluator.Policy, runs []events.ScenarioRun, warnings []source.Diagnostic, err error) {
+	switch {
+	case len(r.Scenarios) > limit.RatifyMaxScenarios:
+		err = fault.TooLarge.Errorf("a ratification has a limit of %d scenarios", limit.RatifyMaxScenarios)
+	case r.Proposal == "":
+		policy, warnings, err = r.compile(o.tools)
+	case r.Source != "" || r.Policy != nil || r.Propose:
+		err = fault.Malformed.Errorf("a proposal stands in place of a draft, and has been proposed already")
+	default:
+		var p *state.Proposal
+		if policy, p, err = w.proposed(ctx, c, o, r.Proposal); err == nil {
+			runs = slices.Clone(p.Scenarios)
+		}
+	}
+	for i := 0; err == nil && i < len(r.Scenarios); i++ {
+		var run events.ScenarioRun
+		if run, err = r.Scenarios[i].vouch(policy); !slices.Contains(runs, run) {
+			runs = append(runs, run)
+		}
+	}
+	return policy, runs, warnings, err
 }
 
 // clash refuses policies that cannot stand together, among those in force once the drafts have taken their places.
@@ -144,65 +162,31 @@ func (o *outlook) compare(policy *evaluator.Policy) *preview {
 		p.Version, p.Changed = p.Version-1, false
 		return p
 	}
-	if enforced := o.policy(p.PolicyID, false); active == nil && enforced != nil && !enforced.Retired {
-		active = enforced.Policy // a first shadow is compared with what it runs beside
+	if before := o.predecessor(policy); before != nil {
+		p.before = before.Policy
 	}
-	p.Diff = evaluator.Diff(active, policy)
 	return p
 }
 
-// rewind returns where the replay for an impact begins. Given a token, it also cuts the outlook's
-// history back to what that preview saw.
-func (o *outlook) rewind(token string) (from events.Time, err error) {
-	if token == "" {
-		return max(o.time.Add(-impactWindow), 0), nil
+// predecessor returns the version in force that a draft is compared with, or nil. A first shadow has the one that it runs beside.
+func (o *outlook) predecessor(draft *evaluator.Policy) *state.Policy {
+	for _, shadow := range []bool{draft.Shadow(), false} {
+		if p := o.policy(draft.ID(), shadow); p != nil && !p.Retired {
+			return p
+		}
 	}
-	var size int64
-	if _, err := fmt.Sscanf(token, "%d.%d.", &size, (*int64)(&from)); err != nil || size < 0 || size > o.size || from < 0 {
-		return 0, fault.Malformed.Errorf("preview is not one that a dry run in this workspace gave")
-	}
-	o.size = size
-	return from, nil
-}
-
-// tokenOf is what rewind reads, with a digest of what was shown.
-func tokenOf(size int64, from events.Time, shown any) (string, error) {
-	whole, err := json.Marshal(shown)
-	digest := sha256.Sum256(whole)
-	return fmt.Sprintf("%d.%d.%x", size, int64(from), digest[:16]), err
+	return nil
 }
 
 func errChanged(id string) error {
 	return fault.Conflict.Errorf("the policy %s, or what it rests on, changed after the preview: look at it again before you ratify", value.Quote(id))
 }
 
-// assess replays history under a new version, and prepares its event.
-func (w *Workspace) assess(ctx context.Context, o *outlook, p *preview) error {
-	r, err := w.replay(ctx, o, backtest.Options{Drafts: []*evaluator.Policy{p.policy}, From: p.From})
-	if err != nil {
-		return err
-	}
-	p.Impact = r
-	agents := slices.DeleteFunc(slices.Clone(r.Impact), func(row backtest.Impact) bool { return row.Decisions == 0 })
-	kept := min(len(agents), limit.SealedImpactMaxAgents)
-	impact, err := json.Marshal(sealedImpact{p.From, o.size, r.Replayed, r.Stricter, r.Looser, r.NotReplayable, r.Before, r.After, r.Rules, agents[:kept], len(agents) - kept})
-	if err != nil {
-		return err
-	}
-	diff, err := json.Marshal(p.Diff)
-	if err != nil {
-		return err
-	}
-	p.event = events.PolicyRatified{PolicyID: p.PolicyID, Version: p.Version, Hash: p.Hash, Source: p.policy.Source(), Schemas: p.policy.Schemas(), Diff: diff, Impact: impact}
-	p.Preview, err = tokenOf(o.size, p.From, &p.event)
-	return err
-}
-
-// Ratify seals a draft with its difference from the active version and its impact. Given the token
-// of a preview, it seals exactly what that showed. It refuses if the active version has changed.
-func (w *Workspace) Ratify(ctx context.Context, c *Caller, d Draft, token string) (*Ratification, error) {
+// Ratify seals a draft with its difference from the active version, its impact, its tests and its probes.
+// Given the token of a preview, it seals exactly what that showed. It refuses if the active version has changed.
+func (w *Workspace) Ratify(ctx context.Context, c *Caller, r RatifyRequest) (*Ratification, error) {
 	spans := w.watch(trace.ParentOf(ctx))
-	p, err := w.preview(ctx, c, d, token)
+	p, err := w.preview(ctx, c, r)
 	if err != nil {
 		return nil, err
 	}
@@ -213,6 +197,10 @@ func (w *Workspace) Ratify(ctx context.Context, c *Caller, d Draft, token string
 	result.Paused, err = run(ctx, w, c, func(tx *gate.Tx) (paused bool, err error) {
 		if !p.holds(tx.State) {
 			return false, errChanged(p.PolicyID)
+		}
+		if r.Propose {
+			result.Proposed, err = propose(tx, c, p.change(""))
+			return p.Paused, err
 		}
 		if err := p.seal(tx, c, ""); err != nil {
 			return false, err
@@ -227,17 +215,25 @@ func (w *Workspace) Ratify(ctx context.Context, c *Caller, d Draft, token string
 		return nil, err
 	}
 	w.fillEarly(ctx)
-	result.Ratified, result.Preview = true, ""
+	result.Ratified, result.Preview = !r.Propose, ""
 	return &result, nil
+}
+
+func (p *preview) change(note string) events.PolicyProposed {
+	return events.PolicyProposed{PolicyID: p.PolicyID, Shadow: p.Shadow, Version: p.Version, Hash: p.Hash, Source: p.event.Source, Schemas: p.event.Schemas, Scenarios: p.scenarios, Note: note}
 }
 
 func (p *preview) seal(tx *gate.Tx, c *Caller, note string) error {
 	if err := tx.State.RoomForPolicy(p.PolicyID, p.Shadow); err != nil {
 		return err
 	}
+	taken, err := second(tx, c, p.change(note))
+	if err != nil {
+		return err
+	}
 	event := p.event
-	event.Ratifier, event.By, event.Note = c.Name, c.By, note
-	_, err := tx.Append(&event)
+	event.Ratifier, event.By, event.Note, event.Proposal = c.Name, c.By, note, taken
+	_, err = tx.Append(&event)
 	return err
 }
 

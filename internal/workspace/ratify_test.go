@@ -22,7 +22,7 @@ func TestRatifyingTheSamePolicyIsANoOp(t *testing.T) {
 
 	p.register(owner, widerSchema)
 	same(t, "the version against a new schema", p.ratify(capOf(50)).Version, 2)
-	must(p.Retire(p.ctx, owner, "cap", Which{}))
+	must(p.Retire(p.ctx, owner, "cap", RetireRequest{}))
 	same(t, "the version after retirement", p.ratify(capOf(50)).Version, 3)
 }
 
@@ -35,7 +35,7 @@ func TestATokenSealsWhatThePreviewShowed(t *testing.T) {
 			s.pass(31 * 24 * time.Hour)
 			p.all(refund("till", "", 70), refund("till", "", 30))
 			size := p.size()
-			preview := must(p.Preview(p.ctx, owner, draftOf(capOf(50))))
+			preview := must(p.Preview(p.ctx, owner, RatifyRequest{Draft: draftOf(capOf(50))}))
 			same(t, "the preview", []any{preview.Ratified, preview.Impact.Replayed, preview.Impact.Stricter, p.size()}, []any{false, 2, 1, size})
 
 			s.pass(time.Hour)
@@ -43,7 +43,7 @@ func TestATokenSealsWhatThePreviewShowed(t *testing.T) {
 			if ratifier == "another process" {
 				p = s.start()
 			}
-			same(t, "ratified", must(p.Ratify(p.ctx, owner, draftOf(capOf(50)), preview.Preview)).Ratified, true)
+			same(t, "ratified", must(p.Ratify(p.ctx, owner, RatifyRequest{Draft: draftOf(capOf(50)), Preview: preview.Preview})).Ratified, true)
 			sealed := must(p.Policy(p.ctx, owner, "cap", PolicyQuery{}))
 			var impact sealedImpact
 			if err := json.Unmarshal(sealed.Impact, &impact); err != nil {
@@ -59,18 +59,18 @@ func TestATokenSealsWhatThePreviewShowed(t *testing.T) {
 func TestAStalePreviewIsRefused(t *testing.T) {
 	for name, change := range map[string]func(*process){
 		"a new version": func(p *process) { p.ratify(capOf(60)) },
-		"a retirement":  func(p *process) { must(p.Retire(p.ctx, owner, "cap", Which{})) },
+		"a retirement":  func(p *process) { must(p.Retire(p.ctx, owner, "cap", RetireRequest{})) },
 		"a new schema":  func(p *process) { p.register(owner, widerSchema) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newSite(t)
 			p, other := s.start(), s.start()
 			p.ratify(capOf(50))
-			token := must(p.Preview(p.ctx, owner, draftOf(capOf(40)))).Preview
+			token := must(p.Preview(p.ctx, owner, RatifyRequest{Draft: draftOf(capOf(40))})).Preview
 			change(other)
 			size := p.size()
-			refused(t, "where it was previewed", errOf(p.Ratify(p.ctx, owner, draftOf(capOf(40)), token)), fault.Conflict)
-			refused(t, "elsewhere", errOf(other.Ratify(p.ctx, owner, draftOf(capOf(40)), token)), fault.Conflict)
+			refused(t, "where it was previewed", errOf(p.Ratify(p.ctx, owner, RatifyRequest{Draft: draftOf(capOf(40)), Preview: token})), fault.Conflict)
+			refused(t, "elsewhere", errOf(other.Ratify(p.ctx, owner, RatifyRequest{Draft: draftOf(capOf(40)), Preview: token})), fault.Conflict)
 			same(t, "events", p.size(), size)
 		})
 	}
@@ -78,10 +78,10 @@ func TestAStalePreviewIsRefused(t *testing.T) {
 
 func TestATokenFitsOnlyItsDraft(t *testing.T) {
 	p := newSite(t).start()
-	token := must(p.Preview(p.ctx, owner, draftOf(capOf(40)))).Preview
-	refused(t, "another draft", errOf(p.Ratify(p.ctx, owner, draftOf(capOf(4000)), token)), fault.Conflict)
+	token := must(p.Preview(p.ctx, owner, RatifyRequest{Draft: draftOf(capOf(40))})).Preview
+	refused(t, "another draft", errOf(p.Ratify(p.ctx, owner, RatifyRequest{Draft: draftOf(capOf(4000)), Preview: token})), fault.Conflict)
 	for _, bad := range []string{"yes", "999.0.ab", "-1.0.ab"} {
-		refused(t, bad, errOf(p.Ratify(p.ctx, owner, draftOf(capOf(40)), bad)), fault.Malformed)
+		refused(t, bad, errOf(p.Ratify(p.ctx, owner, RatifyRequest{Draft: draftOf(capOf(40)), Preview: bad})), fault.Malformed)
 	}
 	same(t, "policies", must(p.Policies(p.ctx, owner, PoliciesQuery{All: true})).Policies, []any{})
 }
@@ -90,14 +90,14 @@ func TestAPauseOutlivesRatification(t *testing.T) {
 	p := newSite(t).start()
 	p.ratify(capOf(50))
 	small := func() events.Verdict { return p.one(refund("till", "", 1)).Decision }
-	same(t, "pause", must(p.Pause(p.ctx, owner, "cap")), Switched{"cap", Paused, true})
-	same(t, "pause again", must(p.Pause(p.ctx, owner, "cap")), Switched{"cap", Paused, false})
+	same(t, "pause", must(p.Pause(p.ctx, owner, "cap")), Switched{"cap", Paused, true, ""})
+	same(t, "pause again", must(p.Pause(p.ctx, owner, "cap")), Switched{"cap", Paused, false, ""})
 	same(t, "a new version is paused", p.ratify(capOf(60)).Paused, true)
 	same(t, "while paused", small(), events.Block)
-	same(t, "resume", must(p.Resume(p.ctx, owner, "cap")), Switched{"cap", Active, true})
+	same(t, "resume", must(p.Resume(p.ctx, owner, "cap")), Switched{"cap", Active, true, ""})
 	same(t, "once resumed", small(), events.Allow)
 
-	same(t, "retire", must(p.Retire(p.ctx, owner, "cap", Which{})), Switched{"cap", Retired, true})
+	same(t, "retire", must(p.Retire(p.ctx, owner, "cap", RetireRequest{})), Switched{"cap", Retired, true, ""})
 	same(t, "once retired", p.one(refund("till", "", 999)).Decision, events.Allow)
 	same(t, "listed", []int{len(must(p.Policies(p.ctx, owner, PoliciesQuery{})).Policies), len(must(p.Policies(p.ctx, owner, PoliciesQuery{All: true})).Policies)}, []int{0, 1})
 	refused(t, "pausing a retired policy", errOf(p.Pause(p.ctx, owner, "cap")), fault.Conflict)

@@ -37,7 +37,7 @@ func TestARetryIsToldFromAnotherCallByItsRedactedValue(t *testing.T) {
 			}
 			refused(t, "another card under "+request, p.all(refundTo("4112", request))[0].Err, fault.Conflict)
 		}
-		must(p.Retire(p.ctx, owner, "hide", Which{}))
+		must(p.Retire(p.ctx, owner, "hide", RetireRequest{}))
 		p.stop()
 		p = s.open()
 	}
@@ -92,7 +92,7 @@ func TestASumAndItsRedactionAreRefusedWhicheverComesSecond(t *testing.T) {
 	second := func(text string) {
 		t.Helper()
 		refused(t, "validating "+text, errOf(p.Validate(p.ctx, owner, ValidateRequest{Draft: draftOf(text)})), fault.Conflict)
-		refused(t, "ratifying "+text, errOf(p.Ratify(p.ctx, owner, draftOf(text), "")), fault.Conflict)
+		refused(t, "ratifying "+text, errOf(p.Ratify(p.ctx, owner, RatifyRequest{Draft: draftOf(text)})), fault.Conflict)
 		refused(t, "applying "+text, errOf(p.Apply(p.ctx, owner, ApplyRequest{Folder: bundle.Folder{Files: map[string]string{"p.yaml": text}}})), fault.Conflict)
 	}
 	p.ratify(sumRefunds)
@@ -100,7 +100,7 @@ func TestASumAndItsRedactionAreRefusedWhicheverComesSecond(t *testing.T) {
 	p.ratify(`{id: budget, redact: amount}`) // it takes the sum's place
 	p.ratify(hideAmounts)
 	second(sumRefunds)
-	must(p.Retire(p.ctx, owner, "hide", Which{Shadow: true}))
+	must(p.Retire(p.ctx, owner, "hide", RetireRequest{Which: Which{Shadow: true}}))
 	same(t, "once it is retired", p.ratify(sumRefunds).Ratified, true)
 }
 

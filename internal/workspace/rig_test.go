@@ -129,7 +129,7 @@ func (p *process) register(c *Caller, schema string) *Registered {
 }
 
 func (p *process) ratify(text string) *Ratification {
-	return must(p.Ratify(p.ctx, owner, draftOf(text), ""))
+	return must(p.Ratify(p.ctx, owner, RatifyRequest{Draft: draftOf(text)}))
 }
 
 func (p *process) size() int64 { return must(p.Checkpoint(p.ctx, owner)).Size }

@@ -40,7 +40,7 @@ func TestAShadowChangesNoVerdictAndReportsWhatABacktestWould(t *testing.T) {
 			}
 			same(t, "the calls with its findings", len(must(p.Decisions(p.ctx, owner, DecisionFilter{Shadow: true, PolicyID: "pace", Limit: 999})).Decisions), report.Rules[0].Fired)
 
-			must(p.Retire(p.ctx, owner, "pace", Which{Shadow: true}))
+			must(p.Retire(p.ctx, owner, "pace", RetireRequest{Which: Which{Shadow: true}}))
 			same(t, "after its retirement", []any{p.one(refund("till", "", 1)).Shadow, must(p.ShadowReport(p.ctx, owner, "pace", Window{})).Replayed}, []any{[]any{}, 200})
 		})
 	}

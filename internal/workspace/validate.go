@@ -78,21 +78,28 @@ type Validation struct {
 	normal []byte
 }
 
-// Validate compiles a draft. The workspace may be nil.
-func (w *Workspace) Validate(ctx context.Context, c *Caller, r ValidateRequest) (*Validation, error) {
-	o := &outlook{tools: schemas.Registry{}}
-	var err error
+// HasTools reports whether r needs no workspace.
+func (r ValidateRequest) HasTools() bool { return r.Tools != nil }
+
+// compile takes a workspace that may be nil.
+func (w *Workspace) compile(ctx context.Context, c *Caller, r ValidateRequest) (o *outlook, p *evaluator.Policy, warnings []source.Diagnostic, err error) {
 	if r.Tools == nil {
 		o, err = w.outlook(ctx, c)
 	} else {
 		var given []*schemas.Tool
 		given, err = r.Tools.tools()
+		o = &outlook{tools: schemas.Registry{}}
 		o.assume(given)
 	}
-	if err != nil {
-		return nil, err
+	if err == nil {
+		p, warnings, err = r.compile(o.tools)
 	}
-	policy, warnings, err := r.compile(o.tools)
+	return o, p, warnings, err
+}
+
+// Validate compiles a draft. The workspace may be nil.
+func (w *Workspace) Validate(ctx context.Context, c *Caller, r ValidateRequest) (*Validation, error) {
+	o, policy, warnings, err := w.compile(ctx, c, r)
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,3 @@
+package evaluator
+
+var Diff = diff

@@ -1,0 +1,19 @@
+package rule
+
+import "github.com/writ-ledger/writ/internal/value"
+
+// Parts returns what Compare was given.
+func (c *Comparison) Parts() (f *Field, op Operator, values []value.Value) {
+	if operand, err := value.Parse(c.operand, 2); err == nil && operand.Kind == value.List {
+		values = operand.Items
+	} else if err == nil {
+		values = []value.Value{operand}
+	}
+	return c.field, c.operator, values
+}
+
+// Judge is Match that also names the violation, if the comparison matches for one.
+func (c *Comparison) Judge(r *Reader) (bool, Violation) { return c.judge(r) }
+
+// Text returns the pattern as it was written.
+func (p Pattern) Text() string { return p.text }

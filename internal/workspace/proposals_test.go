@@ -1,0 +1,105 @@
+package workspace
+
+import (
+	"testing"
+	"time"
+
+	"github.com/writ-ledger/writ/events"
+	"github.com/writ-ledger/writ/internal/bundle"
+	"github.com/writ-ledger/writ/internal/fault"
+	"github.com/writ-ledger/writ/internal/limit"
+)
+
+func (p *process) admin(maker *Caller, name string) (*Caller, *NewKey) {
+	key := must(p.CreateKey(p.ctx, maker, KeyRequest{Role: Admin, Name: name}))
+	return must(p.Authenticate(p.ctx, key.Secret)), key
+}
+
+// twoKeys has the policy cap in force, and the rule on.
+func twoKeys(t *testing.T) (s *site, p *process, ann, bo *Caller) {
+	s = newSite(t)
+	p = s.start()
+	p.ratify(capOf(1))
+	ann, _ = p.admin(owner, "ann")
+	bo, _ = p.admin(owner, "bo")
+	must(p.SetSecondKey(p.ctx, ann, SecondKeyRequest{new(true)}))
+	return s, p, ann, bo
+}
+
+func (p *process) propose(c *Caller, text string) RatifyRequest {
+	return RatifyRequest{Proposal: must(p.Ratify(p.ctx, c, RatifyRequest{Draft: draftOf(text), Propose: true})).Proposed}
+}
+
+func (p *process) open() int { return len(must(p.Proposals(p.ctx, owner)).Proposals) }
+
+func TestASecondKeyRatifiesWhatTheFirstProposed(t *testing.T) {
+	s, p, ann, bo := twoKeys(t)
+	file := RatifyRequest{Draft: draftOf(capOf(50))}
+	refused(t, "unproposed", errOf(p.Ratify(p.ctx, ann, file)), fault.Forbidden)
+	proposal := p.propose(ann, capOf(50))
+	same(t, "proposed again", p.propose(ann, capOf(50)), proposal)
+	same(t, "while it is proposed", p.one(refund("a", "", 40)).Decision, events.Block)
+
+	child, _ := p.admin(ann, "child")
+	grandchild, _ := p.admin(child, "grandchild")
+	for _, c := range []*Caller{ann, child, grandchild} {
+		refused(t, c.Name, errOf(p.Ratify(p.ctx, c, proposal)), fault.Forbidden)
+		refused(t, c.Name, errOf(p.Ratify(p.ctx, c, file)), fault.Forbidden)
+	}
+	refused(t, "another version", errOf(p.Ratify(p.ctx, bo, RatifyRequest{Draft: draftOf(capOf(51))})), fault.Forbidden)
+	refused(t, "lifting the rule", errOf(p.SetSecondKey(p.ctx, bo, SecondKeyRequest{new(false)})), fault.Forbidden)
+
+	other := s.open() // it knows only what the ledger says
+	refused(t, "elsewhere", errOf(other.Ratify(p.ctx, grandchild, proposal)), fault.Forbidden)
+	same(t, "ratified", must(other.Ratify(p.ctx, bo, proposal)).Ratified, true)
+	sealed := must(p.Ratification(p.ctx, owner, "cap", PolicyQuery{}))
+	same(t, "the two", []any{sealed.Version, sealed.Ratifier, sealed.Proposal}, []any{2, "bo", events.ProposalRef{ID: proposal.Proposal, Proposer: "ann", By: ann.By}})
+	same(t, "afterwards", []any{p.one(refund("a", "", 40)).Decision, p.open()}, []any{events.Allow, 0})
+	same(t, "from the data folder", p.ratify(capOf(60)).Ratified, true)
+}
+
+func TestAProposalEnds(t *testing.T) {
+	for name, end := range map[string]func(s *site, p *process, ann *Caller, id string){
+		"withdrawn": func(_ *site, p *process, ann *Caller, id string) { must(p.Withdraw(p.ctx, ann, id)) },
+		"replaced":  func(_ *site, p *process, ann *Caller, _ string) { p.propose(ann, capOf(7)) },
+		"overtaken": func(_ *site, p *process, _ *Caller, _ string) { p.ratify(capOf(7)) },
+		"expired":   func(s *site, _ *process, _ *Caller, _ string) { s.pass(limit.ProposalMaxAge + time.Second) },
+		"revoked": func(_ *site, p *process, ann *Caller, _ string) {
+			must(p.RevokeKey(p.ctx, owner, ann.By[len("key:"):]))
+		},
+	} {
+		s, p, ann, bo := twoKeys(t)
+		proposal := p.propose(ann, capOf(50))
+		end(s, p, ann, proposal.Proposal)
+		refused(t, name, errOf(p.Ratify(p.ctx, bo, proposal)), fault.NotFound)
+		refused(t, name, errOf(p.Ratify(p.ctx, bo, RatifyRequest{Draft: draftOf(capOf(50))})), fault.Forbidden)
+	}
+	_, p, ann, bo := twoKeys(t)
+	proposal := p.propose(ann, capOf(50))
+	p.register(owner, `{"properties":{"amount":{"type":"integer"}}}`)
+	refused(t, "a new schema", errOf(p.Ratify(p.ctx, bo, proposal)), fault.Conflict)
+}
+
+func TestRetiringNeedsTwoKeysAndPausingOne(t *testing.T) {
+	_, p, ann, bo := twoKeys(t)
+	must(p.Pause(p.ctx, ann, "cap"))
+	refused(t, "unproposed", errOf(p.Retire(p.ctx, ann, "cap", RetireRequest{})), fault.Forbidden)
+	same(t, "proposed", must(p.Retire(p.ctx, ann, "cap", RetireRequest{Propose: true})).Status, Paused)
+	refused(t, "its own", errOf(p.Retire(p.ctx, ann, "cap", RetireRequest{})), fault.Forbidden)
+	same(t, "seconded", must(p.Retire(p.ctx, bo, "cap", RetireRequest{})).Status, Retired)
+}
+
+func TestAFolderNeedsTwoKeys(t *testing.T) {
+	_, p, ann, bo := twoKeys(t)
+	p.ratify(paceOf(9))
+	r := ApplyRequest{Folder: bundle.Folder{Name: "f", Files: map[string]string{"pace.yaml": paceOf(3), "departments.yaml": "departments: {d: [a]}"}}, Prune: true}
+	size := p.size()
+	refused(t, "unproposed", errOf(p.Apply(p.ctx, ann, r)), fault.Forbidden)
+	same(t, "after a refusal", p.size(), size)
+	proposing := r
+	proposing.Propose = true
+	proposed := must(p.Apply(p.ctx, ann, proposing))
+	same(t, "proposed", []any{proposed.Applied, len(proposed.Proposed), p.size()}, []any{false, 2, size + 2})
+	refused(t, "its own", errOf(p.Apply(p.ctx, ann, r)), fault.Forbidden)
+	same(t, "seconded", []any{must(p.Apply(p.ctx, bo, r)).Applied, p.open()}, []any{true, 0})
+}
