@@ -7,6 +7,8 @@ import (
 
 	"github.com/writ-ledger/writ/evaluator/internal/rule"
 	"github.com/writ-ledger/writ/evaluator/internal/study"
+	"github.com/writ-ledger/writ/events"
+	"github.com/writ-ledger/writ/internal/lazy"
 	"github.com/writ-ledger/writ/internal/limit"
 	"github.com/writ-ledger/writ/internal/value"
 	"github.com/writ-ledger/writ/schemas"
@@ -18,7 +20,7 @@ type Difference struct {
 	RuleID   string   `json:"rule_id,omitempty" jsonschema:"Or that of a contract"`
 	Setting  string   `json:"setting,omitempty" jsonschema:"The path of what is no rule. With neither, this is about the changes together"`
 	Summary  string   `json:"summary"`
-	Effect   string   `json:"effect" jsonschema:"stricter, looser, both or neither; unknown past the limit on work"`
+	Effect   string   `json:"effect" jsonschema:"stricter, looser, both or neither; unknown if made-up calls cannot tell"`
 	Stricter *Example `json:"stricter,omitzero"`
 	Looser   *Example `json:"looser,omitzero"`
 	Changes  []Change `json:"changes,omitempty" jsonschema:"Key by key"`
@@ -37,12 +39,16 @@ type explainer struct {
 // Explain says what changes from before, which may be nil, to after, as if both were enforced. An effect
 // rests on made-up calls, so "neither" means that none was found which the change decides otherwise.
 func Explain(before, after *Policy, tools schemas.Registry) []Difference {
+	return explain(before, after, tools, limit.StudyMaxWork)
+}
+
+func explain(before, after *Policy, tools schemas.Registry, work int) []Difference {
 	changes := diff(before, after)
 	if len(changes) == 0 {
 		return nil
 	}
 	x := &explainer{before: cmp.Or(before, &Policy{compiled: &rule.Policy{ID: after.ID()}, normal: []byte("{}")}), after: after}
-	x.Contrast = study.NewContrast(x.before.study(tools), after.study(tools))
+	x.Contrast = study.NewContrast(x.before.study(tools, work), after.study(tools, work))
 	x.rulesBefore, x.rulesAfter = byID(x.before), byID(after)
 	changes = x.findRenamed(changes)
 	together := map[[2]string][]Change{}
@@ -118,12 +124,41 @@ func (x *explainer) explainRule(changes []Change) {
 		d.Kind, d.Changes, d.Summary = "removed", nil, "The rule "+id+" is gone; it used to "+before[0].Describe()+"."
 	case !isRule:
 		d.Summary = "In the contract " + id + ", " + told(changes)
-	case len(changes) == 1 && before[0].Describe() != after[0].Describe():
+	case len(changes) == 1 && before[0].Describe() != after[0].Describe() && !abridged().MatchString(before[0].Describe()+after[0].Describe()):
 		d.Summary = "The rule " + id + " used to " + before[0].Describe() + ". It will " + after[0].Describe() + "."
 	default:
 		d.Summary = "The rule " + id + " will " + after[0].Describe() + ". In it, " + told(changes)
 	}
-	x.add(d, x.Rules(before, after))
+	shift := x.Rules(before, after)
+	if shift == (study.Shift{}) && !inWords(changes) && slices.ContainsFunc(slices.Concat(before, after), stops) && x.Unsure(before, after) {
+		d.Effect = presumed(changes, before, after)
+	}
+	x.add(d, shift)
+}
+
+var abridged = lazy.Regexp(` and \d+ more|…`)
+
+func stops(r *rule.Rule) bool { return r.Verdict != events.Allow }
+
+func inWords(changes []Change) bool {
+	return !slices.ContainsFunc(changes, func(c Change) bool {
+		return !slices.Contains([]string{"description", "reason", "because", "evidence_refs"}, c.Path[strings.LastIndex(c.Path, ".")+1:])
+	})
+}
+
+// presumed is the effect of a change for which no call could be made up, where its form leaves no doubt.
+func presumed(changes []Change, before, after []*rule.Rule) string {
+	switch {
+	case before == nil:
+		return "stricter"
+	case after == nil:
+		return "looser"
+	case len(changes) > 1 || changes[0].Path != "conditions.max_count" && changes[0].Path != "conditions.max_sum":
+		return "unknown"
+	case after[0].Limit.Max.Cmp(before[0].Limit.Max) < 0:
+		return "stricter"
+	}
+	return "looser"
 }
 
 func told(changes []Change) string {
@@ -135,79 +170,6 @@ func told(changes []Change) string {
 		parts = append(parts, "and more")
 	}
 	return strings.TrimSuffix(strings.Join(parts, "; "), ".") + "."
-}
-
-// idle are the settings that no verdict rests on.
-var idle = []string{
-	"description", "mode", "escalation", "redact", "order of rules", "packs",
-	"charter_dsl", "kind", "version", "policy_release", "authored_by", "implemented_by", "evidence_requirements", "trace_requirements",
-}
-
-// explainSetting takes the change back in the new version, and makes it in the old: another change may hide it in either.
-func (x *explainer) explainSetting(changes []Change, first bool) {
-	c := changes[0]
-	d := Difference{Kind: c.Kind, Setting: x.subject(c)[1], Changes: changes, Summary: "The setting " + told(changes)}
-	if len(changes) > 1 || d.Setting != c.Path {
-		d.Kind = "changed"
-	}
-	var shift study.Shift
-	path, err := value.ParsePath(d.Setting)
-	if err != nil || slices.Contains(idle, path[0].Key) || first && path[0].Key != "status" && path[0].Key != rule.UnknownAgentID {
-		if first && (x.after.charter != nil || c.Path == "description") {
-			return // a first version is told by its rules
-		}
-		d.Effect = "neither"
-		x.found = append(x.found, d)
-		return
-	}
-	var undone, done *Policy
-	switch tool, rebinds := strings.CutPrefix(c.Path, "schema version of "); {
-	case x.settings == limit.DiffMaxSettings || !x.Complete():
-	case rebinds:
-		undone = x.after.rebound(x.before, tool)
-	case c.Path == "known tool":
-		for _, c := range changes {
-			name, _ := value.Parse(c.After, 1) // diff wrote it
-			undone = cmp.Or(undone, x.after).rebound(x.before, name.Text)
-		}
-	case x.before.IsCharter() == x.after.IsCharter():
-		undone, done = x.after.hybrid(x.before, path), x.before.hybrid(x.after, path)
-	}
-	if undone != nil {
-		shift.Join(x.Between(undone.subject(), x.after.subject()))
-	}
-	if done != nil && (undone == nil || shift == study.Shift{}) {
-		shift.Join(x.Between(x.before.subject(), done.subject()))
-	}
-	if x.settings = min(x.settings+1, limit.DiffMaxSettings); undone == nil && done == nil {
-		d.Effect = "unknown"
-	}
-	x.add(d, shift)
-}
-
-// explainRest holds the two versions against each other whole, so that no effect goes untold.
-func (x *explainer) explainRest(first bool) {
-	if first && x.after.charter == nil {
-		return
-	}
-	shift := x.Between(x.before.subject(), x.after.subject())
-	if first {
-		var parts []string
-		for _, r := range x.after.Rules() {
-			parts = append(parts, r.Summary)
-		}
-		x.add(Difference{Kind: "added", Summary: "The new charter will " + rule.Shorten(strings.Join(parts, "; ")) + "."}, shift)
-		return
-	}
-	if x.all.Stricter != nil {
-		shift.Stricter = nil
-	}
-	if x.all.Looser != nil {
-		shift.Looser = nil
-	}
-	if shift != (study.Shift{}) {
-		x.add(Difference{Kind: "changed", Summary: "Together, the changes do what none was seen to do alone."}, shift)
-	}
 }
 
 func (x *explainer) add(d Difference, shift study.Shift) {

@@ -2,6 +2,7 @@ package evaluator_test
 
 import (
 	"cmp"
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -69,12 +70,44 @@ rules:
 	}
 }
 
+func TestChangesThatTakeSomeFinding(t *testing.T) {
+	var many []string
+	for i := range 300 {
+		many = append(many, fmt.Sprint("n", i))
+	}
+	names, pattern := strings.Join(many, ", "), "rules: [{id: a, type: content_pattern, decision: block, patterns: ['%s']}]"
+	limited := func(most int, rest string) string { return "rules: [" + limitOf("a", most, rest) + "]" }
+	hour, ban := "window_seconds: 3600", "\nrules: [{id: a, type: action_type, action_types: [x], decision: block}]"
+	listed, hours := "rules: [{id: a, "+onPay+"{field: name, operator: not_in, value: [%s]}}]", "rules: [{id: a, type: temporal, decision: block, blocked_hours: [22], timezone: %s}]"
+	for _, c := range [][3]string{
+		{limited(300, hour), limited(10, "window_seconds: 60"), "changed a both"},
+		{limited(100, hour+", scope: workspace"), limited(3, hour+", scope: session"), "changed a both"},
+		{limited(200_000, hour), limited(900_000, hour), "changed a looser"},
+		{limited(200_000, hour), limited(200_000, "window_seconds: 60"), "changed a unknown"},
+		{limited(200_000, hour), "", "removed a looser"},
+		{"agents: [" + names + ", z]" + ban, "agents: [" + names + "]" + ban, "changed agents and departments looser"},
+		{fmt.Sprintf(listed, names), fmt.Sprintf(listed, names+", evil"), "changed a looser"},
+		{fmt.Sprintf(pattern, "drop.*table"), fmt.Sprintf(pattern, "drop.{0,3}table"), "changed a looser"},
+		{fmt.Sprintf(pattern, "a|b"), fmt.Sprintf(pattern, "b|a"), "changed a unknown"},
+		{fmt.Sprintf(hours, "UTC"), fmt.Sprintf(hours, "Europe/London"), "changed a both"},
+		{"packs: [session]\ntools: {send: [egress]}", "packs: [session]", "removed tools looser"},
+		{"unknown_tool: block", "unknown_tool: block\ntools: {send: [read]}", "added tools looser"},
+	} {
+		diff := evaluator.Explain(compile(t, "id: p\n"+c[0]), compile(t, "id: p\n"+c[1]), nil)
+		if got := effects(diff); got != c[2] || strings.Contains(c[1], "evil") != strings.Contains(diff[0].Summary, "evil") {
+			t.Errorf("%.90s to %.90s: got %q, want %q: %s", c[0], c[1], got, c[2], diff[0].Summary)
+		}
+	}
+}
+
 func TestTheEffectsOfChangesToACharter(t *testing.T) {
 	for _, c := range [][4]string{
 		{"release", "scope: task", "scope: global", "changed sod_policy.rules.four-eyes both"}, // a call no longer needs a task
 		{"release", "expires_after: 15m", "expires_after: 20m", "changed break_glass.expires_after_seconds looser"},
 		{"release", "[large-2, small-1]", "[large-2]", "changed agents.checker stricter"},
 		{"release", "enforcement: soft\n    attach: {level: action, action: tool_call, tools", "enforcement: advisory\n    attach: {level: action, action: tool_call, tools", "changed gate_bindings.small-change looser"},
+		{"release", "requires_reason: true", "requires_reason: false", "changed break_glass.requires_reason unknown"},
+		{"release", "The lead hands out", "The lead deals out", "changed permission_policy.allow.assign neither"},
 		{"release", `"1.0.0"`, `"1.0.1"`, "changed version neither"},
 		{"librarian", "/srv/handbook/salaries/", "/srv/handbook/pay/", "changed permission_policy.deny.no-salaries both"},
 	} {

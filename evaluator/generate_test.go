@@ -179,6 +179,8 @@ func TestRulesThatNoTestFires(t *testing.T) {
 	for rules, want := range map[string]string{
 		"{id: a, " + onPay + impossible + "}": "a: only a call with a missing",
 		"{id: a, type: metadata, decision: block, conditions: {operator: AND, rules: [{field: n, operator: exists}, {field: n, operator: not_exists}]}}":                                             "a: no call was found",
+		`{id: a, type: content_pattern, decision: block, patterns: ['\bgit\b.*\bpush\b.*--force']}`:                                                                                                  "",
+		limitOf("a", 500, "period: month") + "," + limitOf("b", 50, "period: day") + ", {type: temporal, decision: block, blocked_days: [6, 7]}":                                                     "",
 		"{id: a, action_types: [other], " + onPay + "{field: count, operator: exists}}":                                                                                                              "a: no action type fits",
 		limitOf("a", 5, "window_seconds: 60") + "," + limitOf("b", 9, "window_seconds: 60"):                                                                                                          "b: other rules stop the calls",
 		limitOf("a", 1_000_000, "window_seconds: 60"):                                                                                                                                                "a: it takes more than 100000 calls",
@@ -197,16 +199,25 @@ func TestRulesThatNoTestFires(t *testing.T) {
 	}
 }
 
-func TestAHugePolicyIsStudiedInPart(t *testing.T) {
-	var rules []string
-	for i := range 1500 {
-		rules = append(rules, fmt.Sprintf("{id: r%d, %s{field: amount, operator: '==', value: %d}}", i, onPay, i))
+func TestAStudyMayRunOutOfWorkAnywhere(t *testing.T) {
+	tools, r, cut := registry(t, paySchema), inventor{rand.New(rand.NewPCG(8, 4))}, 0
+	pairs := [][2]*evaluator.Policy{
+		{resealed(t, "librarian"), resealed(t, "release")},
+		{compile(t, "id: p\n"+packOf("session.calls < 3")), compile(t, "id: p\npacks: [session]\nlimits: {max_files_written: 2}")},
 	}
-	p := compile(t, mandateOf("", rules))
-	if suite := p.Tests(nil); suite.Complete || len(suite.Plays) == 0 {
-		t.Errorf("%d plays, complete: %t", len(suite.Plays), suite.Complete)
+	for range 25 {
+		pairs = append(pairs, [2]*evaluator.Policy{compile(t, mandateOf(r.header(), r.rules())), compile(t, mandateOf(r.header(), r.rules()))})
 	}
-	if diff := evaluator.Explain(nil, p, nil); len(diff) != len(rules) || diff[len(diff)-1].Effect != "unknown" {
-		t.Errorf("%d differences, the last %+v", len(diff), diff[len(diff)-1])
+	for _, pair := range pairs {
+		for work := 0; work < 3000; work += 1 + work/3 {
+			if !evaluator.StudyWithin(pair[0], pair[1], tools, work) {
+				cut++
+			} else if work == 0 {
+				t.Errorf("%s was studied for nothing", pair[1].Source())
+			}
+		}
+	}
+	if cut < 10*len(pairs) {
+		t.Errorf("only %d were cut short", cut)
 	}
 }

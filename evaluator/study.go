@@ -25,15 +25,17 @@ type (
 
 // Tests makes up calls on each side of all that the policy tells apart, and decides them as if it were
 // enforced. tools are those of its workspace.
-func (p *Policy) Tests(tools schemas.Registry) *Suite { return p.study(tools).Tests() }
+func (p *Policy) Tests(tools schemas.Registry) *Suite {
+	return p.study(tools, limit.StudyMaxWork).Tests()
+}
 
 // Probe tries the usual ways round the policy's rules. complete is false if a limit has cut that short.
 func (p *Policy) Probe(tools schemas.Registry) (gaps []Gap, complete bool) {
-	return p.study(tools).Probe()
+	return p.study(tools, limit.StudyMaxWork).Probe()
 }
 
-func (p *Policy) study(tools schemas.Registry) *study.Study {
-	return study.New(p.subject(), joined(tools, p.tools), study.Engine{Seat: seat, Load: func(normal []byte, tools schemas.Registry) (study.Policy, error) {
+func (p *Policy) study(tools schemas.Registry, work int) *study.Study {
+	return study.New(p.subject(), joined(tools, p.tools), study.Engine{Work: work, Seat: seat, Load: func(normal []byte, tools schemas.Registry) (study.Policy, error) {
 		loaded, _, err := Compile("", normal, tools)
 		if err != nil {
 			return study.Policy{}, err

@@ -67,8 +67,8 @@ func samples() []sample {
 		},
 		{&PolicyRetired{"p", true, "key:k", &ProposalRef{"P", "bo", "key:b"}}, `{"policy_id":"p","shadow":true,"by":"key:k","proposal":{"id":"P","proposer":"bo","by":"key:b"}}`},
 		{
-			&PolicyProposed{"p", true, false, 2, "sha256:cd", []byte(`{"id":"p"}`), nil, []ScenarioRun{{"s.yaml", "sha256:ef", 3}}, "bo", "key:b", "n"},
-			`{"policy_id":"p","shadow":true,"version":2,"hash":"sha256:cd","source":{"id":"p"},"schemas":[],"scenarios":[{"name":"s.yaml","hash":"sha256:ef","passed":3}],"proposer":"bo","by":"key:b","note":"n"}`,
+			&PolicyProposed{"p", true, false, 2, "sha256:cd", []byte(`{"id":"p"}`), nil, []ScenarioRun{{"s.yaml", "sha256:ef", 3}}, "sha256:01", "bo", "key:b", "n"},
+			`{"policy_id":"p","shadow":true,"version":2,"hash":"sha256:cd","source":{"id":"p"},"schemas":[],"scenarios":[{"name":"s.yaml","hash":"sha256:ef","passed":3}],"folder":"sha256:01","proposer":"bo","by":"key:b","note":"n"}`,
 		},
 		{&PolicyProposed{PolicyID: "p", Retire: true, Version: 1}, `{"policy_id":"p","retire":true,"version":1,"hash":"","schemas":[],"proposer":"","by":""}`},
 		{&ProposalWithdrawn{"P", "key:k"}, `{"proposal_id":"P","by":"key:k"}`},

@@ -19,6 +19,7 @@ type PolicyProposed struct {
 	Source    stdjson.RawMessage `json:"source,omitzero"`
 	Schemas   []SchemaRef        `json:"schemas"`
 	Scenarios []ScenarioRun      `json:"scenarios,omitempty"`
+	Folder    string             `json:"folder,omitempty"` // identifies all the changes of the folder that it is one of
 	Proposer  string             `json:"proposer"`
 	By        string             `json:"by"`
 	Note      string             `json:"note,omitempty"`

@@ -24,7 +24,7 @@ func ratify(x *exchange, r workspace.RatifyRequest) (*workspace.Ratification, er
 	case r.DryRun:
 		return w.Preview(x.ctx, x.caller, r)
 	case w == nil: // what is refused makes no workspace
-		err = w.CheckRatify(x.ctx, x.caller, r)
+		err = w.CheckRatify(x.ctx, r)
 	}
 	if err == nil {
 		w, err = x.create()

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -28,7 +29,11 @@ func changeOf(p *workspace.Proposal) string {
 	if p.Retire {
 		verb = "retire"
 	}
-	return fmt.Sprintf("%s %s, version %d", verb, titleOf(p.PolicyID, p.Shadow), p.Version)
+	text := fmt.Sprintf("%s %s, version %d", verb, titleOf(p.PolicyID, p.Shadow), p.Version)
+	if p.Folder != "" {
+		text += ", with the folder " + shorten(strings.TrimPrefix(p.Folder, "sha256:"), 9)
+	}
+	return text
 }
 
 func (a *app) showProposals(reply *workspace.Proposals) {

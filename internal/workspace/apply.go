@@ -3,6 +3,7 @@ package workspace
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/writ-ledger/writ/internal/limit"
 	"github.com/writ-ledger/writ/internal/source"
 	"github.com/writ-ledger/writ/internal/trace"
+	"github.com/writ-ledger/writ/internal/value"
 )
 
 // An ApplyRequest brings a workspace into line with a folder.
@@ -112,6 +114,10 @@ func (w *Workspace) prepare(ctx context.Context, c *Caller, r *ApplyRequest) (p 
 		}
 		p.Policies = append(p.Policies, next.Ratification)
 	}
+	p.changes = p.digest()
+	for _, next := range p.previews {
+		next.folder = p.changes
+	}
 	if bytes > limit.BatchMaxBytes { // the gate has the last word, but a pull request should hear of it
 		return nil, "", fault.TooLarge.Errorf("the changes pass the limit of %d MiB for one batch in the ledger: apply some of them first", limit.BatchMaxBytes/limit.MiB)
 	}
@@ -125,6 +131,25 @@ func (w *Workspace) prepare(ctx context.Context, c *Caller, r *ApplyRequest) (p 
 		p.Impact, err = w.replay(ctx, o, backtest.Options{Drafts: p.drafts, From: from})
 	}
 	return p, footing, err
+}
+
+// digest identifies all that the plan changes.
+func (p *folderPlan) digest() string {
+	text := fmt.Appendf(nil, "%#v", p.Agents)
+	for _, tool := range p.Tools {
+		if tool.Changed {
+			text = fmt.Appendf(text, " %q %s", tool.Name, tool.Hash)
+		}
+	}
+	for _, next := range p.previews {
+		if next.Changed {
+			text = fmt.Appendf(text, " %s", next.Hash)
+		}
+	}
+	for _, stray := range p.Retired {
+		text = fmt.Appendf(text, " %q %t", stray.PolicyID, stray.Shadow)
+	}
+	return value.Hash(text)
 }
 
 // abridge keeps a folder's reply from growing with its policies times the workspace's agents.
@@ -195,7 +220,7 @@ func (p *folderPlan) seal(tx *gate.Tx, c *Caller, note string) error {
 		}
 	}
 	for _, stray := range p.Retired {
-		if _, err := retire(tx, c, tx.State.Policy(stray.PolicyID, stray.Shadow), false); err != nil {
+		if _, err := retire(tx, c, tx.State.Policy(stray.PolicyID, stray.Shadow), p.changes, false); err != nil {
 			return err
 		}
 	}
@@ -211,7 +236,7 @@ func (p *folderPlan) propose(tx *gate.Tx, c *Caller, note string) (err error) {
 		}
 	}
 	for _, stray := range p.Retired {
-		keep(retire(tx, c, tx.State.Policy(stray.PolicyID, stray.Shadow), true))
+		keep(retire(tx, c, tx.State.Policy(stray.PolicyID, stray.Shadow), p.changes, true))
 	}
 	if p.Proposed == nil {
 		return fault.Conflict.Errorf("the folder changes only tools and departments, which need no proposal: apply it")

@@ -29,6 +29,7 @@ type outlook struct {
 
 	registered map[string]bool // the agents that an admin has set
 	unfinished int64           // calls of imports that do not count yet
+	proposals  []*state.Proposal
 }
 
 func blankOutlook(now time.Time) *outlook {
@@ -44,7 +45,7 @@ func (w *Workspace) outlook(ctx context.Context, c *Caller) (*outlook, error) {
 	var agents []*state.Agent
 	o, err := run(ctx, w, c, func(tx *gate.Tx) (*outlook, error) {
 		agents = tx.State.Agents()
-		return &outlook{tx.State.Size(), tx.Time, tx.State.Registry(), tx.State.Policies(), map[string][]string{}, map[string]bool{}, tx.State.Unfinished()}, nil
+		return &outlook{tx.State.Size(), tx.Time, tx.State.Registry(), tx.State.Policies(), map[string][]string{}, map[string]bool{}, tx.State.Unfinished(), tx.State.Proposals(tx.Time)}, nil
 	})
 	if errors.Is(err, ErrMissing) {
 		return blankOutlook(w.Clock()), nil

@@ -19,6 +19,7 @@ import (
 // A folderPlan is all that applying a folder would change.
 type folderPlan struct {
 	Application
+	changes  string // their digest
 	tools    []*schemas.Tool
 	previews []*preview          // one for each mandate
 	drafts   []*evaluator.Policy // what may give other verdicts afterwards

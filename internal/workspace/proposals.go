@@ -69,8 +69,8 @@ func (w *Workspace) Proposals(ctx context.Context, c *Caller) (*Proposals, error
 	})
 }
 
-func findProposal(tx *gate.Tx, id string) (*state.Proposal, error) {
-	for _, p := range tx.State.Proposals(tx.Time) {
+func findProposal(open []*state.Proposal, id string) (*state.Proposal, error) {
+	for _, p := range open {
 		if strings.EqualFold(p.ID, strings.TrimSpace(id)) {
 			return p, nil
 		}
@@ -81,7 +81,7 @@ func findProposal(tx *gate.Tx, id string) (*state.Proposal, error) {
 // Withdraw closes a proposal. Any admin may.
 func (w *Workspace) Withdraw(ctx context.Context, c *Caller, id string) (*Proposal, error) {
 	return run(ctx, w, c, func(tx *gate.Tx) (*Proposal, error) {
-		p, err := findProposal(tx, id)
+		p, err := findProposal(tx.State.Proposals(tx.Time), id)
 		if err != nil {
 			return nil, err
 		}
@@ -91,42 +91,47 @@ func (w *Workspace) Withdraw(ctx context.Context, c *Caller, id string) (*Propos
 }
 
 // proposed compiles what a proposal offers, against the present tools.
-func (w *Workspace) proposed(ctx context.Context, c *Caller, o *outlook, id string) (*evaluator.Policy, *state.Proposal, error) {
-	if w == nil {
-		return nil, nil, ErrMissing
-	}
-	p, err := run(ctx, w, c, func(tx *gate.Tx) (*state.Proposal, error) { return findProposal(tx, id) })
-	if err != nil {
-		return nil, nil, err
-	} else if p.Retire {
-		return nil, nil, fault.Conflict.Errorf("that proposal is to retire %s: take it up with `writ retire`", value.Quote(p.PolicyID))
+func (w *Workspace) proposed(ctx context.Context, o *outlook, id string) (*evaluator.Policy, error) {
+	p, err := findProposal(o.proposals, id)
+	switch {
+	case err != nil:
+		return nil, err
+	case p.Folder != "":
+		return nil, fault.Conflict.Errorf("that proposal is one of a folder's changes: take them up together with `writ apply`")
+	case p.Retire:
+		return nil, fault.Conflict.Errorf("that proposal is to retire %s: take it up with `writ retire`", value.Quote(p.PolicyID))
 	}
 	sealed, err := bodyAt[*events.PolicyProposed](ctx, w, p.Seq)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	policy, err := evaluator.Load(sealed.Source, o.tools)
 	if err != nil || !slices.Equal(policy.Schemas(), p.Schemas) {
-		return nil, nil, fault.Conflict.Errorf("a tool that %s rests on has changed since it was proposed: propose it again", value.Quote(p.PolicyID))
+		return nil, fault.Conflict.Errorf("the tools that %s rests on have changed since it was proposed: propose it again", value.Quote(p.PolicyID))
 	}
-	return policy, p, nil
+	return policy, nil
 }
 
-func matching(tx *gate.Tx, change *events.PolicyProposed) *state.Proposal {
-	for _, p := range tx.State.Proposals(tx.Time) {
-		if p.PolicyID == change.PolicyID && p.Shadow == change.Shadow && p.Retire == change.Retire && p.Version == change.Version && p.Hash == change.Hash && slices.Equal(p.Schemas, change.Schemas) {
-			return p
+// standing returns the open proposal for a change's policy, or nil, and whether it is of that very change.
+func standing(open []*state.Proposal, change *events.PolicyProposed) (p *state.Proposal, same bool) {
+	for _, p := range open {
+		if p.PolicyID == change.PolicyID && p.Shadow == change.Shadow {
+			return p, p.Retire == change.Retire && p.Version == change.Version && p.Hash == change.Hash && p.Folder == change.Folder && slices.Equal(p.Schemas, change.Schemas)
 		}
 	}
-	return nil
+	return nil, false
 }
 
 // propose returns the id of the proposal. A caller may safely send the same again.
 func propose(tx *gate.Tx, c *Caller, change events.PolicyProposed) (string, error) {
 	change.Proposer, change.By = c.Name, c.By
-	if p := matching(tx, &change); p != nil && p.By == c.By && p.Note == change.Note && slices.Equal(p.Scenarios, change.Scenarios) {
+	switch p, same := standing(tx.State.Proposals(tx.Time), &change); {
+	case p != nil && p.By != c.By:
+		return "", fault.Conflict.Errorf("%s has an open proposal for %s: take it up without --propose, or first run `writ proposals withdraw %s`", value.Quote(p.Proposer), value.Quote(p.PolicyID), p.ID)
+	case same && p.Note == change.Note && slices.Equal(p.Scenarios, change.Scenarios):
 		return p.ID, nil
-	} else if err := tx.State.RoomForProposal(change.PolicyID, change.Shadow, tx.Time); err != nil {
+	}
+	if err := tx.State.RoomForProposal(change.PolicyID, change.Shadow, tx.Time); err != nil {
 		return "", err
 	}
 	sealed, err := tx.Append(&change)
@@ -138,7 +143,8 @@ func propose(tx *gate.Tx, c *Caller, change events.PolicyProposed) (string, erro
 
 // second returns the proposal that a change takes up, if there is one, and refuses a key that needs another's.
 func second(tx *gate.Tx, c *Caller, change events.PolicyProposed) (*events.ProposalRef, error) {
-	p, what := matching(tx, &change), "ratify this version of "
+	p, same := standing(tx.State.Proposals(tx.Time), &change)
+	what := "ratify this version of "
 	if change.Retire {
 		what = "retire "
 	}
@@ -146,20 +152,24 @@ func second(tx *gate.Tx, c *Caller, change events.PolicyProposed) (*events.Propo
 	case c.key == nil || !tx.State.SecondKey():
 	case p == nil:
 		return nil, fault.Forbidden.Errorf("this workspace needs two keys, and none has proposed to %s: send it with --propose, and have another admin take it up", what)
+	case p.Folder != "" && change.Folder == "":
+		return nil, fault.Forbidden.Errorf("the open proposal for %s is one of a folder's changes: take them up together with `writ apply`", value.Quote(p.PolicyID))
+	case !same:
+		return nil, fault.Forbidden.Errorf("this workspace needs two keys, and the open proposal for %s is of another text, other schemas or other changes beside it", value.Quote(p.PolicyID))
 	case p.By == c.By:
 		return nil, fault.Forbidden.Errorf("this key has proposed to %s, so another admin's must take that up", what)
 	case tx.State.Founder(p.By) == tx.State.Founder(c.By):
 		return nil, fault.Forbidden.Errorf("this key and the one that has proposed to %s both go back to %s, so one person may hold both: use a key that was made on the data folder", what, tx.State.Founder(c.By))
 	}
-	if p == nil {
+	if !same {
 		return nil, nil
 	}
 	return &events.ProposalRef{ID: p.ID, Proposer: p.Proposer, By: p.By}, nil
 }
 
 // retire seals a retirement or, if proposing, only the proposal of one, whose id it then returns.
-func retire(tx *gate.Tx, c *Caller, p *state.Policy, proposing bool) (proposal string, err error) {
-	change := events.PolicyProposed{PolicyID: p.ID(), Shadow: p.Shadow(), Retire: true, Version: p.Latest().Version, Hash: p.Hash()}
+func retire(tx *gate.Tx, c *Caller, p *state.Policy, folder string, proposing bool) (proposal string, err error) {
+	change := events.PolicyProposed{PolicyID: p.ID(), Shadow: p.Shadow(), Retire: true, Version: p.Latest().Version, Hash: p.Hash(), Folder: folder}
 	if proposing {
 		return propose(tx, c, change)
 	}

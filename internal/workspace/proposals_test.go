@@ -101,5 +101,8 @@ func TestAFolderNeedsTwoKeys(t *testing.T) {
 	proposed := must(p.Apply(p.ctx, ann, proposing))
 	same(t, "proposed", []any{proposed.Applied, len(proposed.Proposed), p.size()}, []any{false, 2, size + 2})
 	refused(t, "its own", errOf(p.Apply(p.ctx, ann, r)), fault.Forbidden)
+	refused(t, "a part of it", errOf(p.Retire(p.ctx, bo, "cap", RetireRequest{})), fault.Forbidden)
+	refused(t, "without its retirement", errOf(p.Apply(p.ctx, bo, ApplyRequest{Folder: r.Folder})), fault.Forbidden)
+	refused(t, "proposed over it", errOf(p.Apply(p.ctx, bo, proposing)), fault.Conflict)
 	same(t, "seconded", []any{must(p.Apply(p.ctx, bo, r)).Applied, p.open()}, []any{true, 0})
 }

@@ -55,6 +55,7 @@ type preview struct {
 	before     *evaluator.Policy // what it is compared with, or nil
 	scenarios  []events.ScenarioRun
 	event      events.PolicyRatified
+	folder     string // identifies the changes that it is sealed with
 	wasRetired bool
 }
 
@@ -77,7 +78,7 @@ func (w *Workspace) preview(ctx context.Context, c *Caller, r RatifyRequest) (*p
 	if err != nil {
 		return nil, err
 	}
-	policy, runs, warnings, err := w.candidate(ctx, c, o, r)
+	policy, runs, warnings, err := w.candidate(ctx, o, r)
 	if err != nil {
 		return nil, err
 	}
@@ -109,13 +110,13 @@ func (w *Workspace) preview(ctx context.Context, c *Caller, r RatifyRequest) (*p
 }
 
 // CheckRatify refuses a request that an empty workspace would. w is nil.
-func (w *Workspace) CheckRatify(ctx context.Context, c *Caller, r RatifyRequest) error {
-	_, _, _, err := w.candidate(ctx, c, blankOutlook(time.Time{}), r)
+func (w *Workspace) CheckRatify(ctx context.Context, r RatifyRequest) error {
+	_, _, _, err := w.candidate(ctx, blankOutlook(time.Time{}), r)
 	return err
 }
 
 // candidate compiles the draft or the proposal, and holds it to the scenarios.
-func (w *Workspace) candidate(ctx context.Context, c *Caller, o *outlook, r RatifyRequest) (policy *evaluator.Policy, runs []events.ScenarioRun, warnings []source.Diagnostic, err error) {
+func (w *Workspace) candidate(ctx context.Context, o *outlook, r RatifyRequest) (policy *evaluator.Policy, runs []events.ScenarioRun, warnings []source.Diagnostic, err error) {
 	switch {
 	case len(r.Scenarios) > limit.RatifyMaxScenarios:
 		err = fault.TooLarge.Errorf("a ratification has a limit of %d scenarios", limit.RatifyMaxScenarios)
@@ -124,8 +125,10 @@ func (w *Workspace) candidate(ctx context.Context, c *Caller, o *outlook, r Rati
 	case r.Source != "" || r.Policy != nil || r.Propose:
 		err = fault.Malformed.Errorf("a proposal stands in place of a draft, and has been proposed already")
 	default:
-		var p *state.Proposal
-		if policy, p, err = w.proposed(ctx, c, o, r.Proposal); err == nil {
+		policy, err = w.proposed(ctx, o, r.Proposal)
+	}
+	if err == nil && !r.Propose {
+		if p, same := standing(o.proposals, new(o.compare(policy).change(""))); same {
 			runs = slices.Clone(p.Scenarios)
 		}
 	}
@@ -220,7 +223,7 @@ func (w *Workspace) Ratify(ctx context.Context, c *Caller, r RatifyRequest) (*Ra
 }
 
 func (p *preview) change(note string) events.PolicyProposed {
-	return events.PolicyProposed{PolicyID: p.PolicyID, Shadow: p.Shadow, Version: p.Version, Hash: p.Hash, Source: p.event.Source, Schemas: p.event.Schemas, Scenarios: p.scenarios, Note: note}
+	return events.PolicyProposed{PolicyID: p.PolicyID, Shadow: p.Shadow, Version: p.Version, Hash: p.Hash, Source: p.policy.Source(), Schemas: p.policy.Schemas(), Scenarios: p.scenarios, Folder: p.folder, Note: note}
 }
 
 func (p *preview) seal(tx *gate.Tx, c *Caller, note string) error {

@@ -37,7 +37,7 @@ type RetireRequest struct {
 // Retire takes a policy out of force.
 func (w *Workspace) Retire(ctx context.Context, c *Caller, id string, r RetireRequest) (*Switched, error) {
 	return w.switchPolicy(ctx, c, id, r.Shadow, func(tx *gate.Tx) (string, error) {
-		return retire(tx, c, tx.State.Policy(id, r.Shadow), r.Propose)
+		return retire(tx, c, tx.State.Policy(id, r.Shadow), "", r.Propose)
 	}, Retired)
 }
 

@@ -9,7 +9,10 @@ import (
 	"github.com/writ-ledger/writ/internal/limit"
 )
 
-const matchesMaxCount = 24
+const (
+	matchesMaxCount = 24
+	long            = 40 // repeats, where there may be any number
+)
 
 // Matches returns texts that a pattern is likely to match, with one for each of its alternatives. It takes
 // no heed of anchors and boundaries.
@@ -39,10 +42,18 @@ func spell(re *syntax.Regexp) (texts []string) {
 	case syntax.OpConcat:
 		texts = []string{""}
 		for _, sub := range re.Sub {
-			texts = follow(texts, spell(sub))
+			if len(texts[0]) <= limit.StudyMaxLength {
+				texts = follow(texts, spell(sub))
+			}
 		}
 	case syntax.OpStar, syntax.OpPlus, syntax.OpQuest, syntax.OpRepeat:
-		counts := map[syntax.Op][]int{syntax.OpStar: {0, 2}, syntax.OpPlus: {1, 2}, syntax.OpQuest: {0, 1}, syntax.OpRepeat: {re.Min, max(re.Max, re.Min)}}[re.Op]
+		counts := map[syntax.Op][]int{syntax.OpStar: {0, long}, syntax.OpPlus: {1, long}, syntax.OpQuest: {0, 1}, syntax.OpRepeat: {re.Min, re.Max}}[re.Op]
+		if counts[1] < 0 {
+			counts[1] = re.Min + long
+		}
+		if op := re.Sub[0].Op; (op == syntax.OpAnyChar || op == syntax.OpAnyCharNotNL) && counts[0] <= 3 && counts[1] >= 3 {
+			texts = []string{" x "} // it may stand between word boundaries
+		}
 		parts := spell(re.Sub[0])
 		for _, n := range counts {
 			for _, part := range parts {
@@ -64,6 +75,7 @@ func follow(heads, tails []string) (texts []string) {
 	for _, tail := range tails[1:] {
 		texts = append(texts, heads[0]+tail)
 	}
+	texts = slices.DeleteFunc(texts, func(text string) bool { return len(text) > 2*limit.StudyMaxLength && text != heads[0]+tails[0] })
 	return texts[:min(len(texts), matchesMaxCount)]
 }
 

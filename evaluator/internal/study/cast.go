@@ -1,6 +1,7 @@
 package study
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"maps"
@@ -8,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/writ-ledger/writ/evaluator/internal/rule"
-	"github.com/writ-ledger/writ/evaluator/internal/sample"
 	"github.com/writ-ledger/writ/events"
 )
 
@@ -158,15 +158,21 @@ func (s *Study) audiencePlays(plays []play) (more []play) {
 	if escalated != nil {
 		add("where nobody can be asked", escalated, set("on_escalate", events.FallBack))
 	}
-	for i := 0; s.Charter == nil && i < min(len(s.agents), castMaxTried); i++ {
-		add("governed: the agent "+s.agents[i], stopped, set("agent", s.agents[i]), inDepartments())
+	for _, agent := range s.first(castMaxTried*rank(s.Charter == nil), texts(s.agents...)) {
+		add("governed: the agent "+agent.Text, stopped, set("agent", agent.Text), inDepartments())
 	}
-	for _, department := range s.departments[:min(len(s.departments), castMaxTried)] {
-		agent, _ := s.member(0, department)
-		add("governed: the department "+department, stopped, agent...)
+	for _, department := range s.first(castMaxTried, texts(s.departments...)) {
+		agent, _ := s.member(0, department.Text)
+		add("governed: the department "+department.Text, stopped, agent...)
 	}
-	add("an agent that the policy does not name", stopped, set("agent", sample.Other("outsider", s.agents...)), inDepartments())
-	add("an agent that no admin has set", s.single("", s.base(otherTool)), set("agent", sample.Other("stranger", s.agents...)), unset(departmentsKey))
+	unnamed := func(name string) edit {
+		for bytes.Contains(s.Normal, []byte(name)) {
+			name += "2"
+		}
+		return set("agent", name)
+	}
+	add("an agent that the policy does not name", stopped, unnamed("outsider"), inDepartments())
+	add("an agent that no admin has set", s.single("", s.base(otherTool)), unnamed("stranger"), unset(departmentsKey))
 	add("a tool that the policy does not name", s.single("", s.base(otherTool)))
 	return more
 }

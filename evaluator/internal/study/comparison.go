@@ -2,6 +2,7 @@ package study
 
 import (
 	"math/big"
+	"regexp/syntax"
 	"slices"
 	"strings"
 
@@ -37,6 +38,19 @@ func (s *Study) pool(r *rule.Rule) {
 	})
 }
 
+const patternStepsPerWork = 200
+
+// patternSize is the most steps that a comparison's pattern takes for one byte, or 0.
+func patternSize(c *rule.Comparison) int {
+	if _, op, operands := c.Parts(); op == rule.Matches {
+		if tree, err := syntax.Parse(operands[0].Text, syntax.Perl); err == nil {
+			program, _ := syntax.Compile(tree.Simplify()) // it has been compiled before
+			return len(program.Inst)
+		}
+	}
+	return 0
+}
+
 func pathOf(f *rule.Field) value.Path {
 	if f.OfCall {
 		return f.Path
@@ -55,9 +69,14 @@ func (s *Study) condition(c rule.Condition) *formula {
 		return f
 	}
 	comparison, _ := c.(*rule.Comparison)
+	f, _, _ := comparison.Parts()
+	size := patternSize(comparison)
 	return &formula{atom: &atom{
 		comparison: comparison,
 		is: func(d *draft, truth, sound bool) bool {
+			if v := d.at(pathOf(f)); v != nil && !s.spend(size*len(v.Text)/patternStepsPerWork) {
+				return false
+			}
 			reader := rule.NewReader(d.payload())
 			defer reader.Release()
 			matched, violation := comparison.Judge(reader)
@@ -128,7 +147,7 @@ func (s *Study) currencies(tool string, path value.Path, besides string) (names 
 func (s *Study) values(c *rule.Comparison, d *draft) (values []value.Value) {
 	f, op, operands := c.Parts()
 	shape, now := s.shape(d.tool()), d.at(pathOf(f))
-	operands = operands[:min(len(operands), listMaxTried)]
+	operands = s.first(listMaxTried, operands)
 	ofLists := op.Fits()&value.String == 0 || f.Kinds&value.List != 0 && f.Kinds&value.String == 0
 	switch {
 	case op.Arity() == rule.NoValue:

@@ -170,10 +170,13 @@ func (s *Study) nameValues(n, name *expr.Node, d *draft) (values []value.Value) 
 	default:
 		operands = []value.Value{*other.Eval(s.see(d)).JSON()}
 	}
-	for i, operand := range operands[:min(len(operands), listMaxTried)] {
+	operands = s.first(listMaxTried, operands)
+	for i, operand := range operands {
 		switch bound := sample.Rat(&operand); {
 		case operand.Kind == value.Number && bound != nil:
-			values = append(values, sample.Around(bound, whole)...)
+			if values = append(values, sample.Around(bound, whole)...); !bound.IsInt() { // it may have been rounded
+				values = append(values, sample.Around(bound, true)...)
+			}
 		case operand.Kind == value.Bool:
 			values = append(values, value.Value{Kind: value.Bool, Text: "true"}, value.Value{Kind: value.Bool, Text: "false"})
 		case operand.Kind == value.String && i == len(operands)-1:

@@ -2,7 +2,6 @@ package study
 
 import (
 	"iter"
-	"math/big"
 	"slices"
 	"time"
 
@@ -60,7 +59,14 @@ type Contrast struct {
 
 // NewContrast takes the studies over.
 func NewContrast(before, after *Study) *Contrast {
-	before.work = after.work
+	counts := map[string]int{}
+	countTexts(before.normal(), counts, 1)
+	countTexts(after.normal(), counts, -1)
+	after.novel = map[string]bool{}
+	for text, n := range counts {
+		after.novel[text] = n != 0
+	}
+	before.work, before.novel = after.work, after.novel
 	for _, r := range before.Rules {
 		after.pool(r)
 	}
@@ -68,6 +74,14 @@ func NewContrast(before, after *Study) *Contrast {
 		before.pool(r)
 	}
 	return &Contrast{before: before, after: after}
+}
+
+func countTexts(v *value.Value, counts map[string]int, by int) {
+	counts[v.Text] += by
+	counts[v.Key] += by
+	for i := range v.Items {
+		countTexts(&v.Items[i], counts, by)
+	}
 }
 
 // Complete reports whether all so far was done within the limit on work.
@@ -117,72 +131,27 @@ func (s *Study) alone(rules []*rule.Rule) Judge {
 	return s.engine.Seat(Policy{Policy: &rule.Policy{ID: s.ID, Rules: rules, Setting: s.Setting}})
 }
 
-// first stands for a rule on a call that has no history before it.
-func (s *Study) first(r *rule.Rule) *target {
-	switch {
-	case r.Limit != nil && r.Limit.Tally.Amount != nil:
-		return s.sum(r)
-	case r.Limit != nil || r.During != nil:
-		return &target{id: r.ID, rule: r, fires: &formula{any: true}} // it never fires
-	}
-	return s.target(r)
-}
-
-// between looks for calls that fire one of two rules and not the other.
-func (c *Contrast) between(before, after *rule.Rule) (plays []play) {
-	old, now := c.before.first(before), c.after.first(after)
-	olds, nows := c.before.starts(old), c.after.starts(now)
-	for _, start := range slices.Concat(nows[:min(len(nows), 1)], olds[:min(len(olds), 1)]) {
-		for _, sound := range []bool{true, false} {
-			for _, truth := range []bool{true, false} {
-				if d := c.after.solve(start, nil, sound, goal{now.fires, truth}, goal{old.fires, !truth}); d != nil {
-					plays = append(plays, c.after.single("", d).odd(!sound || after.Limit != nil))
-				}
-			}
-		}
-	}
-	return plays
-}
-
-// burst is the shortest way past a limit, if r is one.
-func (s *Study) burst(r *rule.Rule) []play {
-	if r.Limit == nil || r.Limit.Tally.Steps != nil || len(s.toolsOf(r)) == 0 {
-		return nil
-	}
-	l := s.loads(r, s.base(s.toolsOf(r)[0]))[0]
-	if l.count == 0 || l.count > limit.StudyMaxFill {
-		return nil
-	}
-	l.count++
-	return []play{s.surge(r, l, 1, nil)}
-}
-
-const surgeMaxRounds = 24
-
-// surges use a limit up by several callers, and in several windows, until they would pass another.
-func (s *Study) surges(r, other *rule.Rule) (plays []play) {
-	if r.Limit == nil || other.Limit == nil || r.Limit.Tally.Steps != nil || r.Limit.Max.Sign() == 0 || len(s.toolsOf(r)) == 0 {
-		return nil
-	}
-	ratio, _ := new(big.Rat).Quo(value.Fraction(other.Limit.Max), value.Fraction(r.Limit.Max)).Float64()
-	rounds := int(min(ratio+2, surgeMaxRounds))
-	l := s.loads(r, s.base(s.toolsOf(r)[0]))[0]
-	if l.count == 0 {
-		return nil
-	}
-	member := func(n int) ([]edit, bool) { return s.member(n, r.Limit.Department) }
-	for _, turn := range []func(int) ([]edit, bool){nil, session, member, s.neighbour} {
-		if turn == nil || r.Limit.Scope != other.Limit.Scope {
-			plays = append(plays, s.surge(r, l, rounds, turn))
-		}
-	}
-	return plays
-}
+const trimMaxMoves = 24
 
 // differ returns the play up to the first call that two judges decide differently, or nil. What follows that call has another history.
 func (c *Contrast) differ(first, second Judge, p play) *Example {
-	if len(p) == 0 || !c.before.afford(p) || !c.after.afford(p) {
+	e, p := c.part(first, second, p)
+	if e == nil {
 		return nil
+	}
+	for i := len(p) - 2; i >= 0 && len(p) <= trimMaxMoves && p.calls() < limit.StudyMaxLength; i-- {
+		shorter := slices.Delete(slices.Clone(p), i, i+1)
+		if same, cut := c.part(first, second, shorter); same != nil && same.Before == e.Before && same.After == e.After && cut.calls() == shorter.calls() {
+			p = shorter
+		}
+	}
+	e.Calls, e.odd = shown(c.after.run(second, p)), p[len(p)-1].odd
+	return e
+}
+
+func (c *Contrast) part(first, second Judge, p play) (*Example, play) {
+	if len(p) == 0 || !c.before.afford(p) || !c.after.afford(p) {
+		return nil, nil
 	}
 	steps, same := p.steps(), int64(0)
 	next, stop := iter.Pull(first(steps))
@@ -190,14 +159,13 @@ func (c *Contrast) differ(first, second Judge, p play) *Example {
 	for after := range second(steps) {
 		before, ok := next()
 		if !ok {
-			return nil
+			break
 		} else if before.Decision != after.Decision {
-			p = p.upTo(same)
-			return &Example{Before: before.Decision, After: after.Decision, Calls: shown(c.after.run(second, p)), odd: p[len(p)-1].odd}
+			return &Example{Before: before.Decision, After: after.Decision}, p.upTo(same)
 		}
 		same++
 	}
-	return nil
+	return nil, nil
 }
 
 // upTo returns the play's first n calls, and the next as a move of its own.

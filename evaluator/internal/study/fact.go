@@ -1,6 +1,7 @@
 package study
 
 import (
+	"cmp"
 	"fmt"
 	"math/big"
 	"slices"
@@ -44,21 +45,24 @@ func codingCall(tool, key, text string) variant {
 
 func toolCall(tool string) variant { return variant{edits: []edit{set("tool", tool)}} }
 
-// callsFor returns calls that differ in a fact: all that are known or, for a test, one for each value.
+// callsFor returns calls that differ in a fact: all that are known or, for a test, one for each value and each that the mandate declares.
 func (s *Study) callsFor(fact []string, wide bool) (variants []variant) {
 	for _, c := range codingCalls {
 		variants = append(variants, codingCall(c[0], c[1], c[2]))
 	}
-	if tools := s.normal().Get("tools"); tools != nil {
-		for _, tool := range tools.Items[:min(len(tools.Items), listMaxTried)] {
-			variants = append(variants, toolCall(strings.ReplaceAll(tool.Key, "*", "x")))
-		}
+	var names []value.Value
+	for _, tool := range cmp.Or(s.normal().Get("tools"), listOf()).Items {
+		names = append(names, value.Text(tool.Key))
+	}
+	var declared []variant
+	for _, tool := range s.first(castMaxTried, names) {
+		declared = append(declared, toolCall(strings.ReplaceAll(tool.Text, "*", "x")))
 	}
 	if variants = append(variants, toolCall(otherTool)); wide {
-		return variants
+		return append(variants, declared...)
 	}
 	seen := map[string]bool{}
-	return slices.DeleteFunc(variants, func(v variant) bool {
+	return append(slices.DeleteFunc(variants, func(v variant) bool {
 		key := ""
 		if found := s.see(s.apply(&draft{}, v.edits)).Read(fact).JSON(); found != nil {
 			key = string(found.AppendJSON(nil))
@@ -66,7 +70,7 @@ func (s *Study) callsFor(fact []string, wide bool) (variants []variant) {
 		repeated := seen[key]
 		seen[key] = true
 		return repeated
-	})
+	}), declared...)
 }
 
 // factVariants varies a name under tool or agent, which a draft does not hold as such.

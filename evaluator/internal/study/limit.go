@@ -139,19 +139,38 @@ func (s *Study) pour(r *rule.Rule, l load, hands int, first, later, every time.D
 	return p
 }
 
+// inShifts gives each hand a time of its own, when no schedule stops it.
+func (s *Study) inShifts(r *rule.Rule, l load, hands int, from, until time.Duration) play {
+	p := s.pour(r, l, hands, from, from, 0)
+	shifts, stride := []time.Duration{from}, max((until-from)/time.Duration(4*len(p)+1), quarter).Truncate(quarter)
+	for at := from + stride; at < until; at += stride {
+		if s.calm(l.piece.tool(), at) == at {
+			shifts = append(shifts, at)
+		}
+	}
+	for i := range p {
+		p[i].at = shifts[i*len(shifts)/len(p)]
+	}
+	return p
+}
+
 // fill finds a way to use a limit up that no other rule stops: at once or over its window, by one hand or by many.
 func (s *Study) fill(r *rule.Rule, tool string) (p play, used load, found bool) {
 	from, until := s.span(r, tool)
-	s.excuses[r.ID] = "other rules stop the calls before they reach this limit"
+	s.excuses[r.ID] = "other rules stop the calls before they reach this limit, in each way that was tried"
 	for _, l := range s.loads(r, s.base(tool)) {
 		if l.calls() > limit.StudyMaxFill {
 			s.excuses[r.ID] = fmt.Sprintf("it takes more than %d calls to reach, which is more than are tried", limit.StudyMaxFill)
 			continue
 		}
 		apart := ((until - from) / time.Duration(l.calls()+1)).Truncate(time.Millisecond)
-		for _, hands := range []int{1, 2, 8, 32} {
-			for _, p := range []play{s.pour(r, l, hands, from, from+min((until-from)/2, time.Minute), 0), s.pour(r, l, hands, from, from+apart, apart)} {
-				if len(p) == 0 || s.passesUntilStopped(p) {
+		for _, hands := range []int{1, 2, 8, 32, 128} {
+			for _, way := range []func() play{
+				func() play { return s.pour(r, l, hands, from, from+min((until-from)/2, time.Minute), 0) },
+				func() play { return s.pour(r, l, hands, from, from+apart, apart) },
+				func() play { return s.inShifts(r, l, hands, from, until) },
+			} {
+				if p := way(); len(p) == 0 || s.passesUntilStopped(p) {
 					delete(s.excuses, r.ID)
 					return p, l, true
 				}
@@ -218,22 +237,3 @@ func (s *Study) others(l *rule.Limit, yield func(who string, edits []edit)) {
 		yield("an agent in no department", agent)
 	}
 }
-
-// surge uses a limit up again and again, each time by the caller that turn names, or in the next window if turn is nil.
-func (s *Study) surge(r *rule.Rule, l load, rounds int, turn func(round int) ([]edit, bool)) (p play) {
-	from, until := s.span(r, l.piece.tool())
-	for round := 0; round < rounds && p.calls()+l.count <= limit.StudyMaxFill; round++ {
-		m := move{draft: l.piece.with(s.hand(r.Limit, 0)...), at: from, repeat: l.count}
-		if turn == nil {
-			m.at += (until - from) * time.Duration(round)
-		} else if edits, found := turn(round); found {
-			m.draft = m.with(edits...)
-		} else {
-			break
-		}
-		p = append(p, m)
-	}
-	return p
-}
-
-func session(n int) ([]edit, bool) { return []edit{set("session", fmt.Sprint("s", n+1))}, true }

@@ -113,7 +113,12 @@ func (s *Study) afford(p play) bool {
 	work := 4 + len(s.Rules)/16
 	for _, m := range p {
 		rules := len(s.rulesFor(m.tool()))
-		each := 1 + rules/4
+		for _, r := range s.rulesFor(m.tool()) {
+			if s.heavy[r] > 0 {
+				work += s.heavy[r] * len(m.AppendJSON(nil)) / patternStepsPerWork
+			}
+		}
+		each := 1 + rules/4 + 6*rank(s.Setting != nil)
 		if c := s.Charter; c != nil {
 			each += 2 + (len(c.Bindings)+len(c.Permissions.Allow)+len(c.Permissions.Deny))/8
 		}

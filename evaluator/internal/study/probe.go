@@ -25,7 +25,8 @@ type Gap struct {
 
 type prober struct {
 	*Study
-	gaps []Gap
+	gaps    []Gap
+	untried bool // a limit was too large
 }
 
 // Probe returns the gaps that it finds, and whether it has tried all that it knows.
@@ -43,7 +44,7 @@ func (s *Study) Probe() (gaps []Gap, complete bool) {
 	if s.Charter != nil {
 		x.probeCharter()
 	}
-	return x.gaps, s.Complete() && len(x.gaps) < limit.StudyMaxGaps
+	return x.gaps, s.Complete() && !x.untried && len(x.gaps) < limit.StudyMaxGaps
 }
 
 // report adds a gap if the policy allows the play, and has no such gap yet. fix may be nil.

@@ -16,13 +16,23 @@ const siblingsMaxCount = 5
 // probeTarget changes calls that a rule stops in ways that a tool might not tell apart.
 func (x *prober) probeTarget(t *target) {
 	x.probeBounds(t)
-	for _, c := range x.ceilings(t) {
+	ceilings := x.ceilings(t)
+	for _, c := range ceilings {
+		if !slices.Equal(c.path, ceilings[0].path) {
+			c.suffix = ":" + name(c.path)
+		}
 		x.probeCeiling(c)
-		x.probeType(c)
+		if x.probeType(c); t.rule.Must != nil && x.Charter == nil {
+			x.probeOtherTools(c)
+		}
 	}
 	for _, stopped := range x.trials(t) {
 		path := stopped.edits[0].path
-		if given := stopped.at(path); stopped.fires && !stopped.flawed && !stopped.ofFact && given != nil && path[0].Key == argumentsKey && t.fires.holds(stopped.draft, true, true) {
+		switch given := stopped.at(path); {
+		case !stopped.fires || stopped.flawed || stopped.ofFact || given == nil || !t.fires.holds(stopped.draft, true, true) || x.passes(x.single("", stopped.draft)):
+		case path[0].Key == historyKey:
+			x.probeSession(t, stopped)
+		case path[0].Key == argumentsKey:
 			x.probeCase(t, stopped.draft, path, given)
 			x.probeList(t, stopped, given)
 		}
@@ -76,7 +86,7 @@ func (x *prober) probeType(c *ceiling) {
 	}
 	written := edit{c.path, new(value.Text((&ceiling{}).show(large)))}
 	x.report(Gap{
-		Kind: "type", RuleID: c.id, Advice: beTyped,
+		ID: c.suffix, Kind: "type", RuleID: c.id, Advice: beTyped,
 		Summary: fmt.Sprintf("A call passes where %s, as text, though the bound is %s.", written, c.show(c.most)),
 	}, x.single("", c.call.with(written)), x.typed(c.target, c.call.tool()))
 }
@@ -88,7 +98,7 @@ func (x *prober) probeList(t *target, stopped trial, given *value.Value) {
 	}
 	_, op, _ := stopped.atom.comparison.Parts()
 	path, tool := stopped.edits[0].path, stopped.tool()
-	if op != rule.Longer || slices.ContainsFunc(x.rulesFor(tool), func(r *rule.Rule) bool { return stops(r) && r.Limit != nil && r.Limit.Tally.Steps == nil }) {
+	if op != rule.Longer || x.covered(tool, rule.Session, false) {
 		return
 	}
 	most := len(given.Items) - 1
@@ -131,6 +141,21 @@ func (x *prober) probeSiblings(t *target, stopped *draft) {
 			ID: ":" + tool, Kind: "sibling", RuleID: t.id, Advice: "Give that tool the same rule.",
 			Summary: fmt.Sprintf("%s passes where %s, which stops %s.", tool, joined(keep), stopped.tool()),
 		}, x.base(tool), keep, fix))
+	}
+}
+
+// probeOtherTools is probeSiblings for a contract's bound.
+func (x *prober) probeOtherTools(c *ceiling) {
+	found, amount := 0, c.at(c.over())
+	for _, tool := range x.tools.Names() {
+		if found < siblingsMaxCount && x.spend(1) && tool != c.call.tool() && !x.tools.Get(tool).Contained && x.takes(tool, []*rule.Field{{Path: c.path[1:], Kinds: value.Numeric}}) {
+			other := *c
+			other.call = x.base(tool)
+			found += rank(x.try(Gap{
+				ID: ":" + tool, Kind: "sibling", RuleID: c.id, Advice: "Let the contract apply to that tool, or give it a rule.",
+				Summary: fmt.Sprintf("%s passes where %s, which stops %s.", tool, amount, c.call.tool()),
+			}, other.call, []edit{amount, set("tool", tool)}, x.bounding(&other, tool, ">", c.most, "")))
+		}
 	}
 }
 

@@ -35,6 +35,7 @@ type Judge func([]Step) iter.Seq[*events.DecisionMade]
 
 // An Engine is the evaluator.
 type Engine struct {
+	Work int // that a study may take
 	Seat func(Policy) Judge
 	Load func(normal []byte, tools schemas.Registry) (Policy, error)
 }
@@ -57,20 +58,23 @@ type Study struct {
 	bases     map[string]*draft
 	pools     map[string][]*rule.Comparison // by the path that they read
 	played    map[*rule.Rule][]play
-	excuses   map[string]string // why a rule was not made to fire, by its id
+	novel     map[string]bool    // texts that the other version has more or less often
+	heavy     map[*rule.Rule]int // the size of its patterns
+	excuses   map[string]string  // why a rule was not made to fire, by its id
 }
 
 // New begins a study. tools has those that the policy is bound to, and any others of its workspace.
 func New(p Policy, tools schemas.Registry, engine Engine) *Study {
 	s := &Study{
-		Policy: p, engine: engine, judge: engine.Seat(p), tools: tools, work: new(limit.StudyMaxWork),
-		cast: castOf(p.Policy), errandsOf: map[string][]*draft{}, selecting: map[string][]*rule.Rule{},
+		Policy: p, engine: engine, judge: engine.Seat(p), tools: tools, work: new(engine.Work),
+		cast: castOf(p.Policy), errandsOf: map[string][]*draft{}, selecting: map[string][]*rule.Rule{}, heavy: map[*rule.Rule]int{},
 		shapes: map[string]*sample.Shape{}, targets: map[*rule.Rule]*target{}, bases: map[string]*draft{},
 		pools: map[string][]*rule.Comparison{}, played: map[*rule.Rule][]play{}, excuses: map[string]string{},
 	}
 	for i, r := range p.Rules {
 		s.index.Add(r.Actions, i)
 		s.pool(r)
+		comparisons(r.When, func(c *rule.Comparison) { s.heavy[r] += patternSize(c) })
 	}
 	return s
 }
@@ -99,6 +103,15 @@ func (s *Study) normal() *value.Value {
 		s.document = &document
 	}
 	return s.document
+}
+
+// first returns the values that are to be tried: as many as that, and a change's before the others.
+func (s *Study) first(most int, values []value.Value) []value.Value {
+	if len(values) > most {
+		values = slices.Clone(values)
+		slices.SortStableFunc(values, func(a, b value.Value) int { return rank(s.novel[b.Text]) - rank(s.novel[a.Text]) })
+	}
+	return values[:min(len(values), most)]
 }
 
 func selects(r *rule.Rule, tool string) bool {

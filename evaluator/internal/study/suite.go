@@ -30,7 +30,7 @@ func (s *Study) Tests() *Suite {
 	suite, fired, seen := &Suite{Complete: true}, map[string]bool{}, map[string]bool{}
 	plays := s.allPlays()
 	if !s.Complete() { // what has been made up may still be decided
-		suite.Complete, *s.work = false, limit.StudyMaxWork
+		suite.Complete, *s.work = false, s.engine.Work
 	}
 	var steps, bytes int
 	var calls int64
@@ -101,6 +101,8 @@ func (s *Study) onlyFlawed(r *rule.Rule) string {
 		return "only a single call was seen to fire it: " + s.excuses[r.ID]
 	case r.When == nil && r.Must == nil || s.witness(s.target(r), true) != nil:
 		return ""
+	case r.When != nil && s.unsure(r):
+		return "no sound call could be made up for its pattern or its length"
 	}
 	return "only a call with a missing or mistyped value, or in another currency, was found to fire it"
 }
