@@ -133,6 +133,9 @@ func (x *explainer) explainRule(changes []Change) {
 	if shift == (study.Shift{}) && !inWords(changes) && slices.ContainsFunc(slices.Concat(before, after), stops) && x.Unsure(before, after) {
 		d.Effect = presumed(changes, before, after)
 	}
+	if len(before) == 1 && len(after) == 1 && before[0].Guard != nil && after[0].Guard != nil && before[0].Guard.Text != after[0].Guard.Text {
+		d.Effect, shift = "unknown", study.Shift{} // only a model could tell
+	}
 	x.add(d, shift)
 }
 

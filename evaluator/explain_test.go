@@ -79,6 +79,7 @@ func TestChangesThatTakeSomeFinding(t *testing.T) {
 	limited := func(most int, rest string) string { return "rules: [" + limitOf("a", most, rest) + "]" }
 	hour, ban := "window_seconds: 3600", "\nrules: [{id: a, type: action_type, action_types: [x], decision: block}]"
 	listed, hours := "rules: [{id: a, "+onPay+"{field: name, operator: not_in, value: [%s]}}]", "rules: [{id: a, type: temporal, decision: block, blocked_hours: [22], timezone: %s}]"
+	guard := "rules: [{id: a, type: semantic, decision: block, semantic_rule: %s, min_confidence: %v}]"
 	for _, c := range [][3]string{
 		{limited(300, hour), limited(10, "window_seconds: 60"), "changed a both"},
 		{limited(100, hour+", scope: workspace"), limited(3, hour+", scope: session"), "changed a both"},
@@ -91,6 +92,8 @@ func TestChangesThatTakeSomeFinding(t *testing.T) {
 		{fmt.Sprintf(pattern, "a|b"), fmt.Sprintf(pattern, "b|a"), "changed a unknown"},
 		{fmt.Sprintf(hours, "UTC"), fmt.Sprintf(hours, "Europe/London"), "changed a both"},
 		{"packs: [session]\ntools: {send: [egress]}", "packs: [session]", "removed tools looser"},
+		{fmt.Sprintf(guard, "Be kind.", 0.8), fmt.Sprintf(guard, "Be kind.", 0.9), "changed a looser"},
+		{fmt.Sprintf(guard, "Be kind.", 0.8), fmt.Sprintf(guard, "Be brief.", 0.8), "changed a unknown"},
 		{"unknown_tool: block", "unknown_tool: block\ntools: {send: [read]}", "added tools looser"},
 	} {
 		diff := evaluator.Explain(compile(t, "id: p\n"+c[0]), compile(t, "id: p\n"+c[1]), nil)

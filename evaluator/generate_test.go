@@ -129,7 +129,11 @@ func TestGeneratedTestsCatchMutants(t *testing.T) {
 func TestAPolicyPassesItsGeneratedTests(t *testing.T) {
 	tools, r := registry(t, paySchema), inventor{rand.New(rand.NewPCG(8, 1))}
 	for range 150 {
-		text := mandateOf(r.header(), r.rules())
+		rules := r.rules()
+		if r.IntN(6) == 0 {
+			rules = append(rules, "{type: semantic, decision: block, semantic_rule: Be kind., min_confidence: "+r.pick("0", "0.8", "1")+"}")
+		}
+		text := mandateOf(r.header(), rules)
 		p := compileWith(t, tools, text)
 		suite := p.Tests(tools)
 		generated := scenario.Write(p, "p.yaml", suite)

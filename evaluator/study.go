@@ -80,6 +80,7 @@ func (r *rehearsal) play(step *Step, yield func(*events.DecisionMade) bool) bool
 		return false
 	}
 	at := Context{Time: study.Start.Add(study.Offset(step.At)), Roster: &r.roster, Registered: !step.Unset, OnEscalate: call.OnEscalate}
+	at.Answers, at.Unguarded = answersOf(step), true
 	r.roster.Set(call.AgentID, step.Departments)
 	if step.Case != nil && r.memory.PutCase(&events.Case{Time: at.Time, AgentID: call.AgentID, SessionID: call.SessionID, Values: string(step.Case)}) != nil {
 		return false
@@ -105,4 +106,19 @@ func (r *rehearsal) play(step *Step, yield func(*events.DecisionMade) bool) bool
 		}
 	}
 	return true
+}
+
+func answersOf(step *Step) (answers []events.GuardAnswer) {
+	if step.Guards == nil {
+		return nil
+	}
+	scripted, _ := value.Parse(step.Guards, 2) // the study wrote it
+	for _, item := range scripted.Items {
+		a := events.GuardAnswer{RuleID: item.Key, Answer: item.Text}
+		if confidence, ok := value.ParseDecimal(item.Text); ok {
+			a.Answer, a.Confidence = events.Violates, &confidence
+		}
+		answers = append(answers, a)
+	}
+	return answers
 }

@@ -75,6 +75,7 @@ func lastVerdict(t testing.TB, p *evaluator.Policy, steps []evaluator.Step) (ver
 		if err != nil {
 			t.Fatal(err)
 		}
+		d.at.Unguarded = true
 		d.at.Roster.Set(call.AgentID, step.Departments)
 		d.at.Registered, d.at.OnEscalate = !step.Unset, call.OnEscalate
 		for i := range max(step.Repeat, 1) {
@@ -134,7 +135,7 @@ func (r inventor) rule(id int) string {
 	case 2:
 		return head + "type: sequence, conditions: {mode: ordered, steps: [" + r.pick("look", "[look, 'x*'], pay") + ", pay], " + window
 	case 3:
-		return head + r.pick("type: temporal, blocked_hours: [0, 1, 22], timezone: Europe/Berlin}", "type: temporal, blocked_days: [6, 7]}", "type: action_type, action_types: ['x*']}", "type: content_pattern, patterns: ['a(b|cd)+$']}")
+		return head + r.pick("type: temporal, blocked_hours: [0, 1, 22], timezone: Europe/Berlin}", "type: temporal, blocked_days: [6, 7]}", "type: temporal, blocked_days: [1]}", "type: action_type, action_types: ['x*']}", "type: content_pattern, patterns: ['a(b|cd)+$']}")
 	case 4:
 		return head + "type: metadata, " + r.pick("", "tool: pay, ") + "conditions: " + r.condition(1) + "}"
 	}

@@ -56,6 +56,8 @@ var rights = map[string]string{
 	"POST /v1/enforce/validate":             "admin auditor",
 	"POST /v1/enforce/test":                 "admin auditor",
 	"POST /v1/enforce/test/generate":        "admin auditor",
+	"POST /v1/enforce/backtest/sweep":       "admin auditor",
+	"POST /v1/enforce/suggest":              "admin auditor",
 	"POST /v1/enforce/probe":                "admin auditor",
 	"POST /v1/enforce/diff":                 "admin auditor",
 	"GET /v1/enforce/proposals":             "admin auditor",

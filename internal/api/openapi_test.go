@@ -108,6 +108,8 @@ func (c *contract) tryDrafts() {
 	looser := strings.Replace(deskPolicy, `"value":50`, `"value":70`, 1)
 	generated := c.try(200, "POST test/generate", "", `{"path":"p.json","policy":`+looser+`}`).at("scenario")
 	c.try(200, "POST probe", "", `{"accept":["split"],"policy":`+looser+`}`)
+	c.try(200, "POST backtest/sweep", "", `{"vary":"big","values":[1,70],"policy":`+looser+`}`)
+	c.try(200, "POST suggest", "", `{}`)
 	c.try(200, "POST diff", "", `{"policy":`+looser+`}`)
 	c.try(200, "POST diff", "", `{"before":{"policy":`+deskPolicy+`},"policy":`+looser+`}`)
 	scenarios := fmt.Sprintf(`"scenarios":[{"source":%q,"files":{"p.json":%q}}]`, generated, looser)

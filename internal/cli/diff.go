@@ -129,6 +129,7 @@ func describeStep(s *evaluator.Step, session bool) string {
 	}
 	add(len(call.Items) > 0, "with %s", source.Flow(call))
 	add(s.Case != nil, "in the case %s", flow(s.Case))
+	add(s.Guards != nil, "where a model answers %s", flow(s.Guards))
 	add(s.BreakGlass != "", "under break-glass")
 	add(s.Every > 0, "every %s", seconds(s.Every))
 	return strings.Join(words, " ")

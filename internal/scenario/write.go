@@ -98,6 +98,9 @@ func (w *playWriter) step(s *evaluator.Step, reset bool) *value.Value {
 	if s.Case != nil {
 		v.Set("case", parsed(string(s.Case)))
 	}
+	if s.Guards != nil {
+		v.Set("guards", parsed(string(s.Guards)))
+	}
 	if s.BreakGlass != "" {
 		v.Set("break_glass", value.Text(s.BreakGlass))
 	}

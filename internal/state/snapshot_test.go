@@ -51,6 +51,10 @@ func (w *world) act(r *rand.Rand) {
 		}
 	case n == 46:
 		w.add(&events.OutcomeRecorded{DecisionID: name}, &events.WebhookSent{Endpoint: policy, Before: w.Size()})
+		w.add(&events.SecondKeySet{Required: agent < "d"}, &events.PolicyProposed{PolicyID: policy, Shadow: agent < "c", Hash: name, By: "key:" + name})
+		if open := w.Proposals(w.now); len(open) > 2 {
+			w.add(&events.ProposalWithdrawn{ProposalID: open[0].ID})
+		}
 	case n == 47:
 		first, second := payment(agent, "", 4), payment("new", "", 1)
 		must(w.Plan([]Step{{Call: first, Input: w.set.Prepare(first)}, {Call: second, Input: w.set.Prepare(second)}}, w.now, w.tagger))
@@ -64,7 +68,7 @@ func (w *world) act(r *rand.Rand) {
 	case n == 5 || n == 6:
 		w.add(&events.AgentSet{AgentID: agent, Departments: []string{"east", "west"}[r.IntN(2) : 1+r.IntN(2)]})
 	case n == 7 && w.Key(name) == nil:
-		w.add(&events.KeyCreated{KeyID: name, Role: "agent", Hash: events.Hash{name[0]}})
+		w.add(&events.KeyCreated{KeyID: name, Role: "agent", Hash: events.Hash{name[0]}, By: "key:0"})
 	case n == 7:
 		w.add(&events.KeyRevoked{KeyID: name})
 	case n == 8:
@@ -89,7 +93,7 @@ func (w *world) saved(s *State) []byte { return must(s.Snapshot(w.head, &keyed.W
 
 // behaviour is what s would answer now. It reaches what a snapshot leaves to be worked out again.
 func (w *world) behaviour(s *State) string {
-	answers := []any{s.toolBytes, s.Agents(), s.Keys()}
+	answers := []any{s.toolBytes, s.Agents(), s.Keys(), s.SecondKey(), s.Proposals(w.now)}
 	for _, agent := range []string{"a", "b", "c", "d", "new"} {
 		call := payment(agent, "1", 4)
 		d, ok := decide(s, call, w.now)

@@ -68,12 +68,17 @@ func TestAProposalEnds(t *testing.T) {
 			must(p.RevokeKey(p.ctx, owner, ann.By[len("key:"):]))
 		},
 	} {
-		s, p, ann, bo := twoKeys(t)
-		proposal := p.propose(ann, capOf(50))
-		end(s, p, ann, proposal.Proposal)
-		refused(t, name, errOf(p.Ratify(p.ctx, bo, proposal)), fault.NotFound)
-		refused(t, name, errOf(p.Ratify(p.ctx, bo, RatifyRequest{Draft: draftOf(capOf(50))})), fault.Forbidden)
+		t.Run(name, func(t *testing.T) {
+			s, p, ann, bo := twoKeys(t)
+			proposal := p.propose(ann, capOf(50))
+			end(s, p, ann, proposal.Proposal)
+			refused(t, name, errOf(p.Ratify(p.ctx, bo, proposal)), fault.NotFound)
+			refused(t, name, errOf(p.Ratify(p.ctx, bo, RatifyRequest{Draft: draftOf(capOf(50))})), fault.Forbidden)
+		})
 	}
+}
+
+func TestAProposalRestsOnItsSchemas(t *testing.T) {
 	_, p, ann, bo := twoKeys(t)
 	proposal := p.propose(ann, capOf(50))
 	p.register(owner, `{"properties":{"amount":{"type":"integer"}}}`)

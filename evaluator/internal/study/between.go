@@ -17,7 +17,7 @@ func (s *Study) atOnce(r *rule.Rule) *target {
 	switch {
 	case r.Limit != nil && r.Limit.Tally.Amount != nil:
 		return s.sum(r)
-	case r.Limit != nil || r.During != nil:
+	case r.Limit != nil || r.During != nil || r.Guard != nil:
 		return &target{id: r.ID, rule: r, fires: &formula{any: true}} // it never fires
 	}
 	return s.target(r)

@@ -16,6 +16,7 @@ const (
 	departmentsKey = "departments" // absent for an agent that no admin has set
 	caseKey        = "case"
 	historyKey     = "history" // the counts of its agent session
+	guardsKey      = "guards"  // what a model is to say
 	argumentsKey   = "arguments"
 )
 

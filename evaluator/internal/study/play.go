@@ -20,6 +20,7 @@ type Step struct {
 	Departments []string           `json:"departments,omitempty"`
 	Unset       bool               `json:"unset,omitzero" jsonschema:"No admin has set its agent"`
 	Case        stdjson.RawMessage `json:"case,omitzero" jsonschema:"Put for its agent session before the call"`
+	Guards      stdjson.RawMessage `json:"guards,omitzero" jsonschema:"What a model is taken to answer"`
 	BreakGlass  string             `json:"break_glass,omitempty"`
 	Decision    events.Verdict     `json:"decision"`
 	Fired       []string           `json:"fired,omitempty"`
@@ -89,12 +90,15 @@ func (p play) steps() (steps []Step) {
 	var now time.Duration
 	cases := map[[2]string]string{}
 	for _, m := range p {
-		call := m.with(unset(departmentsKey), unset(caseKey), unset(historyKey))
+		call := m.with(unset(departmentsKey), unset(caseKey), unset(historyKey), unset(guardsKey))
 		if arguments := call.Get(argumentsKey); arguments != nil && len(arguments.Items) == 0 {
 			call = call.with(unset(argumentsKey))
 		}
 		now = max(now, m.at)
 		step := Step{Name: brief(m.name, limit.NameMaxBytes-4), At: seconds(now), Call: call.AppendJSON(nil), BreakGlass: m.glass, Departments: departmentsOf(m.draft), Unset: m.Get(departmentsKey) == nil}
+		if answers := m.Get(guardsKey); answers != nil {
+			step.Guards = answers.AppendJSON(nil)
+		}
 		if m.repeat > 1 {
 			step.Repeat, step.Every = m.repeat, seconds(m.every)
 			now += m.every * time.Duration(m.repeat-1)

@@ -148,6 +148,8 @@ func (s *Study) plays(r *rule.Rule) []play {
 		plays = s.orderPlays(r, tools)
 	case r.Limit != nil:
 		plays = s.limitPlays(r, tools)
+	case r.Guard != nil:
+		plays = s.guardPlays(r, tools)
 	case r.During != nil:
 		plays = s.schedulePlays(r, tools)
 	default:
