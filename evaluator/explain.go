@@ -188,7 +188,7 @@ func (x *explainer) add(d Difference, shift study.Shift) {
 	case d.Effect == "":
 		d.Effect = "neither"
 	}
-	if x.all.Join(shift); len(x.found) < limit.DiffMaxExamples {
+	if x.all.Join(shift); len(x.found) < limit.StudyMaxExamples {
 		d.Stricter, d.Looser = shift.Stricter, shift.Looser
 	}
 	x.found = append(x.found, d)

@@ -77,7 +77,7 @@ func (p *printer) diff(differences []evaluator.Difference) {
 
 func (p *printer) calls(indent string, steps []evaluator.Step, verdicts bool) {
 	if len(steps) == 0 {
-		p.say(indent+"%s", dim("(too long to show)"))
+		p.say(indent+"%s", dim("(left out, for their size)"))
 	}
 	sessions := slices.ContainsFunc(steps, func(s evaluator.Step) bool { return sessionOf(&s) != sessionOf(&steps[0]) })
 	for i := range steps {

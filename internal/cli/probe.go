@@ -66,7 +66,7 @@ func (a *app) showProbed(p *workspace.Probed) {
 	a.out.notes(notes)
 }
 
-const cutShort = "The policy is too large to be tried in full."
+const cutShort = "Not everything was tried: the policy, a limit in it or the number of its gaps is too large."
 
 const checksMaxListed = 10
 

@@ -18,7 +18,7 @@ type Gap struct {
 	Kind    string             `json:"kind" jsonschema:"bound, split, sessions, agents, currency, case, type, negative or sibling"`
 	RuleID  string             `json:"rule_id"`
 	Summary string             `json:"summary"`
-	Calls   []Step             `json:"calls" jsonschema:"All of which the policy allows"`
+	Calls   []Step             `json:"calls" jsonschema:"All of which the policy allows. Empty if they are too long, or the gaps too many"`
 	Advice  string             `json:"advice"`
 	Fix     stdjson.RawMessage `json:"fix,omitzero" jsonschema:"A rule to add, which has been compiled and seen to stop those calls"`
 }
@@ -56,7 +56,10 @@ func (x *prober) report(g Gap, p play, fix *value.Value) (found bool) {
 	if !allowed(steps) {
 		return false
 	}
-	if g.Calls = shown(steps); fix != nil && x.Charter == nil && x.closes(fix, p) {
+	if len(x.gaps) < limit.StudyMaxExamples {
+		g.Calls = shown(steps)
+	}
+	if g.Calls != nil && fix != nil && x.Charter == nil && x.closes(fix, p) {
 		first := []string{"id", "type", "tool", "decision", "reason"} // as people write a rule
 		place := func(v value.Value) uint { return uint(slices.Index(first, v.Key)) }
 		slices.SortStableFunc(fix.Items, func(a, b value.Value) int { return cmp.Compare(place(a), place(b)) })
