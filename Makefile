@@ -47,6 +47,7 @@ tutorial:
 lint: $(LINT) $(PYTHON_TOOLS) $(PYTHON_SDK)
 	$(PYTHON_TOOLS)/bin/ruff check --no-cache .
 	$(PYTHON_TOOLS)/bin/mypy --strict --cache-dir $(BIN)/mypy deploy/local/clickhouse.py
+	$(PYTHON_TOOLS)/bin/mypy --strict --cache-dir $(BIN)/mypy --ignore-missing-imports deploy/model/convert.py
 	$(PYTHON_TOOLS)/bin/mypy --strict --cache-dir $(BIN)/mypy --python-executable $(PYTHON_SDK)/bin/python sdk/python examples/python
 	go mod tidy -diff
 	$(LINT) run

@@ -58,6 +58,8 @@ var rights = map[string]string{
 	"POST /v1/enforce/test/generate":        "admin auditor",
 	"POST /v1/enforce/backtest/sweep":       "admin auditor",
 	"POST /v1/enforce/suggest":              "admin auditor",
+	"POST /v1/enforce/author":               "admin auditor",
+	"POST /v1/enforce/ask":                  "admin auditor",
 	"POST /v1/enforce/probe":                "admin auditor",
 	"POST /v1/enforce/diff":                 "admin auditor",
 	"GET /v1/enforce/proposals":             "admin auditor",

@@ -6,14 +6,6 @@ import (
 	"github.com/writ-ledger/writ/internal/workspace"
 )
 
-// Neither is an agent's: each spends the operator's model, and an agent has pre-flight.
-func modelRoutes() []route {
-	return []route{
-		post("author", "author", "Have a model draft a policy, and check it; nothing is written", auditors, draftByModel),
-		post("ask", "ask", "Have a model turn a question into a call, and show its pre-flight", auditors, using((*workspace.Workspace).Ask)),
-	}
-}
-
 // A drafter is a host with a model of its own, so that drafting needs no workspace.
 type drafter interface{ DraftingModel() *model.Client }
 

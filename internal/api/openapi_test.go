@@ -8,10 +8,13 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/writ-ledger/writ/internal/api"
+	"github.com/writ-ledger/writ/internal/model"
+	"github.com/writ-ledger/writ/internal/modeltest"
 	"github.com/writ-ledger/writ/internal/workspace"
 )
 
@@ -110,6 +113,8 @@ func (c *contract) tryDrafts() {
 	c.try(200, "POST probe", "", `{"accept":["split"],"policy":`+looser+`}`)
 	c.try(200, "POST backtest/sweep", "", `{"vary":"big","values":[1,70],"policy":`+looser+`}`)
 	c.try(200, "POST suggest", "", `{}`)
+	c.try(200, "POST author", "", `{"describe":"few rows","contract":true}`)
+	c.try(200, "POST ask", "", `{"question":"q","agent_id":"a","action":"unregistered"}`)
 	c.try(200, "POST diff", "", `{"policy":`+looser+`}`)
 	c.try(200, "POST diff", "", `{"before":{"policy":`+deskPolicy+`},"policy":`+looser+`}`)
 	scenarios := fmt.Sprintf(`"scenarios":[{"source":%q,"files":{"p.json":%q}}]`, generated, looser)
@@ -124,7 +129,8 @@ func (c *contract) tryDrafts() {
 }
 
 func TestEveryRouteKeepsToTheServedDocument(t *testing.T) {
-	r := newRig(t)
+	endpoint := modeltest.Start(t, modeltest.Says(`{"description":"d","rules":[{"id":"r","rule":"args.rows < 5","on_fail":"BLOCK","reason":"r"}]}`), modeltest.Says(`{"arguments":[]}`))
+	r := newRigWith(t, must(model.New(model.Settings{URL: endpoint.URL, Name: "scripted", Wait: time.Minute, GuardWait: time.Second})))
 	c := &contract{rig: r, document: r.ask("", "GET /openapi.json", "")}
 	if c.document.at("openapi") != "3.1.0" {
 		t.Fatalf("got %.200s", c.document.text)

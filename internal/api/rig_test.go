@@ -15,6 +15,7 @@ import (
 
 	"github.com/writ-ledger/writ/internal/api"
 	"github.com/writ-ledger/writ/internal/folder"
+	"github.com/writ-ledger/writ/internal/model"
 	"github.com/writ-ledger/writ/internal/node"
 	"github.com/writ-ledger/writ/internal/workspace"
 )
@@ -41,12 +42,14 @@ type rig struct {
 	log    logBuffer
 }
 
-func newRig(t *testing.T) *rig {
+func newRig(t *testing.T) *rig { return newRigWith(t, nil) }
+
+func newRigWith(t *testing.T, m *model.Client) *rig {
 	t.Parallel()
 	r := &rig{t: t}
 	logger := slog.New(slog.NewJSONHandler(&r.log, &slog.HandlerOptions{Level: slog.LevelDebug}))
 	r.node = node.New(node.Config{
-		Folder: folder.Folder{Path: t.TempDir()}, Logger: logger, Announce: func(string) {},
+		Folder: folder.Folder{Path: t.TempDir()}, Logger: logger, Model: m, Announce: func(string) {},
 		Clock: func() time.Time { return time.Date(2026, 3, 2, 9, 0, 0, 0, time.UTC) },
 	})
 	t.Cleanup(func() { must(0, r.node.Close()) })

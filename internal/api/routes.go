@@ -3,7 +3,6 @@ package api
 import (
 	"net/http"
 	"reflect"
-	"slices"
 
 	"github.com/writ-ledger/writ/internal/workspace"
 )
@@ -29,7 +28,7 @@ func routes() []route {
 	alias := register
 	alias.path, alias.id = "/api/sentinel/enforcement/tools", "registerToolsBySentinelPath"
 
-	return slices.Concat(modelRoutes(), tuningRoutes(), []route{
+	return []route{
 		{
 			method: http.MethodPost, path: Prefix + "intercept", id: "intercept", summary: "Decide one call; every verdict is a 200", roles: agents, hot: true, handle: intercept,
 			body: reflect.TypeFor[callBody](), reply: reflect.TypeFor[workspace.Answer](),
@@ -80,6 +79,11 @@ func routes() []route {
 		post("probe", "probe", "Try the ways round a draft; a gap is still a 200", auditors, drafting((*ws).Probe)),
 		post("diff", "diff", "Say what a draft changes, and which way", auditors, drafting((*ws).Diff)),
 		post("backtest", "backtest", "Replay history under drafts", auditors, using((*ws).Backtest)),
+		post("sweep", "backtest/sweep", "Replay history for each of several values of one number", auditors, using((*ws).Sweep)),
+		post("suggest", "suggest", "Draft a mandate from history", auditors, using((*ws).Suggest)),
+		// The next two are not for agents: each spends the operator's model, and an agent has pre-flight.
+		post("author", "author", "Have a model draft a policy, and check it; nothing is written", auditors, draftByModel),
+		post("ask", "ask", "Have a model turn a question into a call, and show its pre-flight", auditors, using((*ws).Ask)),
 		post("ratify", "policies", "Ratify a draft or a proposal; or preview or propose that", adminsAlone, ratify),
 		post("previewApply", "apply/preview", "Show what applying a folder would change, and write nothing", auditors, previewApply),
 		post("apply", "apply", "Apply a folder's tools, departments and policies, all or nothing", adminsAlone, apply),
@@ -119,5 +123,5 @@ func routes() []route {
 			method: http.MethodGet, path: "/metrics", id: "metrics", summary: "Get this node's metrics for the key's workspace, for Prometheus", roles: auditors, handle: metrics,
 			replyTypes: []string{"text/plain"},
 		},
-	})
+	}
 }

@@ -17,10 +17,6 @@ import (
 	"github.com/writ-ledger/writ/internal/workspace"
 )
 
-func (a *app) modelCommands() []*cobra.Command {
-	return []*cobra.Command{a.authorCommand(), a.askCommand()}
-}
-
 func (a *app) authorCommand() *cobra.Command {
 	var r workspace.AuthorRequest
 	var from, fixtures, tools, packs string

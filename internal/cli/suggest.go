@@ -11,8 +11,6 @@ import (
 	"github.com/writ-ledger/writ/internal/workspace"
 )
 
-func (a *app) tuningCommands() []*cobra.Command { return []*cobra.Command{a.suggestCommand()} }
-
 func (a *app) suggestCommand() *cobra.Command {
 	request := workspace.SuggestRequest{Margin: new(int64)}
 	var out string

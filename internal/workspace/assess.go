@@ -61,7 +61,9 @@ func (w *Workspace) assess(ctx context.Context, o *outlook, p *preview) error {
 	if err != nil {
 		return err
 	}
-	p.Impact = r
+	if p.Impact = r; w != nil && w.Model == nil && p.policy.Guards() != nil {
+		r.Notes = append(r.Notes, p.PolicyID+" has a semantic guard, and this process has no --model-url. Wherever that is so, each call that the guard selects gets its on_unavailable.")
+	}
 	agents := slices.DeleteFunc(slices.Clone(r.Impact), func(row backtest.Impact) bool { return row.Decisions == 0 })
 	kept := min(len(agents), limit.SealedImpactMaxAgents)
 	impact := sealedImpact{p.From, o.size, r.Replayed, r.Stricter, r.Looser, r.NotReplayable, r.Before, r.After, r.Rules, agents[:kept], len(agents) - kept}
