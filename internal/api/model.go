@@ -9,7 +9,7 @@ import (
 // A drafter is a host with a model of its own, so that drafting needs no workspace.
 type drafter interface{ DraftingModel() *model.Client }
 
-func draftByModel(x *exchange, r workspace.AuthorRequest) (*author.Draft, error) {
+func draftByModel(x *exchange, r workspace.AuthorRequest) (*author.Drafted, error) {
 	w, err := x.openIfAny()
 	if err != nil {
 		return nil, err

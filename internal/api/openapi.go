@@ -2,6 +2,7 @@ package api
 
 import (
 	stdjson "encoding/json"
+	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -20,11 +21,12 @@ type object = map[string]any
 type describer struct {
 	options    jsonschema.ForOptions
 	components map[string]*jsonschema.Schema
+	types      map[string]reflect.Type // of the components
 	err        error
 }
 
 func openAPI(version string) ([]byte, error) {
-	d := &describer{components: map[string]*jsonschema.Schema{}}
+	d := &describer{components: map[string]*jsonschema.Schema{}, types: map[string]reflect.Type{}}
 	text := &jsonschema.Schema{Type: "string"}
 	d.options.TypeSchemas = map[reflect.Type]*jsonschema.Schema{
 		reflect.TypeFor[events.Time]():        {Type: "string", Format: "date-time"},
@@ -126,7 +128,10 @@ func (d *describer) named(t reflect.Type, isReply bool) *jsonschema.Schema {
 		s.Required, s.PropertyOrder = append([]string{"ok"}, s.Required...), append([]string{"ok"}, s.PropertyOrder...)
 	}
 	name := strings.ToUpper(t.Name()[:1]) + t.Name()[1:]
-	d.components[name] = s
+	if other := d.types[name]; other != nil && other != t {
+		d.err = fmt.Errorf("%s and %s would share a name in the document", other, t)
+	}
+	d.components[name], d.types[name] = s, t
 	return &jsonschema.Schema{Ref: "#/components/schemas/" + name}
 }
 

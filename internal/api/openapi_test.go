@@ -37,9 +37,6 @@ func closeObjects(s *jsonschema.Schema) {
 	for _, inner := range s.Properties {
 		closeObjects(inner)
 	}
-	for _, inner := range s.Defs {
-		closeObjects(inner)
-	}
 }
 
 // validate holds instance to the schema at a place in an operation.
@@ -51,9 +48,11 @@ func (c *contract) validate(operation string, instance any, place ...any) {
 		c.t.Errorf("%s has no schema at %v", operation, place)
 		return
 	}
-	whole := must(json.Marshal(map[string]any{"allOf": []any{found}, "$defs": c.document.at("components", "schemas")}))
+	if ref, ok := found.(map[string]any)["$ref"].(string); ok { // a component refers to no other
+		found = c.document.at("components", "schemas", strings.TrimPrefix(ref, "#/components/schemas/"))
+	}
 	var schema jsonschema.Schema
-	must(0, json.Unmarshal([]byte(strings.ReplaceAll(string(whole), "#/components/schemas/", "#/$defs/")), &schema))
+	must(0, json.Unmarshal(must(json.Marshal(found.(map[string]any))), &schema))
 	closeObjects(&schema)
 	if err := must(schema.Resolve(nil)).Validate(instance); err != nil {
 		c.t.Errorf("%s, at %v: %v", operation, place, err)

@@ -34,8 +34,8 @@ type Brief struct {
 	Taken func(id string) bool // by a policy, which a mandate with that id would replace
 }
 
-// A Draft has passed every check, and enforces nothing.
-type Draft struct {
+// Drafted is a policy that has passed every check, and enforces nothing.
+type Drafted struct {
 	Kind     string    `json:"kind" jsonschema:"mandate, of typed rules, or contract"`
 	ID       string    `json:"id"`
 	Source   string    `json:"source" jsonschema:"The draft, in YAML"`
@@ -73,7 +73,7 @@ type form interface {
 }
 
 // Write asks for a draft until one passes the checks, a bounded number of times.
-func Write(ctx context.Context, m *model.Client, b Brief) (*Draft, error) {
+func Write(ctx context.Context, m *model.Client, b Brief) (*Drafted, error) {
 	f, err := b.form()
 	if err != nil {
 		return nil, err
@@ -91,7 +91,7 @@ func Write(ctx context.Context, m *model.Client, b Brief) (*Draft, error) {
 		Schema:   whole(sent, min(2*countSentences(b.text())+1, limit.AuthorMaxRules)), // a small model repeats itself for as long as it may
 		Messages: []model.Message{{Role: "system", Content: prompt}, {Role: "user", Content: task}},
 	}
-	var draft *Draft
+	var draft *Drafted
 	tries, err := converse(ctx, m, request, whole(checked, limit.AuthorMaxRules), "no draft", func(reply *value.Value) (err error) {
 		draft, err = b.check(f, reply, m.Name())
 		return err

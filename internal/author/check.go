@@ -12,9 +12,9 @@ import (
 )
 
 // check makes a draft of a reply that fits its schema: by its quotations, the compiler and the fixtures.
-func (b *Brief) check(f form, reply *value.Value, modelName string) (*Draft, error) {
+func (b *Brief) check(f form, reply *value.Value, modelName string) (*Drafted, error) {
 	items := reply.Get("rules").Items
-	d := &Draft{Kind: f.kind(), ID: b.id(), Model: modelName, Rules: make([]Rule, len(items))}
+	d := &Drafted{Kind: f.kind(), ID: b.id(), Model: modelName, Rules: make([]Rule, len(items))}
 	var problems []error
 	comments, taken := make([]string, len(items)), map[string]bool{}
 	for i := range items {

@@ -87,7 +87,7 @@ func (a axes) steps(base value.Value) []value.Value {
 const fixturesMaxShown = 6 // of one rule's, that it stops; and as many that it lets pass
 
 // try runs the calls that were made for one rule.
-func (d *Draft) try(policy *evaluator.Policy, ruleID string, steps []value.Value) error {
+func (d *Drafted) try(policy *evaluator.Policy, ruleID string, steps []value.Value) error {
 	list := value.Value{Kind: value.List}
 	for _, step := range steps {
 		if step = step.Clone(); step.Get("agent") == nil {
@@ -141,7 +141,7 @@ func (b *Brief) checkFixtures() error {
 }
 
 // pass fails unless the draft decides the user's own fixtures as they expect.
-func (d *Draft) pass(policy *evaluator.Policy, fixtures *File) error {
+func (d *Drafted) pass(policy *evaluator.Policy, fixtures *File) error {
 	if fixtures == nil {
 		return nil
 	}

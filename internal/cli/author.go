@@ -36,7 +36,7 @@ func (a *app) authorCommand() *cobra.Command {
 		if info, err := os.Stat(a.path(packs)); err == nil && !info.IsDir() {
 			return usagef("--packs names %s, which is no folder", packs)
 		}
-		_, draft, err := fetch(a, func(c *client.Client, d *author.Draft) ([]byte, error) { return c.Post(a.ctx, "author", r, d) })
+		_, draft, err := fetch(a, func(c *client.Client, d *author.Drafted) ([]byte, error) { return c.Post(a.ctx, "author", r, d) })
 		if err != nil {
 			return err
 		}
@@ -45,7 +45,7 @@ func (a *app) authorCommand() *cobra.Command {
 			return fmt.Errorf("the draft was not written: %w", err)
 		}
 		return a.showOwn(&struct {
-			*author.Draft
+			*author.Drafted
 			File string `json:"file"`
 		}{draft, file}, func() { a.showDraft(draft, file) })
 	})
@@ -63,7 +63,7 @@ func (a *app) authorCommand() *cobra.Command {
 }
 
 // keepDraft writes a draft under the first name that is free. A link makes it appear whole, and never replaces a file.
-func (a *app) keepDraft(dir string, d *author.Draft) (file string, err error) {
+func (a *app) keepDraft(dir string, d *author.Drafted) (file string, err error) {
 	if !author.IsID(d.ID) {
 		return "", errors.New("the server's id for it is no name for a file")
 	}
@@ -88,7 +88,7 @@ func (a *app) keepDraft(dir string, d *author.Draft) (file string, err error) {
 	}
 }
 
-func (a *app) showDraft(d *author.Draft, file string) {
+func (a *app) showDraft(d *author.Drafted, file string) {
 	a.out.say("%s drafted a %s, which passed its checks at try %s: %s\n", d.Model, d.Kind, d.Tries, bold(file))
 	for _, r := range d.Rules {
 		if a.out.say("%s  %s", bold(r.RuleID), r.Summary); r.Quote != "" {

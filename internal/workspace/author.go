@@ -32,7 +32,7 @@ func (d *Document) file(unnamed string) *author.File {
 }
 
 // Author drafts with m, and seals nothing. The workspace may be nil.
-func (w *Workspace) Author(ctx context.Context, c *Caller, m *model.Client, r AuthorRequest) (*author.Draft, error) {
+func (w *Workspace) Author(ctx context.Context, c *Caller, m *model.Client, r AuthorRequest) (*author.Drafted, error) {
 	o, err := w.outlook(ctx, c)
 	if err != nil {
 		return nil, err

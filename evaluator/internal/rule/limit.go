@@ -109,7 +109,9 @@ func (l *Limit) Describe() string {
 		group = "the department " + l.Department
 	}
 	span := fmt.Sprintf("in %d seconds", t.WindowSeconds)
-	if t.Period != nil {
+	if t.WindowSeconds == 1 {
+		span = "in a second"
+	} else if t.Period != nil {
 		span = fmt.Sprintf("in a calendar %s (%s)", t.Period.Unit, t.Period.Zone)
 	}
 	if t.Steps != nil {
