@@ -17,9 +17,9 @@ test:
 test-python: $(PYTHON_SDK)
 	$(PYTHON_SDK)/bin/pytest -q sdk/python
 
-# The race detector also needs a C compiler.
+# The race detector also needs a C compiler. It would spend minutes on these packages, which start no goroutine.
 race:
-	go test -race ./...
+	go test -race $$(go list ./... | grep -Ev '/(grammar|facts|charter|suggest)$$')
 
 # Starts real Kafka and ClickHouse in a folder of their own for the rest of a recipe's line.
 WITH_STACK = set -e; export WRIT_STACK=$$(mktemp -d); trap 'deploy/local/down --kill; rm -rf "$$WRIT_STACK"' EXIT; \

@@ -1,3 +1,7 @@
+//go:build !race
+
+// A study uses one goroutine, so its tests are left out under the race detector.
+
 package evaluator_test
 
 import (
@@ -93,7 +97,7 @@ type inventor struct{ *rand.Rand }
 func (r inventor) pick(choices ...string) string { return choices[r.IntN(len(choices))] }
 
 func (r inventor) comparison() string {
-	field, operator, operand := "", "", ""
+	var field, operator, operand string
 	switch r.IntN(7) {
 	case 0, 1:
 		field, operator, operand = r.pick("amount", "count", "items[].amount", "payee.fee"), r.pick(">", ">=", "<", "<=", "==", "!="), r.pick("0", "3", "10", "50")

@@ -150,7 +150,7 @@ func realAuthor(b *treasury) {
 			b.Errorf("%s is not whole", draft.File)
 		}
 		for _, r := range draft.Rules {
-			if !strings.Contains("Payments "+sentence, r.Quote) {
+			if document := "Payments " + sentence; !strings.Contains(document, r.Quote) {
 				b.Errorf("it quotes %q", r.Quote)
 			}
 		}

@@ -38,7 +38,7 @@ func TestARedactedValueIsJudgedAndLeftNowhere(t *testing.T) {
 	const mandate = `{id: p, redact: [payee.iban], rules: [{type: metadata, decision: block, conditions: {field: payee.iban, operator: starts_with, value: XX}},
   {type: metadata, decision: escalate, conditions: {field: payee.iban, operator: starts_with, value: SA}}]}`
 	expect(writ(mandate, "validate", "-"), "It redacts payee.iban.")
-	expect(writ(mandate, "ratify", "-", "--yes"), `redact`, `["payee.iban"]`)
+	expect(writ(mandate, "ratify", "-", "--yes"), `redact is set to [payee.iban]`)
 	var key struct{ Key string }
 	if out, err := writCommand(data, "keys", "create", "--role", "agent", "--json").Output(); err != nil || json.Unmarshal(out, &key) != nil {
 		t.Fatal(string(out), err)

@@ -37,6 +37,9 @@ func closeObjects(s *jsonschema.Schema) {
 	for _, inner := range s.Properties {
 		closeObjects(inner)
 	}
+	for _, inner := range s.Defs {
+		closeObjects(inner)
+	}
 }
 
 // validate holds instance to the schema at a place in an operation.
@@ -48,16 +51,23 @@ func (c *contract) validate(operation string, instance any, place ...any) {
 		c.t.Errorf("%s has no schema at %v", operation, place)
 		return
 	}
-	if ref, ok := found.(map[string]any)["$ref"].(string); ok { // a component refers to no other
-		found = c.document.at("components", "schemas", strings.TrimPrefix(ref, "#/components/schemas/"))
+	text, used := string(must(json.Marshal(found))), map[string]any{}
+	for queue := references.FindAllStringSubmatch(text, -1); len(queue) > 0; queue = queue[1:] { // all of them would take long to resolve
+		if name := queue[0][1]; used[name] == nil {
+			used[name] = c.document.at("components", "schemas", name)
+			queue = append(queue, references.FindAllStringSubmatch(string(must(json.Marshal(used[name]))), -1)...)
+		}
 	}
+	whole := must(json.Marshal(map[string]any{"allOf": []any{found}, "$defs": used}))
 	var schema jsonschema.Schema
-	must(0, json.Unmarshal(must(json.Marshal(found.(map[string]any))), &schema))
+	must(0, json.Unmarshal([]byte(references.ReplaceAllString(string(whole), "#/$$defs/$1")), &schema))
 	closeObjects(&schema)
 	if err := must(schema.Resolve(nil)).Validate(instance); err != nil {
 		c.t.Errorf("%s, at %v: %v", operation, place, err)
 	}
 }
+
+var references = regexp.MustCompile(`#/components/schemas/(\w+)`)
 
 var parameter = regexp.MustCompile(`\{\w+\}`)
 

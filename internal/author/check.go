@@ -23,7 +23,8 @@ func (b *Brief) check(f form, reply *value.Value, modelName string) (*Drafted, e
 		if taken[id] = true; b.From == nil {
 			continue
 		}
-		r, err := &d.Rules[i], error(nil)
+		r := &d.Rules[i]
+		var err error
 		if r.Quote, r.Line, err = cite(b.From.Text, items[i].Get("quote").Text); err != nil {
 			problems = append(problems, fmt.Errorf("the rule %s: %w", id, err))
 		}

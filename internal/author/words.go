@@ -32,11 +32,12 @@ func wordsOf(document string) (words []word) {
 	for i, line := range strings.Split(document, "\n") {
 		fields := strings.Fields(line)
 		heading := len(fields) > 0 && strings.Trim(fields[0], "#") == ""
-		if len(fields) == 0 {
+		switch {
+		case len(fields) == 0:
 			opens = true
-		} else if marker().MatchString(fields[0]) && (opens || fields[0] != ">") {
+		case marker().MatchString(fields[0]) && (opens || fields[0] != ">"):
 			opens, fields = true, fields[1:]
-		} else if fields[0] == ">" { // a quoted paragraph goes on
+		case fields[0] == ">": // a quoted paragraph goes on
 			fields = fields[1:]
 		}
 		for _, text := range fields {

@@ -101,11 +101,12 @@ func Learn(o Options, calls iter.Seq2[*events.Record, error]) (*Draft, error) {
 func read(o *Options, tools *catalogue, calls iter.Seq2[*events.Record, error], use func(call) error) (stopped int64, err error) {
 	var quick value.Scanner
 	for r, err := range calls {
-		if err != nil {
+		switch {
+		case err != nil:
 			return 0, err
-		} else if !o.governs(r.AgentID) {
+		case !o.governs(r.AgentID):
 			continue
-		} else if !r.WentAhead {
+		case !r.WentAhead:
 			stopped++
 			continue
 		}

@@ -86,6 +86,8 @@ func TestAFolderThatFailsMidwayLeavesNothing(t *testing.T) {
 	for i := range limit.BatchMaxBytes / limit.SchemaMaxBytes {
 		f[fmt.Sprintf("tools/t%d.json", i)] = large
 	}
+	shown := must(p.Preview(p.ctx, owner, RatifyRequest{Draft: draftOf(capOf(5))}))
+	f["tools/t0.json"] = strings.Replace(large, strings.Repeat("a", len(must(json.Marshal([]any{shown.Diff, shown.Tests, shown.Probes})))), "", 1)
 	must(p.PreviewApply(p.ctx, owner, folderOf(f))) // only the events' envelopes take it past the limit
 	refused(t, "a batch that is too large", errOf(p.Apply(p.ctx, owner, folderOf(f))), fault.TooLarge)
 	f["tools/more.json"] = large

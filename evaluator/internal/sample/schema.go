@@ -98,11 +98,12 @@ func (s *Shape) Value(path value.Path) value.Value {
 // At returns what stands at a path, or nil. In a list it takes the first element.
 func At(v *value.Value, path value.Path) *value.Value {
 	for _, step := range path {
-		if !step.Each {
+		switch {
+		case !step.Each:
 			v = v.Get(step.Key)
-		} else if v.Is(value.List) && len(v.Items) > 0 {
+		case v.Is(value.List) && len(v.Items) > 0:
 			v = &v.Items[0]
-		} else {
+		default:
 			return nil
 		}
 	}

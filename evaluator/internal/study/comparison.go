@@ -221,12 +221,11 @@ func lists(operands, choices []value.Value, now *value.Value) []value.Value {
 	if len(operands) > 0 && operands[0].Kind == value.Number {
 		other = value.Int(987)
 	}
-	others := append(choices[:min(len(choices), listMaxTried)], other)
 	values := []value.Value{*listOf(operands...), *listOf(), *listOf(append(slices.Clip(operands), other)...)}
 	for i := range operands {
 		values = append(values, *listOf(operands[i]), *listOf(slices.Concat(operands[:i], operands[i+1:])...))
 	}
-	for _, choice := range others {
+	for _, choice := range append(choices[:min(len(choices), listMaxTried)], other) {
 		values = append(values, *listOf(choice))
 	}
 	if now.Is(value.List) && len(now.Items) < limit.StudyMaxLength {
