@@ -105,6 +105,15 @@ func TestChangesThatTakeSomeFinding(t *testing.T) {
 	}
 }
 
+func TestAnExampleIsOfItsOwnRule(t *testing.T) {
+	p := compile(t, "["+limitOf("a", 12, "window_seconds: 60, scope: department")+","+limitOf("b", 60, "window_seconds: 60, scope: workspace")+"]")
+	for _, d := range evaluator.Explain(nil, p, nil) {
+		if last := d.Stricter.Calls[len(d.Stricter.Calls)-1]; !slices.Contains(last.Fired, d.RuleID) || d.Stricter.Masked {
+			t.Errorf("%s is shown by %+v", d.RuleID, d.Stricter)
+		}
+	}
+}
+
 func TestTheEffectsOfChangesToACharter(t *testing.T) {
 	for _, c := range [][4]string{
 		{"release", "scope: task", "scope: global", "changed sod_policy.rules.four-eyes both"}, // a call no longer needs a task

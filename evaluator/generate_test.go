@@ -189,6 +189,7 @@ func TestRulesThatNoTestFires(t *testing.T) {
 		limitOf("a", 500, "period: month") + "," + limitOf("b", 50, "period: day") + ", {type: temporal, decision: block, blocked_days: [6, 7]}":                                                     "",
 		"{id: a, action_types: [other], " + onPay + "{field: count, operator: exists}}":                                                                                                              "a: no action type fits",
 		limitOf("a", 5, "window_seconds: 60") + "," + limitOf("b", 9, "window_seconds: 60"):                                                                                                          "b: other rules stop the calls",
+		limitOf("a", 12, "window_seconds: 60, scope: department") + "," + limitOf("b", 60, "window_seconds: 60, scope: workspace"):                                                                   "",
 		limitOf("a", 1_000_000, "window_seconds: 60"):                                                                                                                                                "a: it takes more than 100000 calls",
 		limitOf("a", 5, "window_seconds: 60") + "," + limitOf("b", 90, "window_seconds: 3600"):                                                                                                       "",
 		limitOf("a", 5, "window_seconds: 60") + "," + limitOf("b", 30, "window_seconds: 60, scope: workspace"):                                                                                       "",

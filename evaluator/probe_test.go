@@ -15,6 +15,7 @@ const bankTools = `
 - {name: pay, inputSchema: {type: object, required: [amount], properties: {amount: {type: number}, currency: {enum: [SAR, AED, USD]}, country: {type: string}}}}
 - {name: wire, inputSchema: {type: object, properties: {amount: {type: integer}, currency: {type: string}}}}
 - {name: quote, annotations: {readOnlyHint: true, openWorldHint: false}, inputSchema: {type: object, properties: {amount: {type: number}}}}
+- {name: order, inputSchema: {type: object, properties: {lines: {type: array, items: {type: object, properties: {price: {type: number}}}}}}}
 - {name: heat, inputSchema: {type: object, properties: {degrees: {type: number}, zones: {type: array, items: {type: string}}}}}
 `
 
@@ -42,6 +43,7 @@ func TestProbesFindEachKindOfGap(t *testing.T) {
 		one("type: metadata, tool: pay, decision: block, conditions: " + over + "}"):                                             "split:a currency:a negative:a type:a case:a sibling:a:wire",
 		one("type: argument, tool: heat, decision: block, conditions: {field: degrees, operator: '>', value: 28}"):               "",
 		one("type: argument, tool: heat, decision: block, conditions: {field: zones, operator: length_gt, value: 2}"):            "split:a",
+		one("type: argument, tool: order, decision: block, conditions: {field: 'lines[].price', operator: '>', value: 9}"):       "split:a split:a:lines negative:a",
 		one(onPay + "{field: country, operator: in, value: [kp]}"):                                                               "",
 		one(strings.Replace(onPay, "block", "allow", 1) + over + "}"):                                                            "",
 		packOf("args.country != 'kp'"):                                 "case:c/a",

@@ -63,7 +63,7 @@ func (p *printer) diff(differences []evaluator.Difference) {
 			}
 			where := ""
 			if e.Masked {
-				where = ", by this rule alone; the others hide it"
+				where = ", by this rule alone"
 			}
 			if len(e.Calls) == 1 && where == "" {
 				p.say("      %s → %s: %s", e.Before, e.After, describeStep(&e.Calls[0], false))

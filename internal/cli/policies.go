@@ -113,7 +113,7 @@ func (a *app) showSealed(e *events.PolicyRatified) {
 	var tests *workspace.Tests
 	var probes *workspace.Probes
 	_, _, _, _ = json.Unmarshal(e.Diff, &diff), json.Unmarshal(e.Impact, &impact), json.Unmarshal(e.Tests, &tests), json.Unmarshal(e.Probes, &probes)
-	a.out.say("\nSealed with version %s: %s replayed, %s stricter, %s looser.", e.Version, count(impact.Replayed, "call"), impact.Stricter, impact.Looser)
+	a.out.say("\nSealed with version %s: %s replayed from the 30 days before, %s stricter, %s looser.", e.Version, count(impact.Replayed, "call"), impact.Stricter, impact.Looser)
 	if e.Proposal != nil {
 		a.out.say("It was proposed by %s (%s).", e.Proposal.Proposer, e.Proposal.By)
 	}

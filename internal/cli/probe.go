@@ -51,7 +51,7 @@ func (a *app) showProbed(p *workspace.Probed) {
 	if len(p.Gaps) > 0 {
 		a.out.say("%s has %s. Close each, or pass its id to --accept.", bold(p.PolicyID), red(count(len(p.Gaps), "gap")))
 	} else {
-		a.out.say("%s: %s.", bold(p.PolicyID), green("no gap was found"))
+		a.out.say("%s: %s.", bold(p.PolicyID), green(map[bool]string{false: "no gap was found", true: "no other gap was found"}[len(p.Accepted) > 0]))
 	}
 	var notes []string
 	if len(p.Accepted) > 0 {

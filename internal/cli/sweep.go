@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/writ-ledger/writ/backtest"
 	"github.com/writ-ledger/writ/internal/client"
 	"github.com/writ-ledger/writ/internal/source"
 	"github.com/writ-ledger/writ/internal/threshold"
@@ -48,14 +49,18 @@ func (a *app) showSweep(s *workspace.Sweep) {
 		notes = append(notes, slices.DeleteFunc(slices.Clone(row.Notes), func(note string) bool { return slices.Contains(notes, note) })...)
 	}
 	a.out.say("%s: %s replayed for each value of %s, which is now %s.", bold(strings.Join(s.Policies, ", ")+" over "+periodOf(s.From, s.To)), count(calls, "call"), s.Vary, s.Current)
-	rows := newTable("VALUE", "STRICTER", "LOOSER", "ALLOW", "ESCALATE", "BLOCK", "AGENTS", "CHANGED")
+	rows := newTable("VALUE", "STRICTER", "LOOSER", "ALLOW", "ESCALATE", "BLOCK", "AGENTS", "FIRED", "CHANGED")
 	for _, row := range s.Rows {
 		agents := 0
 		for _, i := range row.Impact {
 			agents += int(min(i.Stricter+i.Looser, 1))
 		}
+		var fired any = ""
+		if i := slices.IndexFunc(row.Rules, func(r backtest.Rule) bool { return r.PolicyID == s.PolicyID && r.RuleID == s.RuleID }); i >= 0 {
+			fired = row.Rules[i].Fired
+		}
 		chart := cells("█", row.Stricter, most) + cells("░", row.Looser, most)
-		rows.add(styled{text: row.Value.String(), number: true}, changed(row.Stricter, red), changed(row.Looser, yellow), row.After.Allow, row.After.Escalate, row.After.Block, agents, chart)
+		rows.add(styled{text: row.Value.String(), number: true}, changed(row.Stricter, red), changed(row.Looser, yellow), row.After.Allow, row.After.Escalate, row.After.Block, agents, fired, chart)
 	}
 	if calls > 0 {
 		a.out.say("")

@@ -1,6 +1,7 @@
 package study
 
 import (
+	"fmt"
 	"iter"
 	"slices"
 	"time"
@@ -18,7 +19,9 @@ type Example struct {
 	Calls  []Step         `json:"calls" jsonschema:"As the new version decides them. Empty if they are too long to show"`
 	Masked bool           `json:"masked,omitzero" jsonschema:"These are the verdicts of the changed rule alone. With the other rules, no call was found whose verdict moves this way"`
 
-	odd bool
+	odd   bool
+	at    int64  // how many calls of the play came before
+	fired string // before and after
 }
 
 // A Shift is how verdicts move from one version to another. Each side is nil if no call was found for it.
@@ -117,7 +120,7 @@ func (c *Contrast) Rules(before, after []*rule.Rule) (shift Shift) {
 		if e == nil || *shift.side(e) != nil && slices.Compare(e.flaws(), (*shift.side(e)).flaws()) >= 0 {
 			continue
 		}
-		if whole := c.differ(c.before.judge, c.after.judge, p); whole != nil && shift.side(whole) == shift.side(e) {
+		if whole := c.differ(c.before.judge, c.after.judge, p); whole != nil && whole.at == e.at && shift.side(whole) == shift.side(e) {
 			e = whole
 		} else {
 			e.Masked = true
@@ -141,7 +144,7 @@ func (c *Contrast) differ(first, second Judge, p play) *Example {
 	}
 	for i := len(p) - 2; i >= 0 && len(p) <= trimMaxMoves && p.calls() < limit.StudyMaxLength; i-- {
 		shorter := slices.Delete(slices.Clone(p), i, i+1)
-		if same, cut := c.part(first, second, shorter); same != nil && same.Before == e.Before && same.After == e.After && cut.calls() == shorter.calls() {
+		if same, cut := c.part(first, second, shorter); same != nil && same.fired == e.fired && cut.calls() == shorter.calls() {
 			p = shorter
 		}
 	}
@@ -161,7 +164,7 @@ func (c *Contrast) part(first, second Judge, p play) (*Example, play) {
 		if !ok {
 			break
 		} else if before.Decision != after.Decision {
-			return &Example{Before: before.Decision, After: after.Decision}, p.upTo(same)
+			return &Example{Before: before.Decision, After: after.Decision, at: same, fired: fmt.Sprint(before.Findings, after.Findings)}, p.upTo(same)
 		}
 		same++
 	}

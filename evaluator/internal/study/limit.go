@@ -106,6 +106,9 @@ func (s *Study) span(r *rule.Rule, tool string) (from, until time.Duration) {
 // hand returns the nth of the agents and sessions that share a limit.
 func (s *Study) hand(l *rule.Limit, n int) []edit {
 	agent, found := s.member(n, l.Department)
+	if apart, ok := s.neighbour(n); ok && n > 0 && l.Scope == rule.Workspace {
+		agent, found = apart, true
+	}
 	if !found || l.Scope == rule.Agent || l.Scope == rule.Session {
 		agent, _ = s.member(0, l.Department)
 	}

@@ -85,6 +85,7 @@ func (x *prober) probeCeiling(c *ceiling) {
 	if !summed && !x.sums(c) {
 		x.probeSplit(c)
 	}
+	x.probeElements(c)
 	x.probeCurrency(c)
 	negative := new(big.Rat).Neg(c.over())
 	x.try(Gap{
@@ -117,6 +118,30 @@ func (x *prober) probeSplit(c *ceiling) {
 			Summary: fmt.Sprintf("%s passes as %d calls of %s: nothing adds up %s.", c.show(sample.Times(c.most, times, 1, c.whole)), times, c.show(c.most), name(c.path)),
 		}, p, object("id", x.ruleID(c.id, "total"+strings.Replace(c.suffix, ":", "-", 1)), "type", "sequence", "decision", c.rule.Verdict.String(), "conditions", budget))
 	}
+}
+
+// probeElements spreads an amount over the list that it stands in, unless a rule bounds that list.
+func (x *prober) probeElements(c *ceiling) {
+	const elements = 4
+	each, bounded := slices.IndexFunc(c.path, func(s value.Step) bool { return s.Each }), false
+	if each < 0 {
+		return
+	}
+	list := c.path[:each]
+	for _, r := range x.rulesFor(c.call.tool()) {
+		r.Fields(func(f *rule.Field) { bounded = bounded || stops(r) && slices.Equal(pathOf(f), list) })
+	}
+	d := x.hush(c.call, c.keeping(c.at(c.most)), nil)
+	if bounded || d == nil {
+		return
+	}
+	x.report(Gap{
+		ID: ":" + name(list), Kind: "split", RuleID: c.id, Advice: "The bound is on each element. Bound their number too.",
+		Summary: fmt.Sprintf("%s passes in one call, as %d elements of %s.", c.show(sample.Times(c.most, elements, 1, c.whole)), elements, c.show(c.most)),
+	}, x.single("", d.with(edit{list, listOf(slices.Repeat(d.at(list).Items[:1], elements)...)})), object(
+		"id", x.ruleID(c.id, "elements"), "type", "argument", "tool", d.tool(), "decision", c.rule.Verdict.String(),
+		"conditions", object("field", name(list), "operator", "length_gt", "value", new(value.Int(elements-1))),
+	))
 }
 
 // probeCurrency looks for one in which any amount passes, or for two that the rule takes for the same.

@@ -44,8 +44,9 @@ func (x *prober) probeLimit(r *rule.Rule) {
 		fix.Set("id", value.Text(x.ruleID(r.ID, string(wider))))
 		fix.Get("conditions").Set("scope", value.Text(string(wider)))
 		fix.Get("conditions").Delete("department_id")
+		fix.Delete("reason") // it speaks of the narrower limit
 		p, summary := x.spreading(r, tools[open], over, turn)
-		x.report(Gap{Kind: kind, RuleID: r.ID, Summary: summary, Advice: "Add a wider limit; it may allow more."}, p, fix)
+		x.report(Gap{Kind: kind, RuleID: r.ID, Summary: summary, Advice: "Add a wider limit; choose how much more it allows."}, p, fix)
 	}
 	spread("sessions", "sessions of one agent", rule.Agent, session)
 	switch {
