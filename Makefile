@@ -5,7 +5,7 @@ OPA := $(BIN)/opa-v1.22.4/opa
 PYTHON_TOOLS := $(BIN)/ruff-0.17.8-mypy-2.5.0
 PYTHON_SDK := $(BIN)/python-sdk
 
-.PHONY: build test test-python test-stack test-mcp test-model race tutorial lint bench bench-check
+.PHONY: build test test-python test-stack test-mcp test-model race tutorial tools lint bench bench-check
 
 # The tag leaves out gRPC's debug pages, whose templates keep the linker from dropping unused methods.
 build:
@@ -17,9 +17,10 @@ test:
 test-python: $(PYTHON_SDK)
 	$(PYTHON_SDK)/bin/pytest -q sdk/python
 
-# The race detector also needs a C compiler. It would spend minutes on these packages, which start no goroutine.
+# The race detector also needs a C compiler. It would spend minutes on these packages, which start no goroutine
+# or, as the manual does, only run the binary again.
 race:
-	go test -race $$(go list ./... | grep -Ev '/(grammar|facts|charter|suggest)$$')
+	CGO_ENABLED=1 go test -race $$(go list ./... | grep -Ev '/(evaluator(/.*)?|schemas|grammar|importer|manual|report|state|suggest|value)$$')
 
 # Starts real Kafka and ClickHouse in a folder of their own for the rest of a recipe's line.
 WITH_STACK = set -e; export WRIT_STACK=$$(mktemp -d); trap 'deploy/local/down --kill; rm -rf "$$WRIT_STACK"' EXIT; \
@@ -60,6 +61,8 @@ bench: build $(OPA)
 # Too short for its figures to mean anything: it checks that Writ and its peers agree.
 bench-check:
 	$(MAKE) bench BENCH="-rounds 1 -spell 200ms -calls 20000 -warehouse-calls 20000"
+
+tools: $(LINT) $(OPA)
 
 $(LINT):
 	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0

@@ -1,5 +1,3 @@
-//go:build !race
-
 package evaluator_test
 
 import (

@@ -1,7 +1,3 @@
-//go:build !race
-
-// A study uses one goroutine, so its tests are left out under the race detector.
-
 package evaluator_test
 
 import (
