@@ -68,7 +68,8 @@ type Filter struct {
 	SessionID  string
 	ActionType string // in any letter case
 	PolicyID   string // one of its rules fired
-	Shadow     bool   // a shadow version has a finding; PolicyID is then about those
+	RuleID     string // a rule of this id fired; with PolicyID, that one's
+	Shadow     bool   // a shadow version has a finding; PolicyID and RuleID are then about those
 	Decision   *events.Verdict
 
 	NewestFirst bool

@@ -42,6 +42,7 @@ var rights = map[string]string{
 	"GET /v1/enforce/agents":                "admin auditor",
 	"GET /v1/enforce/policies":              "admin auditor",
 	"GET /v1/enforce/policies/{id}":         "admin auditor",
+	"GET /v1/enforce/activity":              "admin auditor",
 	"GET /v1/enforce/decisions":             "admin auditor",
 	"GET /v1/enforce/decisions/{id}":        "admin auditor",
 	"GET /v1/enforce/keys":                  "admin auditor",

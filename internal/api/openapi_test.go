@@ -198,6 +198,7 @@ func TestEveryRouteKeepsToTheServedDocument(t *testing.T) {
 	for _, d := range c.try(200, "GET decisions", "", "").at("decisions").([]any) {
 		c.try(200, "GET decisions/{id}", d.(map[string]any)["decision_id"].(string), "")
 	}
+	c.try(200, "GET activity", "", "")
 	c.try(404, "GET decisions/{id}", "none", "")
 	c.try(200, "POST keys", "", `{"role":"agent","agent_id":"till","name":"till's"}`)
 	c.try(200, "POST keys/{id}/revoke", r.key(workspace.Approver, "").ID, "")

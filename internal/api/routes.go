@@ -98,6 +98,7 @@ func routes() []route {
 		post("withdrawProposal", "proposals/{id}/withdraw", "Close a proposal", adminsAlone, byID((*ws).Withdraw)),
 		post("setSecondKey", "second-key", "Require that one key proposes and another ratifies", adminsAlone, using((*ws).SetSecondKey)),
 
+		get("activity", "activity", "Count the recent calls by step, agent and rule", auditors, using((*ws).Activity)),
 		get("listDecisions", "decisions", "List decisions, newest first", auditors, using((*ws).Decisions)),
 		get("receipt", "decisions/{id}", "Get a receipt that verifies offline", auditors, byID((*ws).Receipt)),
 		{

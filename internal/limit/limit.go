@@ -237,6 +237,7 @@ const (
 	ProjectionMaxStall    = 15 * time.Second
 	ProjectionMaxWait     = 60 * time.Second // of a server; a command waits while the projection advances
 	PageMaxDecisions      = 10_000
+	ActivityMaxRanked     = 10 // agents, and again rules
 	PageMaxCases          = 1000
 	PageMaxBytes          = 16 * MiB
 	QueryMaxBytes         = 256 * MiB

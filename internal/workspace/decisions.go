@@ -22,7 +22,9 @@ type DecisionFilter struct {
 	ActionType string `json:"action,omitempty"`
 	Decision   string `json:"decision,omitempty" jsonschema:"allow, escalate or block"`
 	PolicyID   string `json:"policy,omitempty" jsonschema:"One of this policy's rules fired"`
-	Shadow     bool   `json:"shadow,omitzero" jsonschema:"A shadow version has a finding. With policy, the shadow of that one"`
+	RuleID     string `json:"rule,omitempty" jsonschema:"A rule of this id fired. With policy, that one's"`
+	Shadow     bool   `json:"shadow,omitzero" jsonschema:"A shadow version has a finding. Policy and rule are then about those"`
+	DecisionID string `json:"id,omitempty" jsonschema:"Only the decision with this id"`
 	Window
 	Limit  int    `json:"limit,omitzero" jsonschema:"How many, at most. The default is 50"`
 	Cursor string `json:"cursor,omitempty" jsonschema:"The next_cursor of the page before"`
@@ -58,8 +60,14 @@ const cursorFormat = "%d.%d"
 
 func cursorAt(t events.Time, seq int64) string { return fmt.Sprintf(cursorFormat, int64(t), seq) }
 
+// soughtID is never empty, which would pick every call.
+func soughtID(id string) string { return cmp.Or(strings.ToUpper(strings.TrimSpace(id)), "-") }
+
 func (f *DecisionFilter) read(now events.Time) (filter projector.Filter, err error) {
-	filter = projector.Filter{AgentID: f.AgentID, SessionID: f.SessionID, ActionType: f.ActionType, PolicyID: f.PolicyID, Shadow: f.Shadow, NewestFirst: true}
+	filter = projector.Filter{AgentID: f.AgentID, SessionID: f.SessionID, ActionType: f.ActionType, PolicyID: f.PolicyID, RuleID: f.RuleID, Shadow: f.Shadow, NewestFirst: true}
+	if f.DecisionID != "" {
+		filter.DecisionID = soughtID(f.DecisionID)
+	}
 	if f.Limit < 0 || f.Limit > limit.PageMaxDecisions {
 		return filter, fault.Malformed.Errorf("limit must be from 1 to %d", limit.PageMaxDecisions)
 	}

@@ -73,8 +73,9 @@ func selectCalls(f projector.Filter) (statement string, args []any) {
 	where(f.AgentID != "", "agent_id = ?", f.AgentID)
 	where(f.SessionID != "", "session_id = ?", f.SessionID)
 	where(f.ActionType != "", "action_key = ?", value.Fold(f.ActionType))
-	where(f.Shadow, "annex IS NOT NULL AND EXISTS (SELECT 1 FROM json_each(annex, '$.shadow_findings') WHERE ? IN ('', value ->> '$.policy_id'))", f.PolicyID)
-	where(f.PolicyID != "" && !f.Shadow, "findings IS NOT NULL AND EXISTS (SELECT 1 FROM json_each(findings) WHERE value ->> '$.policy_id' = ?)", f.PolicyID)
+	const fired = " WHERE ? IN ('', value ->> '$.policy_id') AND ? IN ('', value ->> '$.rule_id'))"
+	where(f.Shadow, "annex IS NOT NULL AND EXISTS (SELECT 1 FROM json_each(annex, '$.shadow_findings')"+fired, f.PolicyID, f.RuleID)
+	where(f.PolicyID+f.RuleID != "" && !f.Shadow, "findings IS NOT NULL AND EXISTS (SELECT 1 FROM json_each(findings)"+fired, f.PolicyID, f.RuleID)
 	if f.Decision != nil {
 		where(true, "decision = ?", f.Decision.String())
 	}
