@@ -6,6 +6,7 @@ import (
 
 	"github.com/writ-ledger/writ/evaluator/internal/rule"
 	"github.com/writ-ledger/writ/internal/limit"
+	"github.com/writ-ledger/writ/internal/operators"
 	"github.com/writ-ledger/writ/internal/source"
 	"github.com/writ-ledger/writ/internal/value"
 )
@@ -98,10 +99,10 @@ func (c *compiler) comparison(v *value.Value, about subject, ignore bool) rule.C
 
 	errors := len(c.Errors)
 	if typed != nil && typed.kinds&op.Fits() == 0 {
-		c.Errorf(v.Get("operator"), "operator_type", "%s does not fit %s, which is %s; use one of %s", op, typed.name, typed.kinds, strings.Join(rule.OperatorNames(typed.kinds), " "))
+		c.Errorf(v.Get("operator"), "operator_type", "%s does not fit %s, which is %s; use one of %s", op, typed.name, typed.kinds, strings.Join(operators.Names(typed.kinds), " "))
 		return nil
 	}
-	if currency := v.Get("currency"); currency != nil && typed != nil && op.Arity() == rule.NoValue {
+	if currency := v.Get("currency"); currency != nil && typed != nil && op.Arity() == operators.NoValue {
 		c.Errorf(currency, "bad_currency", "%s compares no amount, so it takes no currency", op)
 	}
 	values := c.values(v, op)
@@ -116,14 +117,14 @@ func (c *compiler) comparison(v *value.Value, about subject, ignore bool) rule.C
 	return c.compare(v.Get("value"), field, op, values, ignore)
 }
 
-func (c *compiler) operator(v *value.Value) (op rule.Operator, known bool) {
+func (c *compiler) operator(v *value.Value) (op operators.Operator, known bool) {
 	if v == nil {
 		return 0, false
 	}
-	names := rule.OperatorNames(value.Any)
+	names := operators.Names(value.Any)
 	if i := slices.Index(names, value.Fold(v.Text)); i >= 0 {
 		v.Text = names[i]
-		return rule.Operator(i), true
+		return operators.Operator(i), true
 	}
 	hint := source.Suggest(v.Text, names)
 	switch {
@@ -137,9 +138,9 @@ func (c *compiler) operator(v *value.Value) (op rule.Operator, known bool) {
 }
 
 // values checks the form of a comparison's value, and returns its scalars.
-func (c *compiler) values(comparison *value.Value, op rule.Operator) []value.Value {
+func (c *compiler) values(comparison *value.Value, op operators.Operator) []value.Value {
 	what := "the value of " + op.String()
-	if v := comparison.Get("value"); op.Arity() == rule.NoValue {
+	if v := comparison.Get("value"); op.Arity() == operators.NoValue {
 		if v.Is(value.Any) && (v.Kind != value.Bool || v.Text != "true") {
 			c.Errorf(v, "bad_value", "%s takes no value", op)
 		}
@@ -152,20 +153,20 @@ func (c *compiler) values(comparison *value.Value, op rule.Operator) []value.Val
 	}
 	values := []value.Value{*v}
 	switch op.Arity() {
-	case rule.Length:
+	case operators.Length:
 		c.Whole(v, 0, limit.CallMaxBytes)
 		return values
-	case rule.Range, rule.Values:
+	case operators.Range, operators.Values:
 		if !c.Expect(v, value.List, what) {
 			return nil
 		}
 		values, what = v.Items, "an entry in "+what
 	}
-	if op.Arity() == rule.Range && len(values) != 2 {
+	if op.Arity() == operators.Range && len(values) != 2 {
 		c.Errorf(v, "bad_range", "%s takes two values, [low, high]", op)
 		return nil
 	}
-	if len(values) == 0 && op != rule.SubsetOf {
+	if len(values) == 0 && op != operators.SubsetOf {
 		c.Errorf(v, "empty_list", "%s needs at least one value", op)
 	}
 	for i := range values {
@@ -173,7 +174,7 @@ func (c *compiler) values(comparison *value.Value, op rule.Operator) []value.Val
 			return nil
 		}
 	}
-	if op.Arity() == rule.Range {
+	if op.Arity() == operators.Range {
 		low, lowOK := value.ParseDecimal(values[0].Text)
 		if high, highOK := value.ParseDecimal(values[1].Text); lowOK && highOK && low.Cmp(high) > 0 {
 			c.Errorf(v, "bad_range", "the range [%s, %s] is upside down: put the low end first", low, high)
@@ -192,10 +193,10 @@ func (c *compiler) checkNumber(v *value.Value) bool {
 }
 
 // checkValue holds one scalar of a typed comparison to the schema.
-func (c *compiler) checkValue(t *tool, a *argument, op rule.Operator, v *value.Value) {
+func (c *compiler) checkValue(t *tool, a *argument, op operators.Operator, v *value.Value) {
 	equality := op.Fits() == value.Scalar
 	switch {
-	case op.Arity() == rule.Length:
+	case op.Arity() == operators.Length:
 		return
 	case op.Fits() == value.String|value.List && a.kinds&value.String != 0 && (v.Is(value.String) || a.kinds&value.List == 0):
 		a = &argument{name: a.name, kinds: value.String} // a substring

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/writ-ledger/writ/evaluator/internal/rule"
+	"github.com/writ-ledger/writ/internal/operators"
 	"github.com/writ-ledger/writ/internal/value"
 )
 
@@ -29,15 +30,15 @@ func (c *compiler) contentRule(v *value.Value, r *rule.Rule) {
 	for i := 0; i < len(patterns.Items) && !c.Full(); i++ {
 		pattern := &patterns.Items[i]
 		if pattern.Key = ""; c.Expect(pattern, value.String, "a pattern") {
-			group.Members = append(group.Members, c.compare(pattern, content, rule.Matches, []value.Value{*pattern}, false))
+			group.Members = append(group.Members, c.compare(pattern, content, operators.Matches, []value.Value{*pattern}, false))
 		}
 	}
 	r.When = group
 }
 
 // compare reports a bad pattern at a node.
-func (c *compiler) compare(at *value.Value, f *rule.Field, op rule.Operator, values []value.Value, ignoreMissing bool) rule.Condition {
-	if op == rule.Matches && strings.Contains(values[0].Text, "\b") {
+func (c *compiler) compare(at *value.Value, f *rule.Field, op operators.Operator, values []value.Value, ignoreMissing bool) rule.Condition {
+	if op == operators.Matches && strings.Contains(values[0].Text, "\b") {
 		c.Errorf(at, "bad_pattern", `in double quotes, \b is a backspace and no word boundary: put the pattern in single quotes, or write \\b`)
 	}
 	comparison, err := rule.Compare(f, op, values, ignoreMissing)

@@ -8,13 +8,14 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/writ-ledger/writ/internal/operators"
 	"github.com/writ-ledger/writ/internal/value"
 )
 
 // A Comparison is a condition on one field.
 type Comparison struct {
 	field         *Field
-	operator      Operator
+	operator      operators.Operator
 	ignoreMissing bool
 
 	operands []operand
@@ -27,7 +28,7 @@ type Comparison struct {
 
 // Compare returns a comparison. values are the operator's: none, one, a low and a high bound, or
 // any number. The compiler has checked that they fit; only a pattern can still be refused.
-func Compare(f *Field, op Operator, values []value.Value, ignoreMissing bool) (*Comparison, error) {
+func Compare(f *Field, op operators.Operator, values []value.Value, ignoreMissing bool) (*Comparison, error) {
 	c := &Comparison{field: f, operator: op, ignoreMissing: ignoreMissing}
 	shown := make([]string, len(values))
 	for i := range values {
@@ -41,17 +42,17 @@ func Compare(f *Field, op Operator, values []value.Value, ignoreMissing bool) (*
 	c.set = newSet(c.operands)
 
 	operand := list(shown)
-	if op.Arity() == Range {
+	if op.Arity() == operators.Range {
 		operand = shown[0] + " to " + shown[1]
 	}
 	switch c.shown = operand; op.Arity() {
-	case OneValue, Length:
+	case operators.OneValue, operators.Length:
 		c.operand = values[0].Canonical()
-	case Range, Values:
+	case operators.Range, operators.Values:
 		c.operand = (&value.Value{Kind: value.List, Items: values}).Canonical()
 	}
-	c.sentence = strings.TrimSpace(f.Path.String() + " " + operators[op].phrase + " " + operand + " " + f.Currency)
-	if op != Matches {
+	c.sentence = strings.TrimSpace(f.Path.String() + " " + op.Phrase() + " " + operand + " " + f.Currency)
+	if op != operators.Matches {
 		return c, nil
 	}
 	pattern := values[0].Text
@@ -79,13 +80,13 @@ func (c *Comparison) judge(r *Reader) (bool, Violation) {
 	switch {
 	case g.miscased:
 		return true, Miscased
-	case c.operator == Exists:
+	case c.operator == operators.Exists:
 		return g.present, None
-	case c.operator == NotExists:
+	case c.operator == operators.NotExists:
 		return g.absent, None
 	case g.violation != None:
 		return true, g.violation
-	case g.missing && !c.ignoreMissing && (!c.loose() || c.operator == NotEqual || c.operator == NotIn):
+	case g.missing && !c.ignoreMissing && (!c.loose() || c.operator == operators.NotEqual || c.operator == operators.NotIn):
 		return true, Missing
 	}
 	for i := g.first; i < g.end; i++ {
@@ -101,32 +102,32 @@ func (c *Comparison) judge(r *Reader) (bool, Violation) {
 
 func (c *Comparison) test(r *Reader, v *leaf) (bool, Violation) {
 	switch op := c.operator; op {
-	case Equal, In, NotEqual, NotIn:
+	case operators.Equal, operators.In, operators.NotEqual, operators.NotIn:
 		_, found, flaw := c.set.find(r, v.Value, c.loose())
-		return found == (op == Equal || op == In), flaw
-	case More, AtLeast, Less, AtMost:
+		return found == (op == operators.Equal || op == operators.In), flaw
+	case operators.More, operators.AtLeast, operators.Less, operators.AtMost:
 		order, flaw := c.order(r, v, &c.operands[0])
-		return order > 0 && op <= AtLeast || order < 0 && op >= Less || order == 0 && (op == AtLeast || op == AtMost), flaw
-	case Between, NotBetween:
+		return order > 0 && op <= operators.AtLeast || order < 0 && op >= operators.Less || order == 0 && (op == operators.AtLeast || op == operators.AtMost), flaw
+	case operators.Between, operators.NotBetween:
 		low, lowFlaw := c.order(r, v, &c.operands[0])
 		high, highFlaw := c.order(r, v, &c.operands[1])
-		return (low >= 0 && high <= 0) == (op == Between), cmp.Or(lowFlaw, highFlaw)
-	case Matches:
+		return (low >= 0 && high <= 0) == (op == operators.Between), cmp.Or(lowFlaw, highFlaw)
+	case operators.Matches:
 		return c.pattern.MatchString(strings.TrimSpace(textOf(v.Value))), None
-	case StartsWith:
+	case operators.StartsWith:
 		return bytes.HasPrefix(r.fold(textOf(v.Value)), []byte(c.operands[0].text)), None
-	case EndsWith:
+	case operators.EndsWith:
 		return bytes.HasSuffix(r.fold(textOf(v.Value)), []byte(c.operands[0].text)), None
-	case Longer, Shorter:
+	case operators.Longer, operators.Shorter:
 		length := len(v.Items)
 		if v.Kind != value.List {
 			length = utf8.RuneCountInString(textOf(v.Value))
 		}
 		order := value.DecimalOf(int64(length)).Cmp(c.operands[0].number)
-		return order > 0 && op == Longer || order < 0 && op == Shorter, None
-	case Contains, NotContains:
+		return order > 0 && op == operators.Longer || order < 0 && op == operators.Shorter, None
+	case operators.Contains, operators.NotContains:
 		if v.Kind != value.List {
-			return bytes.Contains(r.fold(textOf(v.Value)), []byte(c.operands[0].text)) == (op == Contains), None
+			return bytes.Contains(r.fold(textOf(v.Value)), []byte(c.operands[0].text)) == (op == operators.Contains), None
 		}
 	}
 	return c.testElements(r, v.Value)
@@ -153,7 +154,7 @@ func (c *Comparison) testElements(r *Reader, v *value.Value) (bool, Violation) {
 		elements = []value.Value{*v} // a metadata rule takes a lone value for a list of one
 	}
 	var seen []bool
-	if c.operator == ContainsAll {
+	if c.operator == operators.ContainsAll {
 		seen = make([]bool, c.set.size)
 	}
 	hits, distinct := 0, 0
@@ -171,11 +172,11 @@ func (c *Comparison) testElements(r *Reader, v *value.Value) (bool, Violation) {
 		}
 	}
 	switch c.operator {
-	case ContainsAll:
+	case operators.ContainsAll:
 		return distinct == c.set.size, None
-	case SubsetOf:
+	case operators.SubsetOf:
 		return hits == len(elements), None
-	case NotContains:
+	case operators.NotContains:
 		return hits == 0, None
 	default:
 		return hits > 0, None

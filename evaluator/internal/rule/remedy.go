@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/writ-ledger/writ/internal/operators"
 	"github.com/writ-ledger/writ/internal/value"
 )
 
@@ -105,26 +106,26 @@ func unmet(needs []Need) []Need {
 }
 
 var opposites = [...]struct{ name, phrase string }{
-	Equal:       {"!=", "other than"},
-	NotEqual:    {"==", "equal to"},
-	In:          {"not_in", "none of"},
-	NotIn:       {"in", "one of"},
-	More:        {"<=", "at most"},
-	AtLeast:     {"<", "less than"},
-	Less:        {">=", "at least"},
-	AtMost:      {">", "more than"},
-	Between:     {"not_between", "outside"},
-	NotBetween:  {"between", "within"},
-	Matches:     {"not_matches", "not matching"},
-	StartsWith:  {"not_starts_with", "not starting with"},
-	EndsWith:    {"not_ends_with", "not ending with"},
-	Contains:    {"not_contains", "not containing"},
-	NotContains: {"contains", "containing"},
-	ContainsAny: {"not_contains_any", "containing none of"},
-	ContainsAll: {"not_contains_all", "lacking one of"},
-	SubsetOf:    {"not_subset_of", "containing something besides"},
-	Longer:      {"not_length_gt", "no longer than"},
-	Shorter:     {"not_length_lt", "no shorter than"},
-	Exists:      {"not_exists", "left out"},
-	NotExists:   {"exists", "given"},
+	operators.Equal:       {"!=", "other than"},
+	operators.NotEqual:    {"==", "equal to"},
+	operators.In:          {"not_in", "none of"},
+	operators.NotIn:       {"in", "one of"},
+	operators.More:        {"<=", "at most"},
+	operators.AtLeast:     {"<", "less than"},
+	operators.Less:        {">=", "at least"},
+	operators.AtMost:      {">", "more than"},
+	operators.Between:     {"not_between", "outside"},
+	operators.NotBetween:  {"between", "within"},
+	operators.Matches:     {"not_matches", "not matching"},
+	operators.StartsWith:  {"not_starts_with", "not starting with"},
+	operators.EndsWith:    {"not_ends_with", "not ending with"},
+	operators.Contains:    {"not_contains", "not containing"},
+	operators.NotContains: {"contains", "containing"},
+	operators.ContainsAny: {"not_contains_any", "containing none of"},
+	operators.ContainsAll: {"not_contains_all", "lacking one of"},
+	operators.SubsetOf:    {"not_subset_of", "containing something besides"},
+	operators.Longer:      {"not_length_gt", "no longer than"},
+	operators.Shorter:     {"not_length_lt", "no shorter than"},
+	operators.Exists:      {"not_exists", "left out"},
+	operators.NotExists:   {"exists", "given"},
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/writ-ledger/writ/evaluator/internal/rule"
 	"github.com/writ-ledger/writ/evaluator/internal/sample"
 	"github.com/writ-ledger/writ/internal/limit"
+	"github.com/writ-ledger/writ/internal/operators"
 	"github.com/writ-ledger/writ/internal/value"
 )
 
@@ -120,7 +121,7 @@ func session(n int) ([]edit, bool) { return []edit{set("session", fmt.Sprint("s"
 func (s *Study) unsure(r *rule.Rule) (unsure bool) {
 	comparisons(r.When, func(c *rule.Comparison) {
 		_, op, operands := c.Parts()
-		unsure = unsure || op == rule.Matches || op.Arity() == rule.Length && sample.Rat(&operands[0]).Cmp(big.NewRat(limit.StudyMaxLength, 1)) > 0
+		unsure = unsure || op == operators.Matches || op.Arity() == operators.Length && sample.Rat(&operands[0]).Cmp(big.NewRat(limit.StudyMaxLength, 1)) > 0
 	})
 	if r.Limit != nil && r.Limit.Tally.Steps == nil && r.Limit.Max.Sign() > 0 {
 		_, ok := s.loadOf(r)

@@ -9,6 +9,7 @@ import (
 	"github.com/writ-ledger/writ/evaluator/internal/rule"
 	"github.com/writ-ledger/writ/evaluator/internal/sample"
 	"github.com/writ-ledger/writ/internal/limit"
+	"github.com/writ-ledger/writ/internal/operators"
 	"github.com/writ-ledger/writ/internal/value"
 )
 
@@ -42,7 +43,7 @@ const patternStepsPerWork = 200
 
 // patternSize is the most steps that a comparison's pattern takes for one byte, or 0.
 func patternSize(c *rule.Comparison) int {
-	if _, op, operands := c.Parts(); op == rule.Matches {
+	if _, op, operands := c.Parts(); op == operators.Matches {
 		if tree, err := syntax.Parse(operands[0].Text, syntax.Perl); err == nil {
 			program, _ := syntax.Compile(tree.Simplify()) // it has been compiled before
 			return len(program.Inst)
@@ -150,16 +151,16 @@ func (s *Study) values(c *rule.Comparison, d *draft) (values []value.Value) {
 	operands = s.first(listMaxTried, operands)
 	ofLists := op.Fits()&value.String == 0 || f.Kinds&value.List != 0 && f.Kinds&value.String == 0
 	switch {
-	case op.Arity() == rule.NoValue:
+	case op.Arity() == operators.NoValue:
 		return []value.Value{shape.Value(f.Path)}
-	case op.Arity() == rule.Length:
+	case op.Arity() == operators.Length:
 		return ofLengths(sample.Rat(&operands[0]), ofLists, now, shape.Value(append(slices.Clip(f.Path), value.Step{Each: true})))
 	case op.Fits()&value.List != 0 && ofLists:
 		return lists(operands, shape.Enum(append(slices.Clip(f.Path), value.Step{Each: true})), now)
 	}
 	for _, operand := range operands {
 		switch n := sample.Rat(&operand); {
-		case op == rule.Matches:
+		case op == operators.Matches:
 			for _, text := range sample.Matches(operand.Text) {
 				values = append(values, near(text, now)...)
 			}
@@ -167,9 +168,9 @@ func (s *Study) values(c *rule.Comparison, d *draft) (values []value.Value) {
 			values = append(values, near(operand.Text, now)...)
 		case n != nil && (operand.Kind == value.Number || f.Kinds == 0):
 			values = append(values, sample.Around(n, isWhole(f.Kinds))...)
-			if op.Fits() == value.Numeric && op.Arity() == rule.OneValue { // far from the bound, on the side that matches
+			if op.Fits() == value.Numeric && op.Arity() == operators.OneValue { // far from the bound, on the side that matches
 				far := new(big.Rat).Add(new(big.Rat).Abs(n), big.NewRat(2, 1))
-				if op == rule.Less || op == rule.AtMost {
+				if op == operators.Less || op == operators.AtMost {
 					far.Neg(far)
 				}
 				values = append(values, sample.Number(sample.Floor(far.Add(far, n), big.NewRat(1, 1))))

@@ -9,6 +9,7 @@ import (
 	"github.com/writ-ledger/writ/evaluator/internal/rule"
 	"github.com/writ-ledger/writ/evaluator/internal/sample"
 	"github.com/writ-ledger/writ/internal/limit"
+	"github.com/writ-ledger/writ/internal/operators"
 	"github.com/writ-ledger/writ/internal/value"
 )
 
@@ -28,7 +29,7 @@ func (s *Study) sum(r *rule.Rule) *target {
 		t := r.Limit.Tally
 		f := &formula{any: true}
 		for i, bound := range []value.Value{sample.Number(value.Fraction(r.Limit.Max)), value.Int(0)} {
-			c, _ := rule.Compare(t.Amount, []rule.Operator{rule.More, rule.Less}[i], []value.Value{bound}, t.IgnoreMissing) // only a pattern can fail
+			c, _ := rule.Compare(t.Amount, []operators.Operator{operators.More, operators.Less}[i], []value.Value{bound}, t.IgnoreMissing) // only a pattern can fail
 			f.members = append(f.members, s.condition(c))
 		}
 		s.targets[r] = &target{id: r.ID, rule: r, fires: f}

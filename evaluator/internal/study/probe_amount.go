@@ -8,6 +8,7 @@ import (
 
 	"github.com/writ-ledger/writ/evaluator/internal/rule"
 	"github.com/writ-ledger/writ/evaluator/internal/sample"
+	"github.com/writ-ledger/writ/internal/operators"
 	"github.com/writ-ledger/writ/internal/value"
 )
 
@@ -57,7 +58,7 @@ func (x *prober) probeBounds(t *target) {
 			return
 		}
 		f, op, operands := a.comparison.Parts()
-		if op != rule.More && op != rule.AtLeast || sample.Rat(&operands[0]) == nil || sample.Rat(&operands[0]).Sign() <= 0 {
+		if op != operators.More && op != operators.AtLeast || sample.Rat(&operands[0]) == nil || sample.Rat(&operands[0]).Sign() <= 0 {
 			return
 		}
 		c := x.ceilingAt(t, x.starts(t)[0], pathOf(f), sample.Rat(&operands[0]))

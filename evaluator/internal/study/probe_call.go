@@ -8,6 +8,7 @@ import (
 
 	"github.com/writ-ledger/writ/evaluator/internal/rule"
 	"github.com/writ-ledger/writ/evaluator/internal/sample"
+	"github.com/writ-ledger/writ/internal/operators"
 	"github.com/writ-ledger/writ/internal/value"
 )
 
@@ -98,7 +99,7 @@ func (x *prober) probeList(t *target, stopped trial, given *value.Value) {
 	}
 	_, op, _ := stopped.atom.comparison.Parts()
 	path, tool := stopped.edits[0].path, stopped.tool()
-	if op != rule.Longer || x.covered(tool, rule.Session, false) {
+	if op != operators.Longer || x.covered(tool, rule.Session, false) {
 		return
 	}
 	most := len(given.Items) - 1

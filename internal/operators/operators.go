@@ -1,6 +1,11 @@
-package rule
+// Package operators lists the ways in which a rule compares an argument.
+package operators
 
-import "github.com/writ-ledger/writ/internal/value"
+import (
+	"slices"
+
+	"github.com/writ-ledger/writ/internal/value"
+)
 
 // An Operator is a way to compare an argument.
 type Operator uint8
@@ -43,7 +48,7 @@ const (
 	Length
 )
 
-var operators = [...]struct {
+var table = [...]struct {
 	name, phrase string
 	fits         value.Kind
 	arity        Arity
@@ -72,9 +77,9 @@ var operators = [...]struct {
 	NotExists:   {"not_exists", "is not given", value.Any, NoValue},
 }
 
-// OperatorNames returns the names of the operators that fit one of kinds, in the order of their values.
-func OperatorNames(kinds value.Kind) (names []string) {
-	for _, op := range operators {
+// Names returns the names of the operators that fit one of kinds, in the order of their values.
+func Names(kinds value.Kind) (names []string) {
+	for _, op := range table {
 		if op.fits&kinds != 0 {
 			names = append(names, op.name)
 		}
@@ -82,10 +87,19 @@ func OperatorNames(kinds value.Kind) (names []string) {
 	return names
 }
 
-func (o Operator) String() string { return operators[o].name }
+func (o Operator) String() string { return table[o].name }
 
 // Fits returns the types that o can compare.
-func (o Operator) Fits() value.Kind { return operators[o].fits }
+func (o Operator) Fits() value.Kind { return table[o].fits }
 
 // Arity returns the form of the value that o takes.
-func (o Operator) Arity() Arity { return operators[o].arity }
+func (o Operator) Arity() Arity { return table[o].arity }
+
+// Phrase returns how a sentence says o.
+func (o Operator) Phrase() string { return table[o].phrase }
+
+// Named returns the operator of that name, and whether there is one.
+func Named(name string) (Operator, bool) {
+	i := slices.Index(Names(value.Any), name)
+	return Operator(max(i, 0)), i >= 0
+}
