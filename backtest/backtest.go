@@ -21,6 +21,11 @@ type Options struct {
 	From, To   events.Time         // the window is [From, To); a zero To leaves it open
 	Alone      bool                // drop the recorded findings of other policies
 
+	// SamplesOf, unless it is empty, makes the samples a page of that agent's changed calls: those after
+	// the first SamplesSkip, whatever their causes.
+	SamplesOf   string
+	SamplesSkip int
+
 	// Cases, unless it is nil, yields all that admins have set for agent sessions, in a history's order.
 	// It is read only if a draft needs it.
 	Cases iter.Seq2[*events.Case, error]

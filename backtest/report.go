@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/writ-ledger/writ/events"
+	"github.com/writ-ledger/writ/internal/limit"
 )
 
 // A Report is what the drafts would have changed.
@@ -78,6 +79,9 @@ type tally struct {
 	rules   map[ruleKey]int // positions in Rules
 	sampled map[ruleKey]int
 
+	samplesOf   string
+	samplesSkip int64
+
 	redacted int64 // of the calls that are not replayable
 
 	answered, unanswered int64 // calls that a guard selects: those with a recorded answer, and those that lack one
@@ -87,6 +91,7 @@ type tally struct {
 
 func newTally(o Options) *tally {
 	t := &tally{agents: map[string]*Impact{}, rules: map[ruleKey]int{}, sampled: map[ruleKey]int{}, alone: o.Alone}
+	t.samplesOf, t.samplesSkip = o.SamplesOf, int64(o.SamplesSkip)
 	for agent, departments := range o.Agents {
 		t.agent(agent)
 		t.hasDepartments = t.hasDepartments || len(departments) > 0
@@ -171,15 +176,26 @@ func (t *tally) add(before events.Verdict, r *events.Record) {
 			cause = ruleKey{r.Findings[i].PolicyID, r.Findings[i].RuleID}
 		}
 	}
-	if len(t.Samples) == samplesMaxCount || t.sampled[cause] == samplesMaxPerCause {
+	if !t.picks(row, cause) {
 		return
 	}
-	t.sampled[cause]++
 	sample := Sample{r.DecisionID, r.Time, r.AgentID, r.SessionID, r.ActionType, before, r.Decision, r.Findings, nil}
 	if len(r.Payload) <= sampleMaxBytes {
 		sample.Arguments, _ = r.Arguments() // a sample without them is still of use
 	}
 	t.Samples = append(t.Samples, sample)
+}
+
+// picks reports whether the changed call that row has just counted becomes a sample.
+func (t *tally) picks(row *Impact, cause ruleKey) bool {
+	if t.samplesOf != "" {
+		return row.AgentID == t.samplesOf && row.Stricter+row.Looser > t.samplesSkip && len(t.Samples) < limit.PageMaxSamples
+	}
+	if len(t.Samples) == samplesMaxCount || t.sampled[cause] == samplesMaxPerCause {
+		return false
+	}
+	t.sampled[cause]++
+	return true
 }
 
 func (t *tally) finish() *Report {

@@ -38,12 +38,21 @@ func (h *hit) follows(call *events.Call, at *Context, c *counter) string {
 	return ""
 }
 
+// span gives the length of the window and, if that goes by the calendar, its unit and its end.
+func (c *counter) span(now events.Time) (seconds int64, period string, resetsAt events.Time) {
+	if c.tally.Period == nil {
+		return c.tally.WindowSeconds, "", 0
+	}
+	start, end := c.period(now)
+	return int64(end-start) / 1e6, c.tally.Period.Unit, end
+}
+
 // weigh reads a limit's counter for a call. The reason is empty unless the limit fires.
 func (h *hit) weigh(call *events.Call, at *Context, c *counter) (state events.LimitState, reason string) {
 	l := h.Limit
 	state = events.LimitState{
 		PolicyID: h.policy.ID, RuleID: h.ID, Scope: string(l.Scope), Group: call.AgentID, Members: 1,
-		Limit: l.Max, Window: l.Tally.WindowSeconds, Source: "memory",
+		Limit: l.Max, Source: "memory",
 	}
 	who := h.who(call, at, c)
 	total, full := c.TotalFor(who, int64(at.Time))
@@ -57,10 +66,7 @@ func (h *hit) weigh(call *events.Call, at *Context, c *counter) (state events.Li
 			state.Members++
 		}
 	}
-	if l.Tally.Period != nil {
-		start, end := c.period(at.Time)
-		state.Window, state.Period, state.ResetsAt = int64(end-start)/1e6, l.Tally.Period.Unit, end
-	}
+	state.Window, state.Period, state.ResetsAt = c.span(at.Time)
 
 	var used value.Decimal
 	if l.Tally.Amount == nil {

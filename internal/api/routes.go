@@ -95,8 +95,11 @@ func routes() []route {
 		post("resume", "policies/{id}/resume", "Lift a pause", adminsAlone, byID((*ws).Resume)),
 		post("retire", "policies/{id}/retire", "Take a policy out of force", adminsAlone, about((*ws).Retire)),
 		get("listProposals", "proposals", "List the changes that wait for a second key", auditors, plain((*ws).Proposals)),
+		get("showProposal", "proposals/{id}", "Get the normal form that an open proposal offers", auditors, byID((*ws).Proposed)),
 		post("withdrawProposal", "proposals/{id}/withdraw", "Close a proposal", adminsAlone, byID((*ws).Withdraw)),
 		post("setSecondKey", "second-key", "Require that one key proposes and another ratifies", adminsAlone, using((*ws).SetSecondKey)),
+		get("budgets", "budgets", "Show how full each collective limit is now", auditors, plain((*ws).Budgets)),
+		get("status", "status", "Show the workspace at a glance", auditors, plain((*ws).Status)),
 
 		get("listDecisions", "decisions", "List decisions, newest first", auditors, using((*ws).Decisions)),
 		get("receipt", "decisions/{id}", "Get a receipt that verifies offline", auditors, byID((*ws).Receipt)),

@@ -67,6 +67,8 @@ func (a *app) backtestCommand() *cobra.Command {
 	flags.StringArrayVar(&vary, "vary", nil, "try each of these values for one number: `NAME=1,2,3`, where NAME is a rule, RULE.FIELD or limits.NAME")
 	flags.BoolVar(&request.Prune, "prune", false, "with a folder: take the policies that it lacks for retired")
 	flags.BoolVar(&request.Alone, "alone", false, "drop the recorded findings of other policies")
+	flags.StringVar(&request.SamplesOf, "samples-of", "", "list the calls of this `agent` that would change, 50 at a time")
+	flags.IntVar(&request.SamplesSkip, "samples-skip", 0, "with --samples-of: pass over the first `N`")
 	flags.Int64Var(&maxStricter, "max-stricter", 0, "exit 1 if more than `N` calls get stricter")
 	flags.Int64Var(&maxLooser, "max-looser", 0, "exit 1 if more than `N` calls get looser")
 	return cmd

@@ -111,7 +111,7 @@ func (a *app) root(hookAlone bool) *cobra.Command {
 	group("Start:", a.demoCommand(), a.toolsCommand(), a.agentsCommand(), a.importCommand())
 	group("Write policy:", a.validateCommand(), a.testCommand(), a.probeCommand(), a.backtestCommand(), a.diffCommand(), a.suggestCommand(), a.authorCommand(), a.askCommand(),
 		a.compileCommand(), a.charterCommand(), a.schemaCommand())
-	group("Put it in force:", a.ratifyCommand(), a.applyCommand(), a.policiesCommand(), a.shadowCommand(), a.proposalsCommand(), a.secondKeyCommand(),
+	group("Put it in force:", a.ratifyCommand(), a.applyCommand(), a.policiesCommand(), a.budgetsCommand(), a.shadowCommand(), a.proposalsCommand(), a.secondKeyCommand(),
 		a.switchCommand("pause", "Block every call that a policy governs, at once"), a.switchCommand("resume", "Lift a pause"), a.switchCommand("retire", "Take a policy out of force"))
 	group("Decide:", a.serveCommand(), a.mcpCommand(), a.hookCommand(), a.decideCommand(), a.outcomeCommand(), a.preflightCommand(), a.escalationsCommand(), a.breakGlassCommand(), a.caseCommand(), a.keysCommand())
 	group("Audit:", a.decisionsCommand(), a.receiptCommand(), a.auditCommand(), a.certificatesCommand(), a.queryCommand(), a.exportCommand(), a.verifyCommand(), a.watchCommand(), a.vaultCommand())

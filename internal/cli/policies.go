@@ -32,6 +32,7 @@ func (a *app) policiesCommand() *cobra.Command {
 	for _, c := range []*cobra.Command{show, receipt} {
 		c.Flags().BoolVar(&which.Shadow, "shadow", false, "its shadow version")
 		c.Flags().StringVar(&which.At, "at", "", atUsage)
+		c.Flags().IntVar(&which.Version, "version", 0, "the version with this `number`, in place of the latest")
 	}
 	cmd.AddCommand(spelledOut, show, receipt)
 	return cmd
@@ -48,7 +49,7 @@ func standing(status string) styled {
 	switch status {
 	case workspace.Active:
 		return green(status)
-	case workspace.Retired:
+	case workspace.Retired, workspace.Superseded:
 		return dim(status)
 	}
 	return red(status)
@@ -76,7 +77,9 @@ func (a *app) showPolicy(p *workspace.Policy) {
 	}
 	_ = json.Unmarshal(p.Source, &scope)
 
-	if title := bold(titleOf(p.PolicyID, p.Shadow)); p.At == 0 {
+	if title := bold(titleOf(p.PolicyID, p.Shadow)); p.Status == workspace.Superseded {
+		a.out.say("Version %s of %s is %s. %s", p.Version, title, standing(p.Status), p.Description)
+	} else if p.At == 0 {
 		a.out.say("%s is %s. %s", title, standing(p.Status), p.Description)
 	} else {
 		a.out.say("At %s, %s was %s, in version %s. %s", p.At, title, standing(p.Status), p.Version, p.Description)

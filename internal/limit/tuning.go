@@ -3,6 +3,9 @@ package limit
 // SweepMaxValues bounds one sweep, in which each value has counters of its own.
 const SweepMaxValues = 32
 
+// PageMaxSamples bounds the changed calls of one agent in a backtest's report.
+const PageMaxSamples = 50
+
 // Drafting a mandate from history.
 const (
 	SuggestMaxTools      = 1000      // that were called

@@ -97,6 +97,14 @@ func Learn(o Options, calls iter.Seq2[*events.Record, error]) (*Draft, error) {
 	return d, nil
 }
 
+// Passes returns how often Learn reads the calls.
+func (o *Options) Passes() int64 {
+	if o.KeepOutliers {
+		return 1
+	}
+	return 2
+}
+
 // read hands over the governed calls that went ahead, and counts those that did not.
 func read(o *Options, tools *catalogue, calls iter.Seq2[*events.Record, error], use func(call) error) (stopped int64, err error) {
 	var quick value.Scanner

@@ -128,7 +128,7 @@ func (w *Workspace) prepare(ctx context.Context, c *Caller, r *ApplyRequest) (p 
 		err = errFolderStale
 	}
 	if err == nil && p.Impact == nil {
-		p.Impact, err = w.replay(ctx, o, backtest.Options{Drafts: p.drafts, From: from})
+		p.Impact, err = w.replay(ctx, o, backtest.Options{Drafts: p.drafts, From: from}, w.meter(ctx, 1))
 	}
 	return p, footing, err
 }

@@ -57,7 +57,7 @@ func tokenOf(size int64, from events.Time, shown any) (string, error) {
 
 // assess replays history under a new version, studies it, and prepares its event.
 func (w *Workspace) assess(ctx context.Context, o *outlook, p *preview) error {
-	r, err := w.replay(ctx, o, backtest.Options{Drafts: []*evaluator.Policy{p.policy}, From: p.From})
+	r, err := w.replay(ctx, o, backtest.Options{Drafts: []*evaluator.Policy{p.policy}, From: p.From}, w.meter(ctx, 1))
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"iter"
@@ -30,6 +31,8 @@ type BacktestRequest struct {
 	Alone       bool   `json:"alone,omitzero" jsonschema:"Drop the recorded findings of other policies"`
 	MaxStricter *int64 `json:"max_stricter,omitzero"`
 	MaxLooser   *int64 `json:"max_looser,omitzero"`
+	SamplesOf   string `json:"samples_of,omitempty" jsonschema:"An agent. The samples are then its changed calls, in order of time, 50 at most"`
+	SamplesSkip int    `json:"samples_skip,omitzero" jsonschema:"With samples_of: how many of those to pass over"`
 }
 
 // A Backtest is what the drafts would have changed.
@@ -48,20 +51,37 @@ func (w *Workspace) Backtest(ctx context.Context, c *Caller, r BacktestRequest) 
 	if err != nil {
 		return nil, err
 	}
-	result := new(Backtest)
-	if result.From, result.To, err = r.bounds(o.time); err != nil {
-		return nil, err
-	}
-	drafts, err := r.drafts(o, result)
+	options, err := r.options(o)
 	if err != nil {
 		return nil, err
 	}
-	report, err := w.replay(ctx, o, backtest.Options{Drafts: drafts, From: result.From, To: result.To, Alone: r.Alone})
+	result := &Backtest{From: options.From, To: options.To}
+	if options.Drafts, err = r.drafts(o, result); err != nil {
+		return nil, err
+	}
+	report, err := w.replay(ctx, o, options, w.meter(ctx, 1))
 	if err != nil {
 		return nil, err
 	}
 	result.Report, result.Exceeded = *report, r.exceeded(report)
 	return result, nil
+}
+
+// options leaves out the drafts.
+func (r *BacktestRequest) options(o *outlook) (options backtest.Options, err error) {
+	options = backtest.Options{Alone: r.Alone, SamplesOf: r.SamplesOf, SamplesSkip: r.SamplesSkip}
+	switch {
+	case r.SamplesSkip < 0:
+		err = fault.Malformed.Errorf("samples_skip cannot be negative")
+	case r.SamplesOf != "":
+		err = o.knows(r.SamplesOf)
+	case r.SamplesSkip > 0:
+		err = fault.Malformed.Errorf("samples_skip goes with samples_of")
+	}
+	if err == nil {
+		options.From, options.To, err = r.bounds(o.time)
+	}
+	return options, err
 }
 
 func (r *BacktestRequest) exceeded(report *backtest.Report) (excesses []string) {
@@ -129,11 +149,11 @@ func (r *BacktestRequest) drafts(o *outlook, result *Backtest) (policies []*eval
 	return policies, nil
 }
 
-func (w *Workspace) replay(ctx context.Context, o *outlook, options backtest.Options) (*backtest.Report, error) {
+func (w *Workspace) replay(ctx context.Context, o *outlook, options backtest.Options, m *meter) (*backtest.Report, error) {
 	if len(options.Drafts) == 0 {
 		return &backtest.Report{Notes: []string{"No enforced policy would change, so nothing was replayed."}}, nil
 	}
-	history, err := w.history(ctx, o, &options)
+	history, err := w.history(ctx, o, &options, m)
 	if err != nil {
 		return nil, err
 	}
@@ -146,18 +166,22 @@ func (w *Workspace) replay(ctx context.Context, o *outlook, options backtest.Opt
 }
 
 // history completes the options from the workspace, and returns the calls that their drafts need. Those can be read once.
-func (w *Workspace) history(ctx context.Context, o *outlook, options *backtest.Options) (backtest.History, error) {
+func (w *Workspace) history(ctx context.Context, o *outlook, options *backtest.Options, m *meter) (backtest.History, error) {
 	options.Agents, options.Registered = o.agents, o.registered
 	var calls iter.Seq2[*events.Record, error] = func(func(*events.Record, error) bool) {}
 	if o.size > 0 {
-		store, err := w.project(ctx, o.size, w.Progress)
+		store, err := m.await(ctx, w, projector.Filter{Size: o.size, From: options.From, To: options.To})
 		if err != nil {
 			return nil, err
 		}
 		options.Workspace, options.Cases = w.Name, casesIn(ctx, store, o.size)
 		if calls, options.Settled, err = sift(ctx, store, o.size, options); err != nil {
-			return nil, err
+			return nil, cmp.Or(ctx.Err(), err)
 		}
+		for _, settled := range options.Settled {
+			m.done += settled.Calls
+		}
+		calls = m.watch(ctx, calls, options.From)
 	}
 	return func(_, _ events.Time) iter.Seq2[*events.Record, error] { return calls }, nil
 }

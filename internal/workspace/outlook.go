@@ -12,6 +12,7 @@ import (
 
 	"github.com/writ-ledger/writ/evaluator"
 	"github.com/writ-ledger/writ/events"
+	"github.com/writ-ledger/writ/internal/fault"
 	"github.com/writ-ledger/writ/internal/gate"
 	"github.com/writ-ledger/writ/internal/source"
 	"github.com/writ-ledger/writ/internal/state"
@@ -66,6 +67,14 @@ func (o *outlook) assume(tools []*schemas.Tool) (outcomes []RegisteredTool) {
 		outcomes = append(outcomes, next)
 	}
 	return outcomes
+}
+
+// knows refuses an agent that the workspace has not seen.
+func (o *outlook) knows(agent string) error {
+	if _, known := o.agents[agent]; !known {
+		return fault.NotFound.Errorf("the agent %s has not been seen%s", value.Quote(agent), source.Suggest(agent, slices.Sorted(maps.Keys(o.agents))))
+	}
+	return nil
 }
 
 func (o *outlook) policy(id string, shadow bool) *state.Policy {

@@ -134,6 +134,10 @@ func (p *past) load(ctx context.Context, seq int64) (*evaluator.Policy, error) {
 	if err != nil {
 		return nil, err
 	}
+	return p.compile(ctx, ratified)
+}
+
+func (p *past) compile(ctx context.Context, ratified *events.PolicyRatified) (*evaluator.Policy, error) {
 	bound := schemas.Registry{}
 	for _, ref := range ratified.Schemas {
 		tool, err := bodyAt[*events.ToolRegistered](ctx, p.Workspace, p.registered(ref))

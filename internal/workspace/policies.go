@@ -3,6 +3,7 @@ package workspace
 import (
 	"context"
 	stdjson "encoding/json"
+	"slices"
 
 	"github.com/writ-ledger/writ/evaluator"
 	"github.com/writ-ledger/writ/events"
@@ -20,13 +21,15 @@ const (
 	Paused   = "paused"
 	Inactive = "inactive" // its own status blocks every call that it governs
 	Retired  = "retired"
+
+	Superseded = "superseded" // of a version that a later one has followed
 )
 
 // A PolicySummary is the latest version of a policy, and its standing.
 type PolicySummary struct {
 	PolicyID    string `json:"policy_id"`
 	Description string `json:"description"`
-	Status      string `json:"status" jsonschema:"active; paused or inactive, which block every call that the policy governs; or retired"`
+	Status      string `json:"status" jsonschema:"active; paused or inactive, which block every call that the policy governs; retired; or, of an earlier version, superseded"`
 	Shadow      bool   `json:"shadow" jsonschema:"It changes no verdict"`
 	state.PolicyVersion
 	Rules  []evaluator.RuleSummary `json:"rules"`
@@ -87,7 +90,7 @@ func (w *Workspace) Policies(ctx context.Context, c *Caller, q PoliciesQuery) (*
 	return list, nil
 }
 
-// A Policy is the latest version of a policy in full, with what its ratifier was shown.
+// A Policy is one version of a policy in full, with what its ratifier was shown.
 type Policy struct {
 	PolicySummary
 	Source   stdjson.RawMessage    `json:"source"`
@@ -110,43 +113,68 @@ type Which struct {
 type PolicyQuery struct {
 	Which
 	Moment
+	Version int `json:"version,omitzero" jsonschema:"In place of at: the version with this number"`
 }
 
 // Policy shows one, retired or not.
 func (w *Workspace) Policy(ctx context.Context, c *Caller, id string, q PolicyQuery) (*Policy, error) {
-	o, p, err := w.findPolicy(ctx, c, id, q)
+	o, p, version, err := w.findPolicy(ctx, c, id, q)
 	if err != nil {
 		return nil, err
 	}
-	sealed, err := bodyAt[*events.PolicyRatified](ctx, w, p.Latest().Seq)
+	sealed, err := bodyAt[*events.PolicyRatified](ctx, w, version.Seq)
 	if err != nil {
 		return nil, err
 	}
-	shown := &Policy{o.summarise(p), p.Source(), p.Schemas(), sealed.Diff, sealed.Impact, sealed.Tests, sealed.Probes, sealed.Proposal, p.History, 0}
+	shown := &Policy{PolicySummary{}, sealed.Source, sealed.Schemas, sealed.Diff, sealed.Impact, sealed.Tests, sealed.Probes, sealed.Proposal, p.History, 0}
 	if q.At != "" {
 		shown.At = o.time
 	}
+	if version == p.Latest() {
+		shown.PolicySummary = o.summarise(p)
+		return shown, nil
+	}
+	past, err := w.past(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	old, err := past.compile(ctx, sealed)
+	if err != nil {
+		return nil, err
+	}
+	shown.PolicySummary = PolicySummary{id, old.Description(), Superseded, old.Shadow(), version, old.Rules(), nil}
 	return shown, nil
 }
 
-func (w *Workspace) findPolicy(ctx context.Context, c *Caller, id string, q PolicyQuery) (*outlook, *state.Policy, error) {
-	o, err := w.outlookAt(ctx, c, q.At, id)
-	if err != nil {
-		return nil, nil, err
+func (w *Workspace) findPolicy(ctx context.Context, c *Caller, id string, q PolicyQuery) (o *outlook, p *state.Policy, version state.PolicyVersion, err error) {
+	if q.Version < 0 {
+		return nil, nil, version, fault.Malformed.Errorf("version is %d: versions are numbered from 1", q.Version)
+	} else if q.Version > 0 && q.At != "" {
+		return nil, nil, version, fault.Malformed.Errorf("give either version or at")
 	}
-	p := o.either(id)
-	if q.Shadow {
-		p = o.policy(id, true)
+	if o, err = w.outlookAt(ctx, c, q.At, id); err != nil {
+		return nil, nil, version, err
 	}
-	if p == nil {
-		return nil, nil, noSuchPolicy(id, o.policies)
+	// A number means an enforced version even once that is retired and only the shadow is in force.
+	if p = o.policy(id, q.Shadow); !q.Shadow && (p == nil || q.Version == 0) {
+		p = o.either(id)
 	}
-	return o, p, nil
+	switch {
+	case p == nil:
+		return nil, nil, version, noSuchPolicy(id, o.policies)
+	case q.Version == 0:
+		return o, p, p.Latest(), nil
+	}
+	i := slices.IndexFunc(p.History, func(v state.PolicyVersion) bool { return v.Version == q.Version })
+	if i < 0 {
+		return nil, nil, version, fault.NotFound.Errorf("the policy %s has no version %d: its latest is %d", value.Quote(id), q.Version, p.Latest().Version)
+	}
+	return o, p, p.History[i], nil
 }
 
 // Ratification proves the version that Policy shows.
 func (w *Workspace) Ratification(ctx context.Context, c *Caller, id string, q PolicyQuery) (*vault.RatificationReceipt, error) {
-	_, p, err := w.findPolicy(ctx, c, id, q)
+	_, _, version, err := w.findPolicy(ctx, c, id, q)
 	if err != nil {
 		return nil, err
 	}
@@ -154,7 +182,7 @@ func (w *Workspace) Ratification(ctx context.Context, c *Caller, id string, q Po
 	if err != nil {
 		return nil, err
 	}
-	found, err := (&lookup{Workspace: w}).at(ctx, p.Latest().Seq, 1)
+	found, err := (&lookup{Workspace: w}).at(ctx, version.Seq, 1)
 	if err != nil {
 		return nil, err
 	}

@@ -90,6 +90,21 @@ func (w *Workspace) Withdraw(ctx context.Context, c *Caller, id string) (*Propos
 	})
 }
 
+// Proposed returns the normal form that an open proposal offers, as it was sealed.
+func (w *Workspace) Proposed(ctx context.Context, c *Caller, id string) (*Compilation, error) {
+	p, err := run(ctx, w, c, func(tx *gate.Tx) (*state.Proposal, error) { return findProposal(tx.State.Proposals(tx.Time), id) })
+	if err != nil {
+		return nil, err
+	} else if p.Retire {
+		return nil, fault.Conflict.Errorf("that proposal is to retire %s, and offers no text: `writ policies show` has the one in force", value.Quote(p.PolicyID))
+	}
+	sealed, err := bodyAt[*events.PolicyProposed](ctx, w, p.Seq)
+	if err != nil {
+		return nil, err
+	}
+	return &Compilation{PolicyID: sealed.PolicyID, Hash: sealed.Hash, Policy: sealed.Source}, nil
+}
+
 // proposed compiles what a proposal offers, against the present tools.
 func (w *Workspace) proposed(ctx context.Context, o *outlook, id string) (*evaluator.Policy, error) {
 	p, err := findProposal(o.proposals, id)

@@ -59,14 +59,16 @@ func (w *Workspace) Suggest(ctx context.Context, c *Caller, r SuggestRequest) (*
 	if err != nil {
 		return nil, err
 	}
+	m := w.meter(ctx, options.Passes()+1) // the last is the backtest's
 	var calls iter.Seq2[*events.Record, error] = func(func(*events.Record, error) bool) {}
 	if o.size > 0 {
-		store, err := w.project(ctx, o.size, w.Progress)
+		window := projector.Filter{Size: o.size, From: from, To: to}
+		store, err := m.await(ctx, w, window)
 		if err != nil {
 			return nil, err
 		}
 		calls = func(yield func(*events.Record, error) bool) {
-			store.Calls(ctx, projector.Filter{Size: o.size, From: from, To: to})(yield)
+			m.watch(ctx, store.Calls(ctx, window), from)(yield)
 		}
 	}
 	draft, err := suggest.Learn(options, calls)
@@ -78,7 +80,7 @@ func (w *Workspace) Suggest(ctx context.Context, c *Caller, r SuggestRequest) (*
 	if err != nil {
 		return nil, fmt.Errorf("compiling the draft: %w", err)
 	}
-	report, err := w.replay(ctx, o, backtest.Options{Drafts: []*evaluator.Policy{policy}, From: from, To: to})
+	report, err := w.replay(ctx, o, backtest.Options{Drafts: []*evaluator.Policy{policy}, From: from, To: to}, m)
 	if err != nil {
 		return nil, err
 	}
@@ -106,8 +108,8 @@ func (r *SuggestRequest) options(o *outlook) (options suggest.Options, err error
 		return options, err
 	}
 	for _, agent := range options.Agents {
-		if _, known := o.agents[agent]; !known {
-			return options, fault.NotFound.Errorf("the agent %s has not been seen%s", value.Quote(agent), source.Suggest(agent, slices.Sorted(maps.Keys(o.agents))))
+		if err := o.knows(agent); err != nil {
+			return options, err
 		}
 	}
 	staffed := slices.Compact(slices.Sorted(slices.Values(slices.Concat(slices.Collect(maps.Values(o.agents))...))))

@@ -54,10 +54,11 @@ func (w *Workspace) Sweep(ctx context.Context, c *Caller, r SweepRequest) (*Swee
 	if err != nil {
 		return nil, err
 	}
-	options, given := backtest.Options{Alone: r.Alone}, new(Backtest)
-	if options.From, options.To, err = r.bounds(o.time); err != nil {
+	options, err := r.options(o)
+	if err != nil {
 		return nil, err
 	}
+	given := new(Backtest)
 	drafts, err := r.drafts(o, given)
 	if err != nil {
 		return nil, err
@@ -75,7 +76,7 @@ func (w *Workspace) Sweep(ctx context.Context, c *Caller, r SweepRequest) (*Swee
 	options.Drafts = slices.MaxFunc(variants, func(a, b []*evaluator.Policy) int {
 		return cmp.Compare(evaluator.NewSet(a...).Lookback(), evaluator.NewSet(b...).Lookback())
 	})
-	history, err := w.history(ctx, o, &options)
+	history, err := w.history(ctx, o, &options, w.meter(ctx, 1))
 	if err != nil {
 		return nil, err
 	}

@@ -54,7 +54,7 @@ type Config struct {
 	// as long as the projection advances.
 	ProjectionMaxWait time.Duration
 
-	// Progress, unless it is nil, hears how far such a wait has come.
+	// Progress, unless it is nil, hears how far such a wait, or a replay, has come.
 	Progress func(Progress)
 }
 
@@ -130,7 +130,7 @@ func Missing(where string) error {
 func (w *Workspace) Ready(ctx context.Context) error {
 	return w.gate.Do(ctx, func(tx *gate.Tx) error {
 		w.set.Store(tx.State.Set()) // a node that only forwards decides no call
-		return errors.Join(tx.CheckClock(), tx.CheckLedger())
+		return trouble(tx)
 	})
 }
 

@@ -85,6 +85,9 @@ type Circle struct {
 	cohorts []*cohort
 }
 
+// NameOf returns the name of the circle of these departments.
+func NameOf(departments []string) string { return strings.Join(departments, ",") }
+
 func (c *Circle) has(agent string) bool { return slices.Contains(c.cohorts, c.roster.agents[agent]) }
 
 type circleKey struct {
@@ -103,7 +106,7 @@ func CircleOf(r *Roster, agent, department string) *Circle {
 	if circle, ok := r.circles[key]; ok {
 		return circle
 	}
-	circle := &Circle{Name: strings.Join(departments, ","), roster: r}
+	circle := &Circle{Name: NameOf(departments), roster: r}
 	for _, c := range r.cohorts {
 		if slices.ContainsFunc(c.departments, func(d string) bool { return slices.Contains(departments, d) }) {
 			circle.cohorts, circle.Members = append(circle.cohorts, c), circle.Members+c.members
