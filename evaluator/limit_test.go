@@ -133,6 +133,8 @@ func TestLimitsAgreeWithTheModel(t *testing.T) {
 					r.memory.Forget(r.at.Time)
 				case 4, 5:
 					r.place(r.agent(), pick(r.dice, nil, []string{"x"}, []string{"y"}, []string{"x", "y"}, []string{"y", "z"}))
+				case 6, 7:
+					r.readBudgets()
 				default:
 					r.call()
 				}

@@ -56,7 +56,7 @@ func TestAPolicyDescribesItself(t *testing.T) {
 	p := compile(t, normalForm)
 	want := []evaluator.RuleSummary{
 		{RuleID: "argument-1", Summary: "block pay when amount is more than 500"},
-		{RuleID: "burst", Summary: "escalate pay past 2 calls in 60 seconds for one agent"},
+		{RuleID: "burst", Summary: "escalate pay past 2 calls in 1 minute for one agent"},
 	}
 	if !slices.Equal(p.Rules(), want) || !p.Active() || p.Description() != "Small payments." || len(p.Schemas()) != 1 {
 		t.Errorf("got %v, %q, %v", p.Rules(), p.Description(), p.Schemas())

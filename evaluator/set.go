@@ -71,7 +71,7 @@ func NewSet(policies ...*Policy) *Set {
 			case r.Must != nil:
 				e.covenant = len(s.covenants) - 1
 			case r.Limit != nil:
-				e.text = r.Limit.Describe()
+				e.text = r.Limit.Cite()
 			case r.Guard != nil:
 				e.text = s.addGuard(r)
 			case r.During != nil:

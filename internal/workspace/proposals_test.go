@@ -111,3 +111,26 @@ func TestAFolderNeedsTwoKeys(t *testing.T) {
 	refused(t, "proposed over it", errOf(p.Apply(p.ctx, bo, proposing)), fault.Conflict)
 	same(t, "seconded", []any{must(p.Apply(p.ctx, bo, r)).Applied, p.open()}, []any{true, 0})
 }
+
+func TestAnOpenProposalCanBeReadAndBacktested(t *testing.T) {
+	_, p, ann, _ := twoKeys(t)
+	p.all(refund("a", "", 40))
+	id := p.propose(ann, capOf(50)).Proposal
+	offered := must(p.Proposed(p.ctx, owner, id))
+	draft := Draft{Policy: offered.Policy}
+	same(t, "the normal form", offered, must(p.Validate(p.ctx, owner, ValidateRequest{Draft: draftOf(capOf(50))})).Compiled())
+	same(t, "looser", must(p.Backtest(p.ctx, owner, BacktestRequest{Draft: draft})).Looser, 1)
+
+	must(p.Withdraw(p.ctx, ann, id))
+	refused(t, "withdrawn", errOf(p.Proposed(p.ctx, owner, id)), fault.NotFound)
+	id = must(p.Retire(p.ctx, ann, "cap", RetireRequest{Propose: true})).Proposed
+	refused(t, "a retirement", errOf(p.Proposed(p.ctx, owner, id)), fault.Conflict)
+}
+
+func TestAProposedCharterCanBeBacktested(t *testing.T) {
+	_, p, ann, _ := twoKeys(t)
+	p.all(refund("librarian", "", 1))
+	id := must(p.Ratify(p.ctx, ann, RatifyRequest{Draft: example("librarian"), Propose: true})).Proposed
+	draft := Draft{Policy: must(p.Proposed(p.ctx, owner, id)).Policy}
+	same(t, "stricter", must(p.Backtest(p.ctx, owner, BacktestRequest{Draft: draft})).Stricter, 1)
+}

@@ -90,28 +90,3 @@ func (c *Charter) RoleOf(agent string) string {
 	}
 	return ""
 }
-
-// Summaries says what each finding that the charter can make is for, by its id.
-func (c *Charter) Summaries(add func(id, summary string)) {
-	add(modelID, "block a model that is not among the agent's allowed_models")
-	add(toolsID, "block a tool that is not among its allowed_tools")
-	add(operationsID, "block an operation that is not among its allowed_operations")
-	add(defaultID, "block what no permission allows")
-	for _, p := range c.Permissions.Deny {
-		add(p.ID, "block "+p.describe())
-	}
-	for _, p := range c.pairs() {
-		add(p.ID, fmt.Sprintf("block an actor in one of the roles %s who has held the other (scope: %s)", strings.Join(p.Roles, " and "), p.Scope))
-	}
-	for _, b := range c.bindings {
-		what := b.Attach.Action + strings.TrimSuffix(" of "+strings.Join(b.Attach.Tools, ", "), " of ")
-		if b.Attach.Class != "" {
-			what = "a tool of the class " + b.Attach.Class
-		}
-		if b.Phase == post || isOwn(b.Attach.Action) {
-			add(b.ID, rule.Shorten(fmt.Sprintf("hold the evidence to %s (%s), at %s", b.Gate+b.Hook, b.Enforcement, what)))
-		} else {
-			add(b.ID, rule.Shorten(fmt.Sprintf("%s %s unless %s passes", verdicts[b.Enforcement], what, b.Gate+b.Hook)))
-		}
-	}
-}

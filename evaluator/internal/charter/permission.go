@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/writ-ledger/writ/evaluator/internal/rule"
 )
 
 // A ranked permission is the more specific, the lower its rank.
@@ -94,14 +93,4 @@ func (r *Reading) namesResources() bool {
 		return len(p.Resources) > 0 && (len(p.Roles) == 0 || slices.Contains(p.Roles, r.agent.Role))
 	}
 	return slices.ContainsFunc(r.permissions[[2]string{r.operation, r.call.ActionType}], named) || slices.ContainsFunc(r.permissions[[2]string{r.operation, ""}], named)
-}
-
-func (p *Permission) describe() string {
-	text := p.Action
-	for i, names := range [][]string{p.Tools, p.Resources, p.Roles} {
-		if len(names) > 0 {
-			text += [...]string{" of ", " on ", " by "}[i] + strings.Join(names, ", ")
-		}
-	}
-	return rule.Shorten(text) + " (scope: " + p.Scope + ")"
 }

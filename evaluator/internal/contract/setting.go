@@ -55,7 +55,7 @@ func Compile(mandate *value.Value, p *rule.Policy, packs Packs, trees Trees, too
 	if verdict := r.Choose(mandate, "unknown_tool", "allow", "block", "escalate"); verdict != "allow" {
 		unknown := &rule.Rule{
 			ID: rule.UnknownToolID, Actions: anyCall, Reason: "the mandate does not know this tool",
-			Must: &rule.Constraint{Rule: &expr.Node{Op: expr.Name, Path: []string{"tool", "is_known"}}, Summary: "a tool that has no family, and no schema as of the ratification"},
+			Must: &rule.Constraint{Rule: &expr.Node{Op: expr.Name, Path: []string{"tool", "is_known"}}, Summary: "a call of any tool that is in no family and had no schema at ratification"},
 		}
 		_ = unknown.Verdict.UnmarshalText([]byte(verdict)) // Choose has checked it
 		p.Rules, r.setting.ReadsKnown = append(p.Rules, unknown), true

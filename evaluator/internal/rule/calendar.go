@@ -16,6 +16,8 @@ type Period struct {
 	Zone *time.Location
 }
 
+func (p *Period) String() string { return fmt.Sprintf("a calendar %s (%s)", p.Unit, p.Zone) }
+
 // MaxSeconds is more than any such period lasts.
 func (p *Period) MaxSeconds() int64 {
 	return (map[string]int64{"day": 1, "week": 7, "month": 31}[p.Unit]*24 + 3) * 60 * 60

@@ -25,5 +25,5 @@ func (g *Guard) describe() string {
 	if g.MinConfidence.Sign() > 0 {
 		text += " with a confidence of at least " + g.MinConfidence.String()
 	}
-	return text + "; without its answer, " + g.OnUnavailable.String()
+	return text + ", and " + g.OnUnavailable.String() + " it when no model answers"
 }

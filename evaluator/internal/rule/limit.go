@@ -91,8 +91,26 @@ func (t *Tally) Measure(r *Reader) (value.Decimal, Violation) {
 	return sum, None
 }
 
-// Describe says what the limit allows: "12 calls in 600 seconds for the workspace".
-func (l *Limit) Describe() string {
+// Cite names the limit as a finding's reason does, which is sealed: "12 calls in 600 seconds for the workspace".
+func (l *Limit) Cite() string {
+	t := l.Tally
+	quantity, span := l.quantity(), fmt.Sprintf("%d seconds", t.WindowSeconds)
+	if t.WindowSeconds == 1 {
+		span = "a second"
+	} else if t.Period != nil {
+		span = t.Period.String()
+	}
+	if t.Steps != nil {
+		steps := make([]string, len(t.Steps))
+		for i, step := range t.Steps {
+			steps[i] = step.String()
+		}
+		quantity = "after " + strings.Join(steps, ", then ") + ","
+	}
+	return quantity + " in " + span + " for " + l.group()
+}
+
+func (l *Limit) quantity() string {
 	t := l.Tally
 	quantity := l.Max.String() + " calls"
 	switch {
@@ -102,24 +120,14 @@ func (l *Limit) Describe() string {
 		quantity = l.Max.String() + " attempts"
 	}
 	if strings.HasPrefix(quantity, "1 ") {
-		quantity = strings.TrimSuffix(quantity, "s")
+		return strings.TrimSuffix(quantity, "s")
 	}
-	group := map[Scope]string{Agent: "one agent", Session: "one session", Department: "a department", Workspace: "the workspace"}[l.Scope]
+	return quantity
+}
+
+func (l *Limit) group() string {
 	if l.Department != "" {
-		group = "the department " + l.Department
+		return "the department " + l.Department
 	}
-	span := fmt.Sprintf("in %d seconds", t.WindowSeconds)
-	if t.WindowSeconds == 1 {
-		span = "in a second"
-	} else if t.Period != nil {
-		span = fmt.Sprintf("in a calendar %s (%s)", t.Period.Unit, t.Period.Zone)
-	}
-	if t.Steps != nil {
-		steps := make([]string, len(t.Steps))
-		for i, step := range t.Steps {
-			steps[i] = step.String()
-		}
-		quantity = "after " + strings.Join(steps, ", then ") + ","
-	}
-	return quantity + " " + span + " for " + group
+	return map[Scope]string{Agent: "one agent", Session: "one session", Department: "a department", Workspace: "the workspace"}[l.Scope]
 }

@@ -48,11 +48,15 @@ func (ps Patterns) String() string {
 	if len(ps) == 1 && ps[0].text == "*" {
 		return "any call"
 	}
+	return list(ps.texts())
+}
+
+func (ps Patterns) texts() []string {
 	texts := make([]string, len(ps))
 	for i, p := range ps {
 		texts[i] = p.text
 	}
-	return list(texts)
+	return texts
 }
 
 // An Index finds, in a time that does not grow with the number of named tools, the items whose

@@ -60,30 +60,6 @@ type Rule struct {
 	Guard  *Guard
 }
 
-// Describe says in a sentence what the rule does.
-func (r *Rule) Describe() string {
-	if r.Must != nil {
-		return r.Verdict.String() + " " + r.Must.Summary
-	}
-	text := r.Verdict.String() + " " + r.Actions.String()
-	if len(r.Only) > 0 {
-		text += " (only " + r.Only.String() + ")"
-	}
-	switch {
-	case r.When != nil:
-		return text + " when " + r.When.describe(false)
-	case r.Guard != nil:
-		return text + " " + r.Guard.describe()
-	case r.During != nil:
-		return text + " " + r.During.String()
-	case r.Limit != nil && r.Limit.Tally.Steps != nil:
-		return text + " " + r.Limit.Describe()
-	case r.Limit != nil:
-		return text + " past " + r.Limit.Describe()
-	}
-	return text
-}
-
 // Fields yields every argument that the rule reads.
 func (r *Rule) Fields(yield func(*Field)) {
 	switch {
