@@ -54,7 +54,7 @@ func TestAContractIsASentence(t *testing.T) {
 		summaries[r.RuleID] = r.Summary
 	}
 	got := fmt.Sprint(summaries["baseline.forced_push/needs_approval"], "; ", summaries["session.credential_then_egress/no_egress_after_credential_read"])
-	if got != "escalate any call if tool.forces_push; block a call in the command, egress or browser family where tool.is_egress, unless session.secrets_read == 0" {
+	if got != "escalate any call if it forces a push; block a call in the command, egress or browser family where it may send data off the machine, unless the number of credential reads in the session is 0" {
 		t.Errorf("got %q", got)
 	}
 }

@@ -3,7 +3,6 @@ package charter
 import (
 	"slices"
 	"strings"
-
 )
 
 // A ranked permission is the more specific, the lower its rank.

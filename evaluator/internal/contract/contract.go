@@ -83,7 +83,7 @@ func (r reader) contract(v *value.Value) (c compiled) {
 		shared.Summary = "a call in the " + rule.AnyOf(namesOf(shared.Families)) + " family"
 	}
 	if shared.AppliesWhen = r.expression(v.Get("applies_when")); shared.AppliesWhen != nil {
-		shared.Summary += " where " + abridged(oneLine(v.Get("applies_when"))) + ","
+		shared.Summary += " where " + abridged(clause(shared.AppliesWhen, true)) + ","
 		shared.Stateful = r.check(v.Get("applies_when"), shared.AppliesWhen, nil)
 	}
 
@@ -119,23 +119,13 @@ func (r reader) constraint(v *value.Value, contract string, must rule.Constraint
 	}
 	_ = made.Verdict.UnmarshalText([]byte(r.Choice(r.Need(v, "it", "on_fail"), "block", "escalate", "allow"))) // Choice has reported it
 	if must.Rule = r.expression(r.Need(v, "it", "rule")); must.Rule != nil {
-		must.Summary += proviso(oneLine(v.Get("rule")), must.Rule)
+		must.Summary += proviso(must.Rule)
 		must.Stateful = r.check(v.Get("rule"), must.Rule, must.AppliesWhen) || must.Stateful
 	}
 	return made
 }
 
-// proviso spares a reader "unless not".
-func proviso(text string, tree *expr.Node) string {
-	if rest, negated := strings.CutPrefix(text, "not "); negated && tree.Op == expr.Not {
-		return " if " + rest
-	}
-	return " unless " + text
-}
-
 var anyCall = rule.Patterns{rule.Glob("*")}
-
-func oneLine(v *value.Value) string { return strings.ReplaceAll(v.Text, "\n", " ") }
 
 // abridged keeps what each of a contract's constraints repeats from outgrowing the policy.
 func abridged(text string) string {
