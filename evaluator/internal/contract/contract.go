@@ -80,10 +80,10 @@ func (r reader) contract(v *value.Value) (c compiled) {
 	if shared.Families == 0 {
 		v.Delete("families")
 	} else {
-		shared.Summary = "a call in " + strings.Join(namesOf(shared.Families), ", ")
+		shared.Summary = "a call in the " + rule.AnyOf(namesOf(shared.Families)) + " family"
 	}
 	if shared.AppliesWhen = r.expression(v.Get("applies_when")); shared.AppliesWhen != nil {
-		shared.Summary += " where " + abridged(oneLine(v.Get("applies_when"))) + ","
+		shared.Summary += " where " + abridged(clause(shared.AppliesWhen, true)) + ","
 		shared.Stateful = r.check(v.Get("applies_when"), shared.AppliesWhen, nil)
 	}
 
@@ -119,15 +119,13 @@ func (r reader) constraint(v *value.Value, contract string, must rule.Constraint
 	}
 	_ = made.Verdict.UnmarshalText([]byte(r.Choice(r.Need(v, "it", "on_fail"), "block", "escalate", "allow"))) // Choice has reported it
 	if must.Rule = r.expression(r.Need(v, "it", "rule")); must.Rule != nil {
-		must.Summary += " unless " + oneLine(v.Get("rule"))
+		must.Summary += proviso(must.Rule)
 		must.Stateful = r.check(v.Get("rule"), must.Rule, must.AppliesWhen) || must.Stateful
 	}
 	return made
 }
 
 var anyCall = rule.Patterns{rule.Glob("*")}
-
-func oneLine(v *value.Value) string { return strings.ReplaceAll(v.Text, "\n", " ") }
 
 // abridged keeps what each of a contract's constraints repeats from outgrowing the policy.
 func abridged(text string) string {
