@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/writ-ledger/writ/internal/fault"
 	"github.com/writ-ledger/writ/internal/value"
@@ -46,10 +47,8 @@ func (x *exchange) authenticate(r *route) error {
 		return x.withhold(err)
 	case meant != "" && meant != name:
 		return fault.Forbidden.Errorf("this key belongs to the workspace %q, not to %s", name, value.Quote(meant))
-	case !r.admits(x.caller.Role):
-		return fault.Forbidden.Errorf("this needs a key with the role %s, and this one has the role %s", r.roleNames(), x.caller.Role)
 	}
-	return nil
+	return r.permit(x.caller.Role)
 }
 
 // recheck is for a refusal on a hot route, which may have come before the gate saw the key. A key
@@ -61,6 +60,24 @@ func (x *exchange) recheck(refusal error) error {
 		}
 	}
 	return refusal
+}
+
+// Permit refuses a role that may not use the operation with that id in the OpenAPI document.
+func Permit(role workspace.Role, operation string) error { return operations()[operation].permit(role) }
+
+var operations = sync.OnceValue(func() map[string]*route {
+	byID := map[string]*route{}
+	for _, r := range routes() {
+		byID[r.id] = &r
+	}
+	return byID
+})
+
+func (r *route) permit(role workspace.Role) error {
+	if !r.admits(role) {
+		return fault.Forbidden.Errorf("this needs a key with the role %s, and this one has the role %s", r.roleNames(), role)
+	}
+	return nil
 }
 
 func (r *route) admits(role workspace.Role) bool {

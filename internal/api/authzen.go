@@ -74,7 +74,7 @@ func decisionOf(o *workspace.Outcome) accessDecision {
 
 // accessStatusOf keeps to the four statuses that AuthZEN has.
 func accessStatusOf(err error) int {
-	switch status := statusOf(err); status {
+	switch status := StatusOf(err); status {
 	case http.StatusBadRequest, http.StatusUnauthorized, http.StatusForbidden:
 		return status
 	case http.StatusRequestEntityTooLarge:

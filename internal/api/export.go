@@ -3,6 +3,7 @@ package api
 import (
 	"archive/zip"
 	"bufio"
+	"context"
 	"io"
 	"mime/multipart"
 	"net/http"
@@ -38,26 +39,32 @@ func export(x *exchange) error {
 	if err != nil {
 		return err
 	}
-	control := http.NewResponseController(x.w)
+	x.streaming, err = SendExport(x.ctx, x.w, x.Header.Get("Accept"), w, x.caller, r)
+	return err
+}
+
+// SendExport replies with an export in the form that is accepted, and reports whether the reply has begun.
+func SendExport(ctx context.Context, reply http.ResponseWriter, accept string, w *workspace.Workspace, c *workspace.Caller, r workspace.ExportRequest) (begun bool, err error) {
+	control := http.NewResponseController(reply)
 	defer func() { _ = control.SetWriteDeadline(time.Time{}) }()
-	body := bufio.NewWriter(patientWriter{x.w, control})
+	body := bufio.NewWriter(patientWriter{reply, control})
 
 	archive := zip.NewWriter(body)
 	kind, finish, create := archiveType, archive.Close, func(name string) (io.Writer, error) {
 		return archive.CreateHeader(&zip.FileHeader{Name: name, Method: zip.Store, Modified: time.Now()})
 	}
-	if x.Header.Get("Accept") == PartsType {
+	if accept == PartsType {
 		parts := multipart.NewWriter(body)
 		kind, finish, create = parts.FormDataContentType(), parts.Close, func(name string) (io.Writer, error) { return parts.CreateFormFile("file", name) }
 	}
-	err = w.Export(x.ctx, x.caller, r, func(name string) (io.Writer, error) {
-		if header := x.w.Header(); !x.streaming {
+	err = w.Export(ctx, c, r, func(name string) (io.Writer, error) {
+		if header := reply.Header(); !begun {
 			header.Set("Content-Type", kind)
 			header.Set("Content-Disposition", `attachment; filename="evidence.zip"`)
 			header.Set("Cache-Control", "no-store")
 			header.Set("Trailer", FailureTrailer)
-			x.w.WriteHeader(http.StatusOK)
-			x.streaming = true
+			reply.WriteHeader(http.StatusOK)
+			begun = true
 		}
 		return create(name)
 	})
@@ -65,13 +72,13 @@ func export(x *exchange) error {
 		err = finish()
 	}
 	if err == nil {
-		return body.Flush()
+		return begun, body.Flush()
 	}
-	if x.streaming {
+	if begun {
 		_ = body.Flush()
-		x.w.Header().Set(FailureTrailer, string(encodeFailure(err)))
+		reply.Header().Set(FailureTrailer, string(encodeFailure(err)))
 	}
-	return err
+	return begun, err
 }
 
 // A patientWriter lets a download take any time, as long as it is being read.

@@ -74,7 +74,8 @@ func Encode(result any) ([]byte, error) {
 	return data, nil
 }
 
-func statusOf(err error) int {
+// StatusOf returns the HTTP status for an error.
+func StatusOf(err error) int {
 	switch fault.Of(err) {
 	case fault.Malformed:
 		return http.StatusBadRequest
@@ -97,7 +98,7 @@ func statusOf(err error) int {
 const challenge = `Bearer realm="writ"`
 
 func writeError(w http.ResponseWriter, err error) {
-	status := statusOf(err)
+	status := StatusOf(err)
 	switch status {
 	case http.StatusServiceUnavailable:
 		w.Header().Set("Retry-After", "1")

@@ -141,7 +141,7 @@ func (s *server) withhold(err error) error {
 
 func (s *server) serve(r *route, w http.ResponseWriter, request *http.Request) {
 	x := &exchange{Request: request, server: s, w: w, ctx: trace.ParentIn(request.Header).Onto(request.Context()), caller: s.user}
-	started, statusOf, writeError := time.Now(), statusOf, writeError
+	started, statusOf, writeError := time.Now(), StatusOf, writeError
 	if r.authzen {
 		statusOf, writeError = accessStatusOf, writeAccessError
 		// It is only given back. A gateway may use one id for many calls, or take it from the agent, and as a

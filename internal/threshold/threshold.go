@@ -25,17 +25,25 @@ type Threshold struct {
 	aside    bool         // a window beside a maximum: the rule's id alone does not mean it
 }
 
-// in lists the thresholds of a mandate, in the order of its rules.
-func in(p *evaluator.Policy, draft int) (all []*Threshold) {
-	document, _ := value.Parse(p.Source(), limit.DocumentMaxLevels) // the compiler wrote it
+func in(p *evaluator.Policy, draft int) []*Threshold {
+	all := Of(p.Source(), p.Rules())
+	for _, t := range all {
+		t.Draft, t.policy = draft, p
+	}
+	return all
+}
+
+// Of lists the thresholds in a mandate's normal form, in the order of its rules. Only those that Find returns have Variants.
+func Of(normal []byte, rules []evaluator.RuleSummary) (all []*Threshold) {
+	document, _ := value.Parse(normal, limit.DocumentMaxLevels) // the compiler wrote it
 	ruleID := ""
 	add := func(name string, number *value.Value) {
 		if number.Is(value.Number) {
 			current, _ := value.ParseDecimal(number.Text)
-			all = append(all, &Threshold{Name: name, Draft: draft, RuleID: ruleID, Current: current, policy: p, document: &document, number: number})
+			all = append(all, &Threshold{Name: name, RuleID: ruleID, Current: current, document: &document, number: number})
 		}
 	}
-	for i, summary := range p.Rules()[:len(items(document.Get("rules")))] {
+	for i, summary := range rules[:len(items(document.Get("rules")))] {
 		ruleID = summary.RuleID
 		conditions, before := document.Get("rules").Items[i].Get("conditions"), len(all)
 		bounds(conditions, ruleID, add)

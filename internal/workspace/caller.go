@@ -64,7 +64,10 @@ func OfKey(key string) (string, error) {
 
 // Authenticate returns the holder of an API key, as the ledger stands now.
 func (w *Workspace) Authenticate(ctx context.Context, key string) (*Caller, error) {
-	hash := events.Hash(sha256.Sum256([]byte(key)))
+	return w.holder(ctx, sha256.Sum256([]byte(key)))
+}
+
+func (w *Workspace) holder(ctx context.Context, hash events.Hash) (*Caller, error) {
 	c, err := run(ctx, w, &Caller{key: &hash}, func(tx *gate.Tx) (*Caller, error) {
 		k := tx.State.ValidKey(hash)
 		return &Caller{"key:" + k.ID, cmp.Or(k.Name, k.ID), Role(k.Role), k.AgentID, k.CharterRole, &hash}, nil

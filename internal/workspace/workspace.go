@@ -81,6 +81,8 @@ type Workspace struct {
 	set     atomic.Pointer[evaluator.Set]
 	callers sync.Map // of *Caller, by the hash of the key
 
+	signedOut sync.Map // of events.Time, by the hash of the key
+
 	shared      singleflight.Group // work that those who need it at once do only once
 	recent      recent
 	lastPreview atomic.Pointer[preview]

@@ -121,11 +121,11 @@ func (c *compiler) operator(v *value.Value) (op operators.Operator, known bool) 
 	if v == nil {
 		return 0, false
 	}
-	names := operators.Names(value.Any)
-	if i := slices.Index(names, value.Fold(v.Text)); i >= 0 {
-		v.Text = names[i]
-		return operators.Operator(i), true
+	if op, known = operators.Named(value.Fold(v.Text)); known {
+		v.Text = op.String()
+		return op, true
 	}
+	names := operators.Names(value.Any)
 	hint := source.Suggest(v.Text, names)
 	switch {
 	case v.Text == "" || v.Is(value.Null):
