@@ -54,7 +54,7 @@ type Config struct {
 	// as long as the projection advances.
 	ProjectionMaxWait time.Duration
 
-	// Progress, unless it is nil, hears how far such a wait has come.
+	// Progress, unless it is nil, hears how far such a wait, or a replay, has come.
 	Progress func(Progress)
 }
 
@@ -80,6 +80,8 @@ type Workspace struct {
 	// Hints let work begin outside the gate's loop, which checks each of them again.
 	set     atomic.Pointer[evaluator.Set]
 	callers sync.Map // of *Caller, by the hash of the key
+
+	signedOut sync.Map // of events.Time, by the hash of the key
 
 	shared      singleflight.Group // work that those who need it at once do only once
 	recent      recent
@@ -130,7 +132,7 @@ func Missing(where string) error {
 func (w *Workspace) Ready(ctx context.Context) error {
 	return w.gate.Do(ctx, func(tx *gate.Tx) error {
 		w.set.Store(tx.State.Set()) // a node that only forwards decides no call
-		return errors.Join(tx.CheckClock(), tx.CheckLedger())
+		return trouble(tx)
 	})
 }
 
