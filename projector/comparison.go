@@ -10,7 +10,7 @@ type Comparison struct {
 
 // A Difference is one row that is not as the ledger has it. It never quotes a cell.
 type Difference struct {
-	View       string   `json:"view" jsonschema:"A public view; or calls, cases, imports or watermark, which Writ itself reads"`
+	View       string   `json:"view" jsonschema:"A public view; or calls, cases, imports, tallies or watermark, which Writ itself reads"`
 	Seq        *int64   `json:"seq" jsonschema:"Null for a view as a whole, and for an added row whose seq is no integer"`
 	Kind       string   `json:"kind" jsonschema:"changed, added or removed"`
 	Columns    []string `json:"columns" jsonschema:"Those that were changed"`

@@ -46,6 +46,13 @@ type Store interface {
 	// good until the next is yielded.
 	Calls(ctx context.Context, f Filter) iter.Seq2[*events.Record, error]
 
+	// Activity counts the calls of a span exactly. Each ranking has at most ranked entries.
+	Activity(ctx context.Context, span Span, ranked int) (*Activity, error)
+
+	// Estimate returns about how many calls lie in [from, to), in far less time than it takes to read
+	// them. An end that is zero is open. Calls that a read would not show may be among them.
+	Estimate(ctx context.Context, from, to events.Time) (int64, error)
+
 	// Cases returns the next few of the cases that were set below size, by time and then by sequence
 	// number. At the end it returns none.
 	Cases(ctx context.Context, size int64, after Cursor) ([]events.Case, error)

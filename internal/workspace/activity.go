@@ -8,6 +8,7 @@ import (
 	"github.com/writ-ledger/writ/backtest"
 	"github.com/writ-ledger/writ/events"
 	"github.com/writ-ledger/writ/internal/fault"
+	"github.com/writ-ledger/writ/internal/limit"
 	"github.com/writ-ledger/writ/internal/value"
 	"github.com/writ-ledger/writ/projector"
 )
@@ -73,7 +74,7 @@ func (w *Workspace) Activity(ctx context.Context, c *Caller, q ActivityQuery) (*
 	if err != nil {
 		return nil, err
 	}
-	counted, err := countActivity(ctx, store, span)
+	counted, err := store.Activity(ctx, span, limit.ActivityMaxRanked)
 	if err != nil {
 		return nil, err
 	}

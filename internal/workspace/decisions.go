@@ -132,7 +132,7 @@ func (w *Workspace) Receipt(ctx context.Context, c *Caller, id string) (*vault.R
 	}
 	id = strings.ToUpper(strings.TrimSpace(id))
 	var seq int64
-	for r, err := range store.Calls(ctx, projector.Filter{Size: head.Size, DecisionID: cmp.Or(id, "-")}) {
+	for r, err := range store.Calls(ctx, projector.Filter{Size: head.Size, DecisionID: soughtID(id)}) {
 		if err != nil {
 			return nil, err
 		}

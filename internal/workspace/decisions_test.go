@@ -42,11 +42,15 @@ func TestFiltersPickDecisions(t *testing.T) {
 	late := p.one(must(events.ParseCall([]byte(`{"agent":"kiosk","tool":"Look_Up","session":"s1"}`)))).DecisionID
 	for filter, want := range map[DecisionFilter]string{
 		{AgentID: "till"}: early, {Decision: "BLOCK"}: early, {PolicyID: "cap"}: early, {Window: Window{To: "30m"}}: early,
+		{RuleID: "big"}: early, {PolicyID: "cap", RuleID: "big"}: early, {DecisionID: " " + strings.ToLower(late)}: late,
 		{SessionID: "s1"}: late, {ActionType: "look_up"}: late, {Window: Window{From: "30m"}}: late,
 	} {
 		if got := must(p.Decisions(p.ctx, owner, filter)).Decisions; len(got) != 1 || got[0].DecisionID != want {
 			t.Errorf("%+v picked %+v", filter, got)
 		}
+	}
+	for _, filter := range []DecisionFilter{{RuleID: "cap"}, {RuleID: "big", Shadow: true}, {DecisionID: " "}, {DecisionID: late, AgentID: "till"}} {
+		same(t, fmt.Sprint(filter), len(must(p.Decisions(p.ctx, owner, filter)).Decisions), 0)
 	}
 	for _, filter := range []DecisionFilter{{Limit: -1}, {Limit: limit.PageMaxDecisions + 1}, {Decision: "maybe"}, {Cursor: "next"}, {Cursor: "1.2 and more"}} {
 		refused(t, fmt.Sprint(filter), errOf(p.Decisions(p.ctx, owner, filter)), fault.Malformed)

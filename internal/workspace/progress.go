@@ -18,8 +18,14 @@ func WithProgress(ctx context.Context, hear func(Progress)) context.Context {
 	return context.WithValue(ctx, hearerKey{}, hear)
 }
 
-// callsIn returns how many calls pass a filter that has only a size and a window, or 0 if that is not known.
-func callsIn(context.Context, projector.Store, projector.Filter) int64 { return 0 }
+// callsIn returns about how many calls lie in a filter's window, or 0 if that is not known.
+func callsIn(ctx context.Context, store projector.Store, window projector.Filter) int64 {
+	calls, err := store.Estimate(ctx, window.From, window.To)
+	if err != nil {
+		return 0 // the replay can do without
+	}
+	return calls
+}
 
 const progressEveryCalls = 4096
 

@@ -91,6 +91,30 @@ func TestAReplayTellsItsProgress(t *testing.T) {
 	}
 }
 
+func TestTheTotalIsTheCallsOfTheWindowInEveryPass(t *testing.T) {
+	s := newSite(t)
+	p := s.start()
+	p.all(refunds(5)...)
+	s.pass(3 * time.Hour)
+	p.all(refunds(2)...)
+	var totals []int64
+	ctx := WithProgress(p.ctx, func(now Progress) {
+		if now.Stage == "replaying" {
+			totals = append(totals, now.Total)
+		}
+	})
+	for _, name := range []string{"backtest", "sweep", "suggest", "preview", "ratify"} {
+		totals = nil
+		must(replays[name].run(ctx, p))
+		same(t, name, slices.Compact(totals), []int64{7 * replays[name].passes})
+	}
+	for window, want := range map[Window]int64{{From: "1h"}: 2, {To: "1h"}: 5} {
+		totals = nil
+		must(p.Backtest(ctx, owner, BacktestRequest{Draft: draftOf(paceOf(1)), Window: window}))
+		same(t, "a window", slices.Compact(totals), []int64{want})
+	}
+}
+
 func TestACancelledReplayGivesNoReport(t *testing.T) {
 	for name, replay := range replays {
 		t.Run(name, func(t *testing.T) {

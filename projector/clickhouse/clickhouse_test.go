@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/writ-ledger/writ/events"
 	"github.com/writ-ledger/writ/internal/ledgertest"
@@ -177,6 +178,11 @@ func TestRowsOfBrokenRepeatedAndStaleWritesAreNotShown(t *testing.T) {
 		ledgertest.Must(t, err)
 		if got := countCalls(t, s, projector.Filter{}); got != calls || len(settled) != calls || calls > 0 && settled[0].Calls != 1 {
 			t.Errorf("%d calls, and settled %v; want %d", got, settled, calls)
+		}
+		a, err := s.Activity(t.Context(), projector.Span{From: ledgertest.Start, Step: time.Hour, Steps: 1}, 1)
+		ledgertest.Must(t, err)
+		if want := []string{"{[[0 0 0]] [] []}", "{[[1 0 0]] [{a [1 0 0]}] [{p  1}]}"}[calls]; fmt.Sprint(*a) != want {
+			t.Errorf("the activity is %v, want %s", *a, want)
 		}
 	}
 	rowsOnly()

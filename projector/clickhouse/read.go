@@ -66,10 +66,22 @@ func (s *store) selectCalls(ctx context.Context, f projector.Filter) (*selection
 	and(f.Shadow, "notEmpty(shadow_ids)")
 	and(f.PolicyID != "" && f.Shadow, "has(shadow_ids, %s)", quote(f.PolicyID))
 	and(f.PolicyID != "" && !f.Shadow, "has(policy_ids, %s)", quote(f.PolicyID))
+	if f.RuleID != "" {
+		found := "findings"
+		if f.Shadow {
+			found = "annex, 'shadow_findings'"
+		}
+		and(true, "arrayExists(f -> f.2 = %s AND (%t OR f.1 = %s), %s)", quote(f.RuleID), f.PolicyID == "", quote(f.PolicyID), rulesIn(found))
+	}
 	if f.Decision != nil {
 		and(true, "verdict = %d", *f.Decision)
 	}
 	return &selection{m.generation, span, where, f.NewestFirst}, nil
+}
+
+// rulesIn is the policy and the rule of each finding in a column, or at a key of one.
+func rulesIn(place string) string {
+	return "JSONExtract(" + place + ", 'Array(Tuple(policy_id String, rule_id String))')"
 }
 
 func (s *store) Calls(ctx context.Context, f projector.Filter) iter.Seq2[*events.Record, error] {
@@ -156,7 +168,11 @@ func (s *store) scanCalls(ctx context.Context, calls *selection, yield func(*eve
 			return cmp.Or(err, unreadable)
 		}
 	}
-	// If the tables were cleared meanwhile, calls may have gone from under these queries.
+	return s.uncleared(ctx, calls)
+}
+
+// uncleared fails if the tables were cleared since the selection, as calls may have gone from under its queries.
+func (s *store) uncleared(ctx context.Context, calls *selection) error {
 	m, err := s.mark(ctx)
 	if err == nil && m.generation>>32 != calls.generation>>32 {
 		return errCleared

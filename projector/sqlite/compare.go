@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"iter"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -45,29 +46,46 @@ func Compare(ctx context.Context, path, workspace string, log ledger.Log, progre
 		return compare.Empty(), nil
 	}
 
-	m := moment{ctx, tx}
+	m, tallies := moment{ctx, tx}, newDigest()
+	expectCall := func(f *compare.Fact) []compare.Row {
+		if f.Call == nil {
+			return nil
+		}
+		tallies.addCall(f.Call)
+		return []compare.Row{callRow(f.Call, nil)}
+	}
 	s := compare.Subject{Workspace: workspace, Relations: append(compare.Views(m.rows),
 		compare.Relation{Name: "calls", Columns: strings.Split(callColumns, ", "), Expect: expectCall, Rows: m.rows("call_rows"), Private: true},
+		compare.Relation{Name: "calls", Columns: strings.Split(findingKeyColumns, ", "), Expect: expectFindingKeys, Rows: m.rows("finding_keys"), Private: true},
 		compare.Cases(m.rows("case_rows"), false), compare.Imports(m.rows("finished_imports"), false))}
 	if err := errors.Join(m.watermark(&s), m.indexes(&s)); err != nil {
 		return nil, err
 	}
-	return compare.Run(ctx, log, s, progress)
+	c, err := compare.Run(ctx, log, s, progress)
+	if err != nil || c.Total > 0 { // the tallies would only repeat it, as with a wrong watermark
+		return c, err
+	}
+	sound, err := tallies.matches(m)
+	if err = unexplained(blame(err)); err != nil {
+		return nil, err
+	}
+	if !sound {
+		compare.Changed(c, "tallies")
+	}
+	return c, nil
 }
 
-const callColumns = "seq, decision_id, time, agent_id, session_id, request_id, action_type, action_key, decision, went_ahead, import, findings, annex, payload, arguments"
+const (
+	callColumns = "seq, decision_id, time, agent_id, session_id, request_id, action_type, action_key, decision, went_ahead, import, " +
+		"micros, verdict, agent_hash, session_hash, action_hash, finding_bits, findings, annex, payload, arguments"
+	findingKeyColumns = "finding_hash, verdict, micros, seq, action_hash"
+)
 
-func expectCall(f *compare.Fact) []compare.Row {
+func expectFindingKeys(f *compare.Fact) []compare.Row {
 	if f.Call == nil {
 		return nil
 	}
-	return []compare.Row{callRow(f.Call, nil)}
-}
-
-// A moment is the file as one transaction sees it.
-type moment struct {
-	ctx context.Context
-	tx  *sql.Tx
+	return findingKeyRows(f.Call)
 }
 
 func (m moment) watermark(s *compare.Subject) error {
@@ -93,14 +111,29 @@ func (m moment) watermark(s *compare.Subject) error {
 	return nil
 }
 
-// indexes checks those through which Calls reads. A call that one of them lacks is still in its table.
+// indexes checks those through which Writ reads. A row that one of them lacks is still in its table.
 func (m moment) indexes(s *compare.Subject) error {
-	var verdict string
-	err := blame(m.tx.QueryRowContext(m.ctx, `PRAGMA integrity_check(call_rows)`).Scan(&verdict))
-	if err == nil && verdict != "ok" || errors.Is(err, compare.ErrUnreadable) {
-		s.Unsound = append(s.Unsound, "calls")
+	for _, t := range []struct{ table, name string }{{"call_rows", "calls"}, {"finding_keys", "calls"}, {"tallies", "tallies"}, {"tally_names", "tallies"}} {
+		var verdict string
+		err := blame(m.tx.QueryRowContext(m.ctx, "PRAGMA integrity_check("+t.table+")").Scan(&verdict))
+		if err == nil && verdict != "ok" || errors.Is(err, compare.ErrUnreadable) {
+			s.Unsound = append(s.Unsound, t.name)
+		}
+		if unexplained(err) != nil {
+			return err
+		}
 	}
-	return unexplained(err)
+	// A read names its index, and fails without it.
+	for _, index := range []string{"id", "time", "verdict", "action", "agent", "session"} {
+		_, err := m.tx.ExecContext(m.ctx, "SELECT 1 FROM call_rows INDEXED BY calls_by_"+index+" WHERE session_hash = 0 LIMIT 0")
+		if err = blame(err); errors.Is(err, compare.ErrUnreadable) && !slices.Contains(s.Unsound, "calls") {
+			s.Unsound = append(s.Unsound, "calls")
+		}
+		if unexplained(err) != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // rows leaves each cell the type that it is stored as, since a query tells a blob from the same text.

@@ -1,17 +1,14 @@
 package sqlite
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"iter"
-	"math"
 
 	"github.com/go-json-experiment/json"
 
 	"github.com/writ-ledger/writ/events"
 	"github.com/writ-ledger/writ/internal/limit"
-	"github.com/writ-ledger/writ/internal/value"
 	"github.com/writ-ledger/writ/projector"
 	"github.com/writ-ledger/writ/vault"
 )
@@ -32,13 +29,13 @@ func (s *store) scanCalls(ctx context.Context, f projector.Filter, yield func(*e
 	}
 	defer rows.Close()
 	var r events.Record
-	var time, decision, findings, annex, payload sql.RawBytes
+	var decision, findings, annex, payload sql.RawBytes
 	var wentAhead int64
 	for rows.Next() {
 		r = events.Record{}
-		err := rows.Scan(&r.Seq, &r.DecisionID, &time, &r.AgentID, &r.SessionID, &r.RequestID, &r.ActionType, &decision, &wentAhead, &r.Import, &findings, &annex, &payload)
+		err := rows.Scan((*int64)(&r.Time), &r.Seq, &r.DecisionID, &r.AgentID, &r.SessionID, &r.RequestID, &r.ActionType, &decision, &wentAhead, &r.Import, &findings, &annex, &payload)
 		if err == nil {
-			err = cmp.Or(r.Time.UnmarshalText(time), r.Decision.UnmarshalText(decision))
+			err = r.Decision.UnmarshalText(decision)
 		}
 		if err == nil && len(findings) > 0 {
 			err = json.Unmarshal(findings, &r.Findings)
@@ -54,39 +51,6 @@ func (s *store) scanCalls(ctx context.Context, f projector.Filter, yield func(*e
 		}
 	}
 	return rows.Err()
-}
-
-func selectCalls(f projector.Filter) (statement string, args []any) {
-	// The plus keeps SQLite on the index that gives the order, so nothing is ever sorted.
-	size := cmp.Or(f.Size, math.MaxInt64)
-	statement = `SELECT seq, decision_id, time, agent_id, session_id, request_id, action_type, decision, went_ahead, import, findings, annex, payload
-		FROM call_rows WHERE +seq < ? AND (import = '' OR import IN (SELECT hash FROM finished_imports WHERE seq < ?))`
-	args = []any{size, size}
-	where := func(applies bool, condition string, values ...any) {
-		if applies {
-			statement, args = statement+" AND "+condition, append(args, values...)
-		}
-	}
-	where(f.From != 0, "time >= ?", f.From.String())
-	where(f.To != 0, "time < ?", f.To.String())
-	where(f.DecisionID != "", "decision_id = ?", f.DecisionID)
-	where(f.AgentID != "", "agent_id = ?", f.AgentID)
-	where(f.SessionID != "", "session_id = ?", f.SessionID)
-	where(f.ActionType != "", "action_key = ?", value.Fold(f.ActionType))
-	const fired = " WHERE ? IN ('', value ->> '$.policy_id') AND ? IN ('', value ->> '$.rule_id'))"
-	where(f.Shadow, "annex IS NOT NULL AND EXISTS (SELECT 1 FROM json_each(annex, '$.shadow_findings')"+fired, f.PolicyID, f.RuleID)
-	where(f.PolicyID+f.RuleID != "" && !f.Shadow, "findings IS NOT NULL AND EXISTS (SELECT 1 FROM json_each(findings)"+fired, f.PolicyID, f.RuleID)
-	if f.Decision != nil {
-		where(true, "decision = ?", f.Decision.String())
-	}
-	onward, order := ">", " ORDER BY time, seq"
-	if f.NewestFirst {
-		onward, order = "<", " ORDER BY time DESC, seq DESC"
-	}
-	if f.After != nil {
-		where(true, "(time, seq) "+onward+" (?, ?)", f.After.Time.String(), f.After.Seq)
-	}
-	return statement + order, args
 }
 
 func (s *store) Cases(ctx context.Context, size int64, after projector.Cursor) (cases []events.Case, err error) {

@@ -21,13 +21,40 @@ CREATE TABLE call_rows (
 	decision    TEXT NOT NULL,
 	went_ahead  INTEGER NOT NULL,
 	import      TEXT NOT NULL,
-	findings    TEXT,
-	annex       TEXT,
-	payload     TEXT NOT NULL,
-	arguments   TEXT -- only where a JSON path could find others
+
+	-- What the filters' indexes hold: see keys.go. No view shows these, so no user's query is planned on them.
+	micros       INTEGER NOT NULL,
+	verdict      INTEGER NOT NULL,
+	agent_hash   INTEGER NOT NULL,
+	session_hash INTEGER, -- null without a session
+	action_hash  INTEGER NOT NULL,
+	finding_bits INTEGER NOT NULL,
+
+	findings  TEXT,
+	annex     TEXT,
+	payload   TEXT NOT NULL,
+	arguments TEXT -- only where a JSON path could find others
 );
 CREATE INDEX calls_by_id ON call_rows (decision_id);
 CREATE INDEX calls_by_time ON call_rows (time);
+CREATE INDEX calls_by_verdict ON call_rows (verdict, micros);
+CREATE INDEX calls_by_action ON call_rows (action_hash, verdict, micros);
+CREATE INDEX calls_by_agent ON call_rows (agent_hash, verdict, micros, seq, action_hash, finding_bits);
+CREATE INDEX calls_by_session ON call_rows (session_hash, verdict, micros, seq, action_hash, finding_bits) WHERE session_hash IS NOT NULL;
+
+-- A row for each filter by policy, rule and shadow that a call passes.
+CREATE TABLE finding_keys (
+	finding_hash INTEGER, verdict INTEGER, micros INTEGER, seq INTEGER, action_hash INTEGER NOT NULL,
+	PRIMARY KEY (finding_hash, verdict, micros, seq)
+) WITHOUT ROWID;
+
+-- The calls of each hour, six hours and day, counted: see tally.go.
+CREATE TABLE tally_names (number INTEGER PRIMARY KEY, kind TEXT NOT NULL, policy_id TEXT NOT NULL, id TEXT NOT NULL, UNIQUE (kind, policy_id, id));
+CREATE TABLE tallies (
+	kind TEXT NOT NULL, step INTEGER NOT NULL, start INTEGER NOT NULL, import TEXT NOT NULL, sheet INTEGER NOT NULL,
+	total INTEGER NOT NULL, counts BLOB NOT NULL,
+	UNIQUE (kind, step, start, import, sheet)
+);
 
 CREATE TABLE case_rows (micros INTEGER, seq INTEGER, agent_id TEXT NOT NULL, session_id TEXT NOT NULL, payload TEXT NOT NULL, PRIMARY KEY (micros, seq));
 

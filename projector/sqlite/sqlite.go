@@ -24,7 +24,7 @@ import (
 )
 
 // formatVersion must rise with any change to the schema. A file of another version is rebuilt.
-const formatVersion = 3
+const formatVersion = 4
 
 //go:embed schema.sql
 var schema string
@@ -106,6 +106,16 @@ func insertRows(ctx context.Context, tx *sql.Tx, rows *projector.Rows) error {
 	}); err != nil {
 		return err
 	}
+	var keys [][]any
+	for i := range rows.Calls {
+		keys = append(keys, findingKeyRows(&rows.Calls[i])...)
+	}
+	if err := insert(ctx, tx, "finding_keys", len(keys), func(i int, _ []any) []any { return keys[i] }); err != nil {
+		return err
+	}
+	if err := addToTallies(ctx, tx, rows.Calls); err != nil {
+		return err
+	}
 	if err := insert(ctx, tx, "case_rows", len(rows.Cases), func(i int, values []any) []any {
 		c := &rows.Cases[i]
 		return append(values, int64(c.Time), c.Seq, c.AgentID, c.SessionID, c.Values)
@@ -125,7 +135,7 @@ func insertRows(ctx context.Context, tx *sql.Tx, rows *projector.Rows) error {
 }
 
 func callRow(r *events.Record, values []any) []any {
-	var findings, annex, arguments any
+	var session, findings, annex, arguments any
 	if bytes.Contains(r.Payload, []byte(`\u0000`)) { // SQLite takes a key to end there, so "arguments\u0000" would pass for the arguments
 		call := r.Call // a copy, so that the run does not keep the parsed payload
 		if text, err := call.Arguments(); err == nil {
@@ -140,8 +150,14 @@ func callRow(r *events.Record, values []any) []any {
 		encoded, _ := json.Marshal(r.Findings) // they have just been read from JSON
 		findings = string(encoded)
 	}
-	return append(values, r.Seq, r.DecisionID, r.Time.String(), r.AgentID, r.SessionID, r.RequestID, r.ActionType, value.Fold(r.ActionType),
-		r.Decision.String(), compare.Flag(r.WentAhead), r.Import, findings, annex, string(r.Payload), arguments)
+	if r.SessionID != "" {
+		session = hashOf(r.SessionID)
+	}
+	action := value.Fold(r.ActionType)
+	return append(values, r.Seq, r.DecisionID, r.Time.String(), r.AgentID, r.SessionID, r.RequestID, r.ActionType, action,
+		r.Decision.String(), compare.Flag(r.WentAhead), r.Import,
+		int64(r.Time), int64(r.Decision), hashOf(r.AgentID), session, hashOf(action), bitsOf(findingHashes(r)...),
+		findings, annex, string(r.Payload), arguments)
 }
 
 func insert(ctx context.Context, tx *sql.Tx, table string, count int, row func(i int, values []any) []any) error {

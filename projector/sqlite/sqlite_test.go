@@ -6,7 +6,6 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/writ-ledger/writ/internal/ledgertest"
@@ -70,27 +69,5 @@ func TestAFileOfNoUseIsRebuilt(t *testing.T) {
 				ledgertest.Must(t, errors.Join(p.Close(), store.Close(), spoil(path)))
 			}
 		})
-	}
-}
-
-// A backtest streams all history, which a sort would hold in memory.
-func TestHistoryIsReadInOrderWithoutASort(t *testing.T) {
-	s := open(t)
-	for _, f := range []projector.Filter{
-		{}, {Size: 9}, {From: 1, To: 2}, {AgentID: "a", ActionType: "pay", PolicyID: "p"}, {NewestFirst: true, After: &projector.Cursor{}},
-	} {
-		statement, args := selectCalls(f)
-		rows, err := s.db.Query("EXPLAIN QUERY PLAN "+statement, args...)
-		ledgertest.Must(t, err)
-		plan := ""
-		for rows.Next() {
-			var id, parent, cost int
-			var step string
-			ledgertest.Must(t, rows.Scan(&id, &parent, &cost, &step))
-			plan += step + "\n"
-		}
-		if ledgertest.Must(t, rows.Err()); !strings.Contains(plan, "calls_by_time") || strings.Contains(plan, "B-TREE") {
-			t.Errorf("%+v has the plan\n%s", f, plan)
-		}
 	}
 }

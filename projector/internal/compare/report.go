@@ -33,6 +33,13 @@ func (r *report) whole(view, kind string, columns ...string) {
 	r.Total, r.wholes = r.Total+1, r.wholes+1
 }
 
+// Changed adds to a finished comparison a difference that the store has found by itself.
+func Changed(c *projector.Comparison, relation string) {
+	r := report{Comparison: *c}
+	r.whole(relation, changed)
+	*c = r.Comparison
+}
+
 // A store that was tampered with can put anything anywhere, arguments too. So what comes from it is
 // repeated only if it looks like what it should be.
 var (

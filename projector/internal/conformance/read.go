@@ -149,6 +149,10 @@ func (s *suite) filters() {
 		{projector.Filter{ActionType: "GRÖSSE"}, "b"},
 		{projector.Filter{PolicyID: "p"}, "bc"},
 		{projector.Filter{PolicyID: "q"}, "b"},
+		{projector.Filter{RuleID: "cap"}, "bc"},
+		{projector.Filter{RuleID: "p"}, ""},
+		{projector.Filter{PolicyID: "q", RuleID: "ban"}, "b"},
+		{projector.Filter{PolicyID: "q", RuleID: "cap"}, ""},
 		{projector.Filter{Decision: new(events.Block)}, "ebd"},
 		{projector.Filter{AgentID: "ann", PolicyID: "p", Decision: new(events.Escalate)}, "c"},
 	} {
