@@ -68,7 +68,8 @@ func BenchmarkWrite(b *testing.B) {
 			defer s.Close()
 			t, spent := newTraffic(100*time.Millisecond/time.Duration(calls)), time.Duration(0)
 			for b.Loop() {
-				from, rows, before := t.size, t.run(calls), cpuTime(b)
+				from := t.size
+				rows, before := t.run(calls), cpuTime(b)
 				ledgertest.Must(b, s.Write(b.Context(), from, rows, vault.Head{Size: t.size}))
 				spent += cpuTime(b) - before
 			}
