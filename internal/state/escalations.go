@@ -66,6 +66,15 @@ func (s *State) Escalation(id string) *Escalation { return s.escalations.byID[id
 // Escalations returns all that are remembered, in no order.
 func (s *State) Escalations() []*Escalation { return slices.Collect(maps.Values(s.escalations.byID)) }
 
+// OpenEscalations leaves out the closed ones, which may be many more. Some may have expired since the last sweep.
+func (s *State) OpenEscalations() []*Escalation {
+	open := make([]*Escalation, 0, len(s.escalations.open))
+	for _, id := range s.escalations.open {
+		open = append(open, s.Escalation(id))
+	}
+	return open
+}
+
 // escalationOf returns the open escalation of a stored call at the steady time now, or nil.
 func (s *State) escalationOf(call *events.Call, now events.Time) *Escalation {
 	if s.escalations.byAgent[call.AgentID] == 0 {

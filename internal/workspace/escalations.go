@@ -134,7 +134,9 @@ func (w *Workspace) Escalations(ctx context.Context, c *Caller, f EscalationFilt
 	}
 	var at moment
 	all, err := run(ctx, w, c, func(tx *gate.Tx) ([]*state.Escalation, error) {
-		at = momentOf(tx)
+		if at = momentOf(tx); state.Open(wanted) {
+			return tx.State.OpenEscalations(), nil
+		}
 		return tx.State.Escalations(), nil
 	})
 	if err != nil {

@@ -58,7 +58,9 @@ func (m moment) sumTallies(kind string, span projector.Span) (sheets, []projecto
 			byName[index] = new(sheet)
 		}
 		total, err := byName[index].add(stored)
-		add(&byStep[(start-int64(span.From))/step], total)
+		for verdict, calls := range total {
+			byStep[(start-int64(span.From))/step][verdict] += calls
+		}
 		return err
 	}, "SELECT start, sheet, counts "+talliesWithin, kind, step, int64(span.From), int64(span.To()))
 }

@@ -24,7 +24,8 @@ func TestEachFilterSeeksInItsIndexAndNeedsNoSort(t *testing.T) {
 		{projector.Filter{AgentID: "a", Decision: block}, "calls_by_agent (agent_hash=? AND verdict=?"},
 		{projector.Filter{AgentID: "a", ActionType: "pay", PolicyID: "p"}, "calls_by_agent (agent_hash=? AND verdict=?"},
 		{projector.Filter{AgentID: "a", SessionID: "s", ActionType: "pay"}, "calls_by_session (session_hash=? AND verdict=?"},
-		{projector.Filter{RuleID: "r", ActionType: "pay"}, "PRIMARY KEY (finding_hash=? AND verdict=?"},
+		{projector.Filter{PolicyID: "p", RuleID: "r"}, "PRIMARY KEY (finding_hash=? AND verdict=?"},
+		{projector.Filter{RuleID: "r", ActionType: "pay"}, "(finding_hash=? AND action_hash=? AND verdict=?"},
 		{projector.Filter{Shadow: true, Decision: block}, "PRIMARY KEY (finding_hash=? AND verdict=?"},
 		{projector.Filter{DecisionID: "D", AgentID: "a", Decision: block}, "calls_by_id (decision_id=?"},
 	} {

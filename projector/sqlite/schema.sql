@@ -45,7 +45,7 @@ CREATE INDEX calls_by_session ON call_rows (session_hash, verdict, micros, seq, 
 -- A row for each filter by policy, rule and shadow that a call passes.
 CREATE TABLE finding_keys (
 	finding_hash INTEGER, verdict INTEGER, micros INTEGER, seq INTEGER, action_hash INTEGER NOT NULL,
-	PRIMARY KEY (finding_hash, verdict, micros, seq)
+	PRIMARY KEY (finding_hash, verdict, micros, seq), UNIQUE (finding_hash, action_hash, verdict, micros, seq)
 ) WITHOUT ROWID;
 
 -- The calls of each hour, six hours and day, counted: see tally.go.

@@ -19,27 +19,21 @@ var errTally = errors.New("a tally in the projection cannot be read: run `writ p
 
 func sum(v projector.Verdicts) int64 { return v[0] + v[1] + v[2] }
 
-func add(to *projector.Verdicts, v projector.Verdicts) {
-	to[0], to[1], to[2] = to[0]+v[0], to[1]+v[1], to[2]+v[2]
-}
-
 // add adds a stored sheet to s, and returns the stored one's total.
 func (s *sheet) add(stored []byte) (total projector.Verdicts, err error) {
-	for len(stored) > 0 {
-		var fields [4]int64
-		for i := range fields {
-			field, size := binary.Uvarint(stored)
-			if size <= 0 || field >= 1<<48 {
-				return total, errTally
-			}
-			fields[i], stored = int64(field), stored[size:]
-		}
-		if fields[0] >= sheetMaxNames {
+	for at := 0; at < len(stored); {
+		place, size := binary.Uvarint(stored[at:])
+		if at += size; size <= 0 || place >= sheetMaxNames {
 			return total, errTally
 		}
-		v := projector.Verdicts{fields[1], fields[2], fields[3]}
-		add(&s[fields[0]], v)
-		add(&total, v)
+		for verdict := range total {
+			calls, size := binary.Uvarint(stored[at:])
+			if at += size; size <= 0 || calls >= 1<<48 { // past which sums could wrap
+				return total, errTally
+			}
+			s[place][verdict] += int64(calls)
+			total[verdict] += int64(calls)
+		}
 	}
 	return total, nil
 }
