@@ -76,7 +76,11 @@ func passes(r *events.Record, f projector.Filter) bool {
 func (s *suite) combinations() {
 	shown, random := s.crowd(6), rand.New(rand.NewPCG(3, 4))
 	some := func() *events.Record { return &shown[random.IntN(len(shown))] }
-	for range 200 {
+	filters := 400
+	if s.store.Shared() {
+		filters = 40 // each takes several requests to the server
+	}
+	for range filters {
 		var f projector.Filter
 		like := some()
 		for _, set := range []func(){

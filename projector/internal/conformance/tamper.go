@@ -71,7 +71,7 @@ var tamperings = map[string]tampering{
 	"a tally's verdicts":  {sqlite: "UPDATE tallies SET counts = x'0100000302000000' WHERE kind = 'agent' AND total = 3", want: "tallies - changed"},
 	"a tally's total":     {sqlite: "UPDATE tallies SET total = total + 1", want: "tallies - changed"},
 	"a tally of junk":     {sqlite: "UPDATE tallies SET counts = x'ff'", want: "tallies - changed"},
-	"a tally moved":       {sqlite: "UPDATE tallies SET start = start - step WHERE kind = 'rule'", want: "tallies - changed"},
+	"a tally moved":       {sqlite: "UPDATE tallies SET start = start + 9 * step WHERE kind = 'rule'", want: "tallies - changed"},
 	"a tally deleted":     {sqlite: "DELETE FROM tallies WHERE import = 'sha256:01'", want: "tallies - changed"},
 	"a tally's name":      {sqlite: "UPDATE tally_names SET id = 'eve' WHERE id = 'bob'", want: "tallies - changed"},
 	"the tallies dropped": {sqlite: "DROP TABLE tallies", want: "tallies - changed"},
