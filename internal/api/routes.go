@@ -101,6 +101,7 @@ func routes() []route {
 		get("budgets", "budgets", "Show how full each collective limit is now", auditors, plain((*ws).Budgets)),
 		get("status", "status", "Show the workspace at a glance", auditors, plain((*ws).Status)),
 
+		get("activity", "activity", "Count the recent calls by step, agent and rule", auditors, using((*ws).Activity)),
 		get("listDecisions", "decisions", "List decisions, newest first", auditors, using((*ws).Decisions)),
 		get("receipt", "decisions/{id}", "Get a receipt that verifies offline", auditors, byID((*ws).Receipt)),
 		{
