@@ -20,6 +20,8 @@ var Climate = []Agent{
 // Payments pays the suppliers.
 var Payments = Agent{ID: "payments", Department: "finance"}
 
+var suppliers = []string{"catering", "cleaning", "de-icing", "fuel"}
+
 // Days is the length of the history.
 const Days = 7
 
@@ -54,7 +56,7 @@ func History(end time.Time) []byte {
 			}
 		}
 		for range 5 {
-			pay(midnight+8*time.Hour+within(9*time.Hour), float64(20_000+random.IntN(1_800_000))/100, "EUR", []string{"catering", "cleaning", "de-icing", "fuel"}[random.IntN(4)])
+			pay(midnight+8*time.Hour+within(9*time.Hour), float64(20_000+random.IntN(1_800_000))/100, "EUR", suppliers[random.IntN(len(suppliers))])
 		}
 	}
 	// On two afternoons a crowd fills one terminal, and its agents all answer it at once.

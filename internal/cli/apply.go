@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/writ-ledger/writ/internal/client"
+	"github.com/writ-ledger/writ/internal/phrase"
 	"github.com/writ-ledger/writ/internal/workspace"
 )
 
@@ -70,7 +71,7 @@ func (a *app) confirmApply(preview *workspace.Application) error {
 	if !isTerminal(a.Stdin) {
 		return usagef("there is no terminal to ask on: see the changes with --dry-run, and apply them with --yes")
 	}
-	if a.showApplication(a.err, preview); !a.agrees("Apply " + count(len(changesOf(preview).rows), "change") + "?") {
+	if a.showApplication(a.err, preview); !a.agrees("Apply " + phrase.Count(len(changesOf(preview).rows), "change") + "?") {
 		a.err.say("Nothing was applied.")
 		return exit(exitNo)
 	}
@@ -78,11 +79,11 @@ func (a *app) confirmApply(preview *workspace.Application) error {
 }
 
 func outcomeOf(r *workspace.Application) string {
-	switch changes := count(len(changesOf(r).rows), "change"); {
+	switch changes := phrase.Count(len(changesOf(r).rows), "change"); {
 	case r.Applied:
 		return "Applied " + changes + "."
 	case r.Proposed != nil:
-		return "Sealed " + count(len(r.Proposed), "proposal") + ". Nothing is applied until another admin applies the same folder."
+		return "Sealed " + phrase.Count(len(r.Proposed), "proposal") + ". Nothing is applied until another admin applies the same folder."
 	case r.Changed:
 		return "This was a dry run of " + changes + ": nothing was applied."
 	}
@@ -93,11 +94,11 @@ func outcomeOf(r *workspace.Application) string {
 func changesOf(r *workspace.Application) *table {
 	t := newTable("CHANGE", "OF", "TO")
 	for _, s := range r.Retired {
-		t.add(red("retire"), titleOf(s.PolicyID, s.Shadow), map[bool]string{true: "retired, which ends its pause", false: "retired"}[s.Paused])
+		t.add(red("retire"), phrase.Title(s.PolicyID, s.Shadow), map[bool]string{true: "retired, which ends its pause", false: "retired"}[s.Paused])
 	}
 	for _, p := range r.Policies {
 		if p.Changed {
-			t.add(green("ratify"), titleOf(p.PolicyID, p.Shadow), fmt.Sprint("version ", p.Version))
+			t.add(green("ratify"), phrase.Title(p.PolicyID, p.Shadow), fmt.Sprint("version ", p.Version))
 		}
 	}
 	for _, tool := range r.Tools {
@@ -126,7 +127,7 @@ func notesOf(r *workspace.Application) (notes []string) {
 		}
 	}
 	for _, s := range r.Kept {
-		add(titleOf(s.PolicyID, s.Shadow) + " is in force, and not in the folder. --prune retires it.")
+		add(phrase.Title(s.PolicyID, s.Shadow) + " is in force, and not in the folder. --prune retires it.")
 	}
 	for _, b := range r.Breaks {
 		add(b.PolicyID + " stays bound to an older schema, since the current one does not fit it: " + b.Message)
@@ -151,7 +152,7 @@ func (a *app) showApplication(p *printer, r *workspace.Application) {
 		p.table(changesOf(r))
 		for _, policy := range r.Policies {
 			if policy.Changed {
-				p.say("\n%s, version %s: %s stricter, %s looser.", bold(titleOf(policy.PolicyID, policy.Shadow)), policy.Version, changed(policy.Impact.Stricter, red), changed(policy.Impact.Looser, yellow))
+				p.say("\n%s, version %s: %s stricter, %s looser.", bold(phrase.Title(policy.PolicyID, policy.Shadow)), policy.Version, changed(policy.Impact.Stricter, red), changed(policy.Impact.Looser, yellow))
 				p.diff(policy.Diff)
 				p.checks(policy.Tests, policy.Probes)
 			}

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/writ-ledger/writ/internal/client"
+	"github.com/writ-ledger/writ/internal/phrase"
 	"github.com/writ-ledger/writ/internal/workspace"
 )
 
@@ -59,9 +60,9 @@ func (a *app) showAudit(audit *workspace.Audit) {
 		}
 	}
 	if audit.Conforms {
-		a.out.say("The session %s has %s, and %s.", audit.SessionID, count(len(audit.Calls), "call"), green("no problem"))
+		a.out.say("The session %s has %s, and %s.", audit.SessionID, phrase.Count(len(audit.Calls), "call"), green("no problem"))
 	} else {
-		a.out.say("The session %s has %s, and %s.", audit.SessionID, count(len(audit.Calls), "call"), red(style(count(problems, "problem")).text))
+		a.out.say("The session %s has %s, and %s.", audit.SessionID, phrase.Count(len(audit.Calls), "call"), red(style(phrase.Count(problems, "problem")).text))
 	}
 	a.out.notes(audit.Notes)
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/writ-ledger/writ/internal/bundle"
 	"github.com/writ-ledger/writ/internal/client"
 	"github.com/writ-ledger/writ/internal/fault"
+	"github.com/writ-ledger/writ/internal/phrase"
 	"github.com/writ-ledger/writ/internal/workspace"
 )
 
@@ -98,7 +99,7 @@ func (a *app) showDraft(d *author.Drafted, file string) {
 	a.out.say("")
 	t := newTable("FIXTURE", "DECISION", "FIRED")
 	for _, f := range d.Fixtures {
-		t.add(shorten(f.Call, 120), f.Decision, strings.Join(f.Fired, ", "))
+		t.add(phrase.Shorten(f.Call, 120), f.Decision, strings.Join(f.Fired, ", "))
 	}
 	a.out.table(t)
 	a.out.notes(d.Notes)

@@ -10,6 +10,7 @@ import (
 	"github.com/writ-ledger/writ/backtest"
 	"github.com/writ-ledger/writ/events"
 	"github.com/writ-ledger/writ/internal/client"
+	"github.com/writ-ledger/writ/internal/phrase"
 	"github.com/writ-ledger/writ/internal/source"
 	"github.com/writ-ledger/writ/internal/workspace"
 )
@@ -110,7 +111,7 @@ func (a *app) showBacktest(b *workspace.Backtest, asMarkdown bool) {
 const impactMaxRows = 40
 
 func (p *printer) impact(title string, r *backtest.Report, severalPolicies bool) {
-	p.say("%s: %s replayed, %s stricter, %s looser.", bold(title), count(r.Replayed, "call"), changed(r.Stricter, red), changed(r.Looser, yellow))
+	p.say("%s: %s replayed, %s stricter, %s looser.", bold(title), phrase.Count(r.Replayed, "call"), changed(r.Stricter, red), changed(r.Looser, yellow))
 	if r.Replayed+r.NotReplayable == 0 {
 		return
 	}
@@ -129,7 +130,7 @@ func agentsTable(r *backtest.Report) *table {
 		row(i.AgentID, i.Decisions, i.Stricter, i.Looser, i.Before, i.After)
 	}
 	if len(r.Impact) > impactMaxRows {
-		agents.add(dim(count(len(r.Impact)-impactMaxRows, "more agent") + ": see --json"))
+		agents.add(dim(phrase.Count(len(r.Impact)-impactMaxRows, "more agent") + ": see --json"))
 	}
 	if len(r.Impact) > 1 {
 		row(bold("all"), r.Replayed+r.NotReplayable, r.Stricter, r.Looser, r.Before, r.After)
@@ -168,7 +169,7 @@ func (p *printer) samples(samples []backtest.Sample) {
 		p.say("\n%s", bold("Some of the calls that would change"))
 	}
 	for _, s := range samples {
-		p.say("%s  %s → %s  %s  %s %s", s.Time, s.Before, s.After, s.AgentID, s.ActionType, dim(shorten(string(s.Arguments), 80)))
+		p.say("%s  %s → %s  %s  %s %s", s.Time, s.Before, s.After, s.AgentID, s.ActionType, dim(phrase.Shorten(string(s.Arguments), 80)))
 		for _, f := range s.Findings {
 			p.say("    %s: %s", f.RuleID, f.Reason)
 		}

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/writ-ledger/writ/internal/node"
+	"github.com/writ-ledger/writ/internal/phrase"
 )
 
 func (a *app) backupCommand() *cobra.Command {
@@ -30,7 +31,7 @@ func (a *app) backupCommand() *cobra.Command {
 }
 
 func (a *app) showBackup(b *node.Backup) {
-	a.out.say("Backed up %s to %s, and verified the copy.\n", count(len(b.Workspaces), "workspace"), b.Out)
+	a.out.say("Backed up %s to %s, and verified the copy.\n", phrase.Count(len(b.Workspaces), "workspace"), b.Out)
 	t := newTable("WORKSPACE", "EVENTS", "DECISIONS", "LAST EVENT")
 	for _, w := range b.Workspaces {
 		t.add(w.Workspace, w.Events, w.Decisions, w.To)

@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/writ-ledger/writ/events"
+	"github.com/writ-ledger/writ/internal/phrase"
 	"github.com/writ-ledger/writ/internal/workspace"
 )
 
@@ -32,7 +33,7 @@ func (a *app) showBudgets(reply *workspace.Budgets) {
 		}
 		a.out.list(groups, "Nothing is used.")
 		if b.GroupsLeftOut > 0 {
-			a.out.say("%s", dim("And "+count(b.GroupsLeftOut, "more group")+"."))
+			a.out.say("%s", dim("And "+phrase.Count(b.GroupsLeftOut, "more group")+"."))
 		}
 		if b.ResetsAt != 0 {
 			a.out.say("It starts anew at %s.", b.ResetsAt)

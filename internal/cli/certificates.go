@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/writ-ledger/writ/events"
 	"github.com/writ-ledger/writ/internal/client"
+	"github.com/writ-ledger/writ/internal/phrase"
 	"github.com/writ-ledger/writ/internal/workspace"
 	"github.com/writ-ledger/writ/vault"
 )
@@ -22,7 +22,7 @@ func (a *app) certificatesCommand() *cobra.Command {
 		request.TaskID = cmp.Or(append(args, request.TaskID)...)
 		return post(a, "certificates", request, func(m *workspace.Minted) {
 			if m.Minted {
-				a.out.say("%s %s for the task %s, with %s%s.", green("Minted"), bold(m.CertificateID), m.TaskID, count(m.Calls, "call"), degraded(m.Degraded))
+				a.out.say("%s %s for the task %s, with %s%s.", green("Minted"), bold(m.CertificateID), m.TaskID, phrase.Count(m.Calls, "call"), degraded(m.Degraded))
 			} else {
 				a.out.say("The task %s has the certificate %s already, and nothing has been added since.", m.TaskID, bold(m.CertificateID))
 			}
@@ -59,7 +59,7 @@ func (a *app) showCertificate(c *vault.Certificate) {
 		t.add(dim("Break-glass"), fmt.Sprintf("%s for %s, opened by %s: %s", g.GrantID, g.AgentID, g.Approver, g.Reason))
 	}
 	for _, item := range c.Gates {
-		t.add(dim("Check"), describeItem(item))
+		t.add(dim("Check"), phrase.Item(item))
 	}
 	if c.Justification != "" {
 		t.add(dim("Justified"), c.Justification)
@@ -84,19 +84,4 @@ func (a *app) showCertificate(c *vault.Certificate) {
 	}
 	a.out.table(calls)
 	a.out.notes(notes)
-}
-
-func describeItem(item events.Item) string {
-	switch item.Type {
-	case events.GateResult:
-		return strings.TrimLeft(fmt.Sprintf("%s %s %s: %s", item.ConstraintID, item.Gate, item.Verdict, item.Why), " ")
-	case events.SoDCheck:
-		if item.RuleID == "" {
-			return "separation of duties: " + item.Why
-		}
-		return fmt.Sprintf("%s %s: %s as %s", item.RuleID, item.Verdict, cmp.Or(item.Actor, "no actor"), strings.Join(item.Roles, " and "))
-	case events.Delegation:
-		return fmt.Sprintf("%s delegated to %s", item.From, cmp.Or(item.To, "someone whom the charter does not name"))
-	}
-	return strings.TrimSpace(item.Type + " " + item.GrantID)
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
@@ -9,6 +8,7 @@ import (
 
 	"github.com/writ-ledger/writ/events"
 	"github.com/writ-ledger/writ/internal/client"
+	"github.com/writ-ledger/writ/internal/phrase"
 	"github.com/writ-ledger/writ/internal/workspace"
 	"github.com/writ-ledger/writ/vault"
 )
@@ -106,10 +106,10 @@ func (a *app) showReceipt(r *vault.Receipt) {
 	}
 	rules("Shadow", r.Shadow)
 	for _, g := range r.Guards {
-		add("Guard", describeGuard(g))
+		add("Guard", phrase.Guard(g))
 	}
 	for _, l := range r.Authorisation.Limits {
-		add("Limit", describeLimit(l))
+		add("Limit", phrase.Limit(l))
 	}
 	if e := r.Evidence; e != nil {
 		add("Charter", fmt.Sprintf("%s, release %s: %s as %s", e.CharterID, e.PolicyRelease, e.Operation, e.Role))
@@ -117,11 +117,11 @@ func (a *app) showReceipt(r *vault.Receipt) {
 		add("Task", e.TaskID)
 		add("Permission", e.Permission)
 		for _, item := range e.Items {
-			add("Evidence", describeItem(item))
+			add("Evidence", phrase.Item(item))
 		}
 	}
 	for _, f := range r.Facts {
-		add("Facts", describeFacts(f))
+		add("Facts", phrase.Facts(f))
 		add("Unknown", describeUnknown(f.Unknown))
 	}
 	if schema := r.Authorisation.ToolSchema; schema != nil {
@@ -136,25 +136,4 @@ func describeUnknown(rules []string) string {
 		return ""
 	}
 	return strings.Join(rules, ", ") + ": the rule was neither true nor false, as when a name is missing or has another type"
-}
-
-func describeFacts(f events.Facts) string {
-	text := fmt.Sprintf("%s: %s; %s", f.PolicyID, cmp.Or(strings.Join(f.Families, ", "), "no family"), cmp.Or(strings.Join(f.Tool, ", "), "no fact holds"))
-	if s := f.Session; s != nil {
-		text += fmt.Sprintf("; session: calls %d, files_read %d, files_written %d, secrets_read %d, egress_calls %d, commands_run %d",
-			s.Calls, s.FilesRead, s.FilesWritten, s.SecretsRead, s.EgressCalls, s.CommandsRun)
-	}
-	return text
-}
-
-func describeLimit(l events.LimitState) string {
-	used := fmt.Sprintf("%d of %s calls", l.Count, l.Limit)
-	if l.Sum != nil {
-		used = fmt.Sprintf("a sum of %s of %s", l.Sum, l.Limit)
-	}
-	span := fmt.Sprintf("%d seconds", l.Window)
-	if l.Period != "" {
-		span = "the " + l.Period + " until " + style(l.ResetsAt).text
-	}
-	return fmt.Sprintf("%s/%s: %s in %s, %s left; %s %s, %s", l.PolicyID, l.RuleID, used, span, l.Remaining, l.Scope, l.Group, count(l.Members, "member"))
 }

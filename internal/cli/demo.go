@@ -21,7 +21,8 @@ import (
 )
 
 func (a *app) demoCommand() *cobra.Command {
-	var keep bool
+	var keep, serve bool
+	var address string
 	cmd := command("demo", "See the whole story on a made-up airport, in a temporary folder", func([]string) error {
 		if a.json {
 			return usagef("the demo is for people, and has no --json")
@@ -35,7 +36,11 @@ func (a *app) demoCommand() *cobra.Command {
 			defer os.RemoveAll(dir)
 		}
 		d := &demo{app: a, folder: dir}
-		for _, chapter := range []func(){d.setUp, d.backtest, d.goLive, d.prove} {
+		chapters := []func(){d.setUp, d.backtest, d.goLive, d.prove}
+		if serve {
+			chapters = []func(){func() { d.failed = d.serve(address) }}
+		}
+		for _, chapter := range chapters {
 			if chapter(); d.failed != nil {
 				return fmt.Errorf("the demo went wrong: %w", d.failed)
 			}
@@ -47,6 +52,8 @@ func (a *app) demoCommand() *cobra.Command {
 		return nil
 	})
 	cmd.Flags().BoolVar(&keep, "keep", false, "keep the folder")
+	cmd.Flags().BoolVar(&serve, "serve", false, "open the console on the airport, with live traffic, until an interrupt")
+	cmd.Flags().StringVar(&address, "listen", "127.0.0.1:7433", "the `address` for --serve (WRIT_LISTEN)")
 	return cmd
 }
 

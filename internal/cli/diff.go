@@ -1,18 +1,10 @@
 package cli
 
 import (
-	"cmp"
-	"fmt"
-	"slices"
-	"strconv"
-	"strings"
-
 	"github.com/spf13/cobra"
 
 	"github.com/writ-ledger/writ/evaluator"
-	"github.com/writ-ledger/writ/internal/limit"
-	"github.com/writ-ledger/writ/internal/source"
-	"github.com/writ-ledger/writ/internal/value"
+	"github.com/writ-ledger/writ/internal/phrase"
 	"github.com/writ-ledger/writ/internal/workspace"
 )
 
@@ -66,7 +58,7 @@ func (p *printer) diff(differences []evaluator.Difference) {
 				where = ", by this rule alone"
 			}
 			if len(e.Calls) == 1 && where == "" {
-				p.say("      %s → %s: %s", e.Before, e.After, describeStep(&e.Calls[0], false))
+				p.say("      %s → %s: %s", e.Before, e.After, phrase.Steps(e.Calls)[0])
 				continue
 			}
 			p.say("      %s → %s, for the last of these calls%s:", e.Before, e.After, where)
@@ -79,58 +71,11 @@ func (p *printer) calls(indent string, steps []evaluator.Step, verdicts bool) {
 	if len(steps) == 0 {
 		p.say(indent+"%s", dim("(left out, for their size)"))
 	}
-	sessions := slices.ContainsFunc(steps, func(s evaluator.Step) bool { return sessionOf(&s) != sessionOf(&steps[0]) })
-	for i := range steps {
-		if text := describeStep(&steps[i], sessions); verdicts {
+	for i, text := range phrase.Steps(steps) {
+		if verdicts {
 			p.say(indent+"%s  %s", steps[i].Decision, text)
 		} else {
 			p.say(indent+"%s", text)
 		}
 	}
-}
-
-func parsed(json []byte) *value.Value {
-	v, _ := value.Parse(json, limit.DocumentMaxLevels) // the reply has been read as JSON
-	return &v
-}
-
-func flow(json []byte) string { return source.Flow(parsed(json)) }
-
-func sessionOf(s *evaluator.Step) string {
-	return cmp.Or(parsed(s.Call).Get("session"), new(value.Value)).Text
-}
-
-func describeStep(s *evaluator.Step, session bool) string {
-	call := parsed(s.Call)
-	var words []string
-	take := func(key string) (text string) {
-		if v := call.Get(key); v != nil {
-			if text = v.Text; v.Is(value.Object) {
-				text = source.Flow(v)
-			}
-		}
-		call.Delete(key)
-		return text
-	}
-	add := func(given bool, format string, args ...any) {
-		if given {
-			words = append(words, strings.TrimSpace(fmt.Sprintf(format, args...)))
-		}
-	}
-	seconds := func(n float64) string { return strconv.FormatFloat(n, 'f', -1, 64) + " s" }
-	add(s.At > 0, "at %s:", seconds(s.At))
-	add(s.Repeat > 1, "%d ×", s.Repeat)
-	add(true, "%s", take("agent"))
-	add(len(s.Departments) > 0, "(%s)", strings.Join(s.Departments, ", "))
-	add(s.Unset, "(not set by an admin)")
-	add(true, "%s %s", take("tool"), take("arguments"))
-	if !session {
-		call.Delete("session")
-	}
-	add(len(call.Items) > 0, "with %s", source.Flow(call))
-	add(s.Case != nil, "in the case %s", flow(s.Case))
-	add(s.Guards != nil, "where a model answers %s", flow(s.Guards))
-	add(s.BreakGlass != "", "under break-glass")
-	add(s.Every > 0, "every %s", seconds(s.Every))
-	return strings.Join(words, " ")
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/writ-ledger/writ/internal/api"
 	"github.com/writ-ledger/writ/internal/client"
 	"github.com/writ-ledger/writ/internal/limit"
+	"github.com/writ-ledger/writ/internal/phrase"
 	"github.com/writ-ledger/writ/internal/state"
 	"github.com/writ-ledger/writ/internal/workspace"
 )
@@ -97,9 +98,9 @@ func (a *app) showStatus(s *workspace.EscalationStatus) {
 func (a *app) showEscalations(page *workspace.Escalations) {
 	t := newTable("ID", "OPENED", "STATUS", "AGENT", "ACTION", "BY", "ARGUMENTS")
 	for _, e := range page.Escalations {
-		arguments := shorten(string(e.Arguments), 80)
+		arguments := phrase.Shorten(string(e.Arguments), 80)
 		if len(e.Redacted) > 0 {
-			arguments += " (redacted: " + shorten(strings.Join(e.Redacted, ", "), 80) + ")"
+			arguments += " (redacted: " + phrase.Shorten(strings.Join(e.Redacted, ", "), 80) + ")"
 		}
 		t.add(e.EscalationID, e.CreatedAt, e.Status, e.AgentID, e.ActionType, strings.Join(ruleNames(e.Findings), ", "), arguments)
 	}
@@ -127,7 +128,7 @@ func (a *app) showEscalation(e *workspace.Escalation) {
 func (a *app) showSession(page *workspace.Decisions) {
 	t := newTable("TIME", "ACTION", "DECISION", "ARGUMENTS")
 	for _, d := range page.Decisions {
-		t.add(d.Time, d.ActionType, d.Decision, shorten(string(d.Arguments), 200))
+		t.add(d.Time, d.ActionType, d.Decision, phrase.Shorten(string(d.Arguments), 200))
 	}
 	a.out.list(t, "No call came before it in that agent session.")
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/writ-ledger/writ/events"
+	"github.com/writ-ledger/writ/internal/phrase"
 	"github.com/writ-ledger/writ/internal/sheaf"
 	"github.com/writ-ledger/writ/internal/workspace"
 	"github.com/writ-ledger/writ/vault"
@@ -32,7 +33,7 @@ func (a *app) exportCommand() *cobra.Command {
 			return err
 		}
 		return a.showOwn(s, func() {
-			a.out.say("Exported %s, with %s, to %s.", count(s.Events, "event"), count(s.Decisions, "decision"), out)
+			a.out.say("Exported %s, with %s, to %s.", phrase.Count(s.Events, "event"), phrase.Count(s.Decisions, "decision"), out)
 			if w := s.Window; w != (vault.Window{}) {
 				a.out.say("The window is from %s to %s.", edge(w.From, "", "the log's start"), edge(w.To, "just before ", "the log's end"))
 			}

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/writ-ledger/writ/internal/client"
+	"github.com/writ-ledger/writ/internal/phrase"
 	"github.com/writ-ledger/writ/internal/workspace"
 )
 
@@ -66,14 +67,14 @@ func (a *app) showImported(r *workspace.Imported) {
 	case r.Calls == 0:
 		a.out.say("The file holds no call.")
 	case !r.Finished:
-		a.out.say("The file is sound: %s by %s, from %s to %s. Nothing was imported.", count(r.Calls, "call"), count(r.Agents, "agent"), r.From, r.To)
+		a.out.say("The file is sound: %s by %s, from %s to %s. Nothing was imported.", phrase.Count(r.Calls, "call"), phrase.Count(r.Agents, "agent"), r.From, r.To)
 	case r.Added == 0:
 		a.out.say("Nothing to add: the calls in this file are imported already.")
 	default:
-		a.out.say("Imported %s by %s, from %s to %s.", count(r.Calls-r.Repeats, "call"), count(r.Agents, "agent"), r.From, r.To)
+		a.out.say("Imported %s by %s, from %s to %s.", phrase.Count(r.Calls-r.Repeats, "call"), phrase.Count(r.Agents, "agent"), r.From, r.To)
 	}
 	if r.Repeats > 0 {
-		a.out.say("Left out %s that came before under the same request_id.", count(r.Repeats, "call"))
+		a.out.say("Left out %s that came before under the same request_id.", phrase.Count(r.Repeats, "call"))
 	}
 	for _, note := range r.Notes {
 		a.out.say("%s", yellow(note))

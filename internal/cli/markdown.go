@@ -9,6 +9,7 @@ import (
 
 	"github.com/writ-ledger/writ/backtest"
 	"github.com/writ-ledger/writ/internal/limit"
+	"github.com/writ-ledger/writ/internal/phrase"
 	"github.com/writ-ledger/writ/internal/source"
 	"github.com/writ-ledger/writ/internal/workspace"
 )
@@ -70,7 +71,7 @@ func (m *markdown) say(format string, args ...any) { m.block(fmt.Sprintf(format,
 
 // code makes a span of text. Style has taken out the line breaks, which would end it.
 func code(v any) string {
-	text, ticks := shorten(style(v).text, markdownMaxRunes), "`"
+	text, ticks := phrase.Shorten(style(v).text, markdownMaxRunes), "`"
 	for strings.Contains(text, ticks) {
 		ticks += "`"
 	}
@@ -84,10 +85,10 @@ func code(v any) string {
 func (m *markdown) fenced(language string, lines []string) {
 	shown := make([]string, min(len(lines), markdownMaxRows))
 	for i := range shown {
-		shown[i] = shorten(style(lines[i]).text, markdownMaxRunes)
+		shown[i] = phrase.Shorten(style(lines[i]).text, markdownMaxRunes)
 	}
 	if len(lines) > len(shown) {
-		shown = append(shown, "… and "+count(len(lines)-len(shown), "more line"))
+		shown = append(shown, "… and "+phrase.Count(len(lines)-len(shown), "more line"))
 	}
 	if len(lines) > 0 {
 		m.block("```"+language, shown, "```\n")
@@ -115,13 +116,13 @@ func (m *markdown) table(t *table) {
 		lines = append(lines, line)
 	}
 	if len(t.rows) > len(lines) {
-		lines = append(lines, "| … and "+count(len(t.rows)-len(lines), "more row")+" |")
+		lines = append(lines, "| … and "+phrase.Count(len(t.rows)-len(lines), "more row")+" |")
 	}
 	m.block(header+"\n"+rule, lines, "")
 }
 
 func (m *markdown) headline(period string, r *backtest.Report) {
-	m.say("Over %s: %s replayed, **%s stricter**, **%s looser**.", period, count(r.Replayed, "call"), style(r.Stricter).text, style(r.Looser).text)
+	m.say("Over %s: %s replayed, **%s stricter**, **%s looser**.", period, phrase.Count(r.Replayed, "call"), style(r.Stricter).text, style(r.Looser).text)
 }
 
 func (m *markdown) impact(r *backtest.Report) {
@@ -180,7 +181,7 @@ func (m *markdown) application(r *workspace.Application) {
 	}
 	m.remarks(r.Warnings, notesOf(r))
 	for _, p := range slices.DeleteFunc(slices.Clone(r.Policies), func(p workspace.Ratification) bool { return !p.Changed }) {
-		m.say("#### %s, version %d: %s stricter, %s looser", code(titleOf(p.PolicyID, p.Shadow)), p.Version, style(p.Impact.Stricter).text, style(p.Impact.Looser).text)
+		m.say("#### %s, version %d: %s stricter, %s looser", code(phrase.Title(p.PolicyID, p.Shadow)), p.Version, style(p.Impact.Stricter).text, style(p.Impact.Looser).text)
 		var lines []string
 		for _, c := range p.Diff {
 			lines = append(lines, strings.Replace(signs[c.Kind], "~", "!", 1)+" "+c.Effect+": "+c.Summary)

@@ -1,12 +1,9 @@
 package cli
 
 import (
-	"fmt"
-
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/writ-ledger/writ/events"
 	"github.com/writ-ledger/writ/internal/limit"
 )
 
@@ -32,12 +29,4 @@ func (a *app) checkModelFlags(cmd *cobra.Command) error {
 		}
 	}
 	return nil
-}
-
-func describeGuard(g events.GuardAnswer) string {
-	name := titleOf(g.PolicyID+"/"+g.RuleID, g.Shadow)
-	if g.Confidence == nil {
-		return fmt.Sprintf("%s: the model is %s (%s)", name, g.Answer, g.Cause)
-	}
-	return fmt.Sprintf("%s: %s says that the call %s, with a confidence of %s", name, g.Model, g.Answer, g.Confidence)
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/writ-ledger/writ/evaluator"
 	"github.com/writ-ledger/writ/events"
 	"github.com/writ-ledger/writ/internal/client"
+	"github.com/writ-ledger/writ/internal/phrase"
 	"github.com/writ-ledger/writ/internal/workspace"
 	"github.com/writ-ledger/writ/vault"
 )
@@ -38,13 +39,6 @@ func (a *app) policiesCommand() *cobra.Command {
 	return cmd
 }
 
-func titleOf(id string, shadow bool) string {
-	if shadow {
-		return id + " (shadow)"
-	}
-	return id
-}
-
 func standing(status string) styled {
 	switch status {
 	case workspace.Active:
@@ -58,7 +52,7 @@ func standing(status string) styled {
 func (a *app) showPolicies(reply *workspace.Policies) {
 	t := newTable("POLICY", "STATUS", "VERSION", "RULES", "RATIFIED", "BY", "DESCRIPTION")
 	for _, p := range reply.Policies {
-		t.add(titleOf(p.PolicyID, p.Shadow), standing(p.Status), p.Version, len(p.Rules), p.RatifiedAt, p.Ratifier, shorten(p.Description, 70))
+		t.add(phrase.Title(p.PolicyID, p.Shadow), standing(p.Status), p.Version, len(p.Rules), p.RatifiedAt, p.Ratifier, phrase.Shorten(p.Description, 70))
 	}
 	a.out.list(t, "No policy is in force, so every call is allowed.")
 	for _, p := range reply.Policies {
@@ -77,7 +71,7 @@ func (a *app) showPolicy(p *workspace.Policy) {
 	}
 	_ = json.Unmarshal(p.Source, &scope)
 
-	if title := bold(titleOf(p.PolicyID, p.Shadow)); p.Status == workspace.Superseded {
+	if title := bold(phrase.Title(p.PolicyID, p.Shadow)); p.Status == workspace.Superseded {
 		a.out.say("Version %s of %s is %s. %s", p.Version, title, standing(p.Status), p.Description)
 	} else if p.At == 0 {
 		a.out.say("%s is %s. %s", title, standing(p.Status), p.Description)
@@ -116,7 +110,7 @@ func (a *app) showSealed(e *events.PolicyRatified) {
 	var tests *workspace.Tests
 	var probes *workspace.Probes
 	_, _, _, _ = json.Unmarshal(e.Diff, &diff), json.Unmarshal(e.Impact, &impact), json.Unmarshal(e.Tests, &tests), json.Unmarshal(e.Probes, &probes)
-	a.out.say("\nSealed with version %s: %s replayed from the 30 days before, %s stricter, %s looser.", e.Version, count(impact.Replayed, "call"), impact.Stricter, impact.Looser)
+	a.out.say("\nSealed with version %s: %s replayed from the 30 days before, %s stricter, %s looser.", e.Version, phrase.Count(impact.Replayed, "call"), impact.Stricter, impact.Looser)
 	if e.Proposal != nil {
 		a.out.say("It was proposed by %s (%s).", e.Proposal.Proposer, e.Proposal.By)
 	}
@@ -145,12 +139,12 @@ func (a *app) switchCommand(verb, short string) *cobra.Command {
 				workspace.Retired:  "it governs nothing",
 			}
 			if s.Proposed != "" {
-				a.out.say("%s to retire %s. It stays in force until another admin retires it.", yellow("Proposed"), titleOf(s.PolicyID, which.Shadow))
+				a.out.say("%s to retire %s. It stays in force until another admin retires it.", yellow("Proposed"), phrase.Title(s.PolicyID, which.Shadow))
 				return
 			} else if !s.Changed {
 				is = "was already"
 			}
-			a.out.say("%s %s %s: %s.", titleOf(s.PolicyID, which.Shadow), is, standing(s.Status), effect[s.Status])
+			a.out.say("%s %s %s: %s.", phrase.Title(s.PolicyID, which.Shadow), is, standing(s.Status), effect[s.Status])
 		})
 	})
 	if verb == "retire" {

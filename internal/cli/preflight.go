@@ -9,6 +9,7 @@ import (
 	"github.com/writ-ledger/writ/internal/api"
 	"github.com/writ-ledger/writ/internal/fault"
 	"github.com/writ-ledger/writ/internal/limit"
+	"github.com/writ-ledger/writ/internal/phrase"
 	"github.com/writ-ledger/writ/internal/workspace"
 )
 
@@ -51,10 +52,10 @@ func (a *app) showPreflight(plan *workspace.Preflight) {
 			a.out.say("   It has the approval %s.", step.Approval.EscalationID)
 		}
 		for _, g := range step.Guards {
-			a.out.say("   %s", dim(describeGuard(g)))
+			a.out.say("   %s", dim(phrase.Guard(g)))
 		}
 		for _, l := range step.Limits {
-			a.out.say("   %s", dim(describeLimit(l)))
+			a.out.say("   %s", dim(phrase.Limit(l)))
 		}
 	}
 	a.out.say("Nothing was recorded, and no budget is reserved.")

@@ -5,16 +5,15 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strconv"
 	"strings"
 	"sync"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
 	"golang.org/x/term"
 
 	"github.com/writ-ledger/writ/events"
+	"github.com/writ-ledger/writ/internal/phrase"
 )
 
 // A printer writes to one stream. Whatever it is given as an argument stays text: it cannot move
@@ -58,7 +57,7 @@ func (p *printer) say(format string, args ...any) {
 func (p *printer) jsonLine(data []byte) {
 	line := make([]byte, 0, len(data)+1)
 	for data = bytes.TrimSpace(data); len(data) > 0; {
-		i := bytes.IndexFunc(data, func(r rune) bool { return r > '~' && unsafe(r) })
+		i := bytes.IndexFunc(data, func(r rune) bool { return r > '~' && phrase.Unsafe(r) })
 		if i < 0 {
 			line = append(line, data...)
 			break
@@ -67,10 +66,6 @@ func (p *printer) jsonLine(data []byte) {
 		line, data = fmt.Appendf(append(line, data[:i]...), `\u%04x`, r), data[i+width:]
 	}
 	_, _ = p.Write(append(line, '\n'))
-}
-
-func unsafe(r rune) bool {
-	return unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
 }
 
 // styled is text with an ANSI attribute.
@@ -98,18 +93,18 @@ func style(v any) styled {
 	case int64:
 		return styled{text: humanize.Comma(v), number: true}
 	case events.Time:
-		return styled{text: v.UTC().Format("2006-01-02 15:04:05Z")}
+		return styled{text: phrase.Time(v)}
 	case events.Verdict:
 		return styled{text: v.String(), code: [...]string{events.Block: "31", events.Escalate: "33", events.Allow: "32"}[v]}
 	}
 	text := strings.ToValidUTF8(fmt.Sprint(v), "\ufffd")
-	if !strings.ContainsFunc(text, unsafe) {
+	if !strings.ContainsFunc(text, phrase.Unsafe) {
 		return styled{text: text}
 	}
 	var plain strings.Builder
 	for _, r := range text {
-		if unsafe(r) {
-			plain.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		if phrase.Unsafe(r) {
+			plain.WriteString(phrase.Escape(r))
 		} else {
 			plain.WriteRune(r)
 		}
@@ -122,21 +117,4 @@ func (p *printer) paint(s styled) string {
 		return s.text
 	}
 	return "\x1b[" + s.code + "m" + s.text + "\x1b[0m"
-}
-
-func count[N int | int64](n N, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return humanize.Comma(int64(n)) + " " + noun + "s"
-}
-
-// shorten cuts text that would swamp a table.
-func shorten(text string, most int) string {
-	for i := range text {
-		if most--; most < 0 {
-			return text[:i] + "…"
-		}
-	}
-	return text
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/writ-ledger/writ/events"
+	"github.com/writ-ledger/writ/internal/phrase"
 )
 
 func TestOnlyOurOwnColoursReachATerminal(t *testing.T) {
@@ -23,7 +24,7 @@ func TestAJSONLineIsSafeToShowAndMeansTheSame(t *testing.T) {
 	(&printer{w: &screen}).jsonLine([]byte(`"` + text + "\"\n"))
 	var read string
 	line := strings.TrimSuffix(screen.String(), "\n")
-	if err := json.Unmarshal([]byte(line), &read); err != nil || read != text || strings.ContainsFunc(line, unsafe) {
+	if err := json.Unmarshal([]byte(line), &read); err != nil || read != text || strings.ContainsFunc(line, phrase.Unsafe) {
 		t.Errorf("got %q, %v", line, err)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/writ-ledger/writ/internal/client"
+	"github.com/writ-ledger/writ/internal/phrase"
 	"github.com/writ-ledger/writ/internal/workspace"
 )
 
@@ -44,12 +45,12 @@ func (a *app) showProbed(p *workspace.Probed) {
 		a.out.say("%s  %s", red(g.ID), g.Summary)
 		a.out.calls("    ", g.Calls, true)
 		if a.out.say("  %s", g.Advice); g.Fix != nil {
-			a.out.say("    - %s", flow(g.Fix))
+			a.out.say("    - %s", phrase.Flow(g.Fix))
 		}
 		a.out.say("")
 	}
 	if len(p.Gaps) > 0 {
-		a.out.say("%s has %s. Close each, or pass its id to --accept.", bold(p.PolicyID), red(count(len(p.Gaps), "gap")))
+		a.out.say("%s has %s. Close each, or pass its id to --accept.", bold(p.PolicyID), red(phrase.Count(len(p.Gaps), "gap")))
 	} else {
 		a.out.say("%s: %s.", bold(p.PolicyID), green(map[bool]string{false: "no gap was found", true: "no other gap was found"}[len(p.Accepted) > 0]))
 	}
@@ -83,16 +84,16 @@ func checkLines(t *workspace.Tests, p *workspace.Probes) (lines []string) {
 	if t != nil {
 		fired := "Every rule fires."
 		if len(t.Unfired) > 0 {
-			fired = "Not shown to work: " + count(len(t.Unfired), "rule") + "."
+			fired = "Not shown to work: " + phrase.Count(len(t.Unfired), "rule") + "."
 		}
-		lines = append(lines, fmt.Sprintf("Generated tests: %s; %d allow, %d escalate, %d block. %s", count(t.Steps, "step"), t.Allow, t.Escalate, t.Block, fired))
+		lines = append(lines, fmt.Sprintf("Generated tests: %s; %d allow, %d escalate, %d block. %s", phrase.Count(t.Steps, "step"), t.Allow, t.Escalate, t.Block, fired))
 		list(len(t.Unfired), func(i int) string { return t.Unfired[i].RuleID + ": " + t.Unfired[i].Why + "." })
 		for _, s := range t.Scenarios {
-			lines = append(lines, s.Name+": "+count(s.Passed, "step")+" passed.")
+			lines = append(lines, s.Name+": "+phrase.Count(s.Passed, "step")+" passed.")
 		}
 	}
 	if p != nil {
-		lines = append(lines, "Probes: "+count(len(p.Gaps), "gap")+".")
+		lines = append(lines, "Probes: "+phrase.Count(len(p.Gaps), "gap")+".")
 		list(len(p.Gaps), func(i int) string { return p.Gaps[i].ID + ": " + p.Gaps[i].Summary })
 	}
 	if t != nil && !t.Complete || p != nil && !p.Complete {

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/writ-ledger/writ/internal/client"
+	"github.com/writ-ledger/writ/internal/phrase"
 	"github.com/writ-ledger/writ/internal/workspace"
 )
 
@@ -29,9 +30,9 @@ func changeOf(p *workspace.Proposal) string {
 	if p.Retire {
 		verb = "retire"
 	}
-	text := fmt.Sprintf("%s %s, version %d", verb, titleOf(p.PolicyID, p.Shadow), p.Version)
+	text := fmt.Sprintf("%s %s, version %d", verb, phrase.Title(p.PolicyID, p.Shadow), p.Version)
 	if p.Folder != "" {
-		text += ", with the folder " + shorten(strings.TrimPrefix(p.Folder, "sha256:"), 9)
+		text += ", with the folder " + phrase.Shorten(strings.TrimPrefix(p.Folder, "sha256:"), 9)
 	}
 	return text
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/writ-ledger/writ/internal/client"
+	"github.com/writ-ledger/writ/internal/phrase"
 	"github.com/writ-ledger/writ/internal/workspace"
 )
 
@@ -86,7 +87,7 @@ func (a *app) showPreview(p *printer, r *workspace.Ratification) {
 	if a.warn(r.Warnings); !r.Changed {
 		return
 	}
-	p.say("%s, version %s", bold(titleOf(r.PolicyID, r.Shadow)), r.Version)
+	p.say("%s, version %s", bold(phrase.Title(r.PolicyID, r.Shadow)), r.Version)
 	p.diff(r.Diff)
 	p.say("")
 	p.checks(r.Tests, r.Probes)
@@ -102,9 +103,9 @@ func (a *app) showPreview(p *printer, r *workspace.Ratification) {
 func (a *app) showRatified(r *workspace.Ratification) {
 	switch {
 	case r.Ratified:
-		a.out.say("%s %s as version %s.\n%s", green("Ratified"), titleOf(r.PolicyID, r.Shadow), r.Version, dim(r.Hash))
+		a.out.say("%s %s as version %s.\n%s", green("Ratified"), phrase.Title(r.PolicyID, r.Shadow), r.Version, dim(r.Hash))
 	case r.Proposed != "":
-		a.out.say("%s %s as version %s. It is not in force until another admin runs:\n  writ ratify --proposal %s", yellow("Proposed"), titleOf(r.PolicyID, r.Shadow), r.Version, r.Proposed)
+		a.out.say("%s %s as version %s. It is not in force until another admin runs:\n  writ ratify --proposal %s", yellow("Proposed"), phrase.Title(r.PolicyID, r.Shadow), r.Version, r.Proposed)
 	case r.Changed:
 		a.out.say("This was a dry run: nothing was ratified.")
 	default:

@@ -11,6 +11,7 @@ import (
 	"github.com/writ-ledger/writ/internal/bundle"
 	"github.com/writ-ledger/writ/internal/client"
 	"github.com/writ-ledger/writ/internal/fault"
+	"github.com/writ-ledger/writ/internal/phrase"
 	"github.com/writ-ledger/writ/internal/scenario"
 	"github.com/writ-ledger/writ/internal/workspace"
 )
@@ -106,14 +107,14 @@ func (a *app) showScenario(name string, result *scenario.Result) {
 			a.out.say("    The permission %s allows it.", step.Permission)
 		}
 		for _, f := range step.Facts {
-			if a.out.say("    %s", dim("What contracts saw, in "+describeFacts(f))); len(f.Unknown) > 0 {
+			if a.out.say("    %s", dim("What contracts saw, in "+phrase.Facts(f))); len(f.Unknown) > 0 {
 				a.out.say("    %s", describeUnknown(f.Unknown))
 			}
 		}
 	}
 	if result.Failed > 0 {
-		a.out.say("%s  %s: %s failed, %s passed", red("FAIL"), name, count(result.Failed, "step"), result.Passed)
+		a.out.say("%s  %s: %s failed, %s passed", red("FAIL"), name, phrase.Count(result.Failed, "step"), result.Passed)
 	} else {
-		a.out.say("%s    %s: %s passed", green("ok"), name, count(result.Passed, "step"))
+		a.out.say("%s    %s: %s passed", green("ok"), name, phrase.Count(result.Passed, "step"))
 	}
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/writ-ledger/writ/internal/broker"
 	"github.com/writ-ledger/writ/internal/node"
+	"github.com/writ-ledger/writ/internal/phrase"
 	"github.com/writ-ledger/writ/internal/workspace"
 )
 
@@ -103,7 +104,7 @@ func (a *app) projectCommand() *cobra.Command {
 		}
 		reached.Events, err = w.Project(a.ctx, workspace.SystemUser(userName()), rebuild)
 		if a.bar.clear(); err == nil {
-			err = a.showOwn(&reached, func() { a.out.say("The projection shows all %s of the ledger.", count(reached.Events, "event")) })
+			err = a.showOwn(&reached, func() { a.out.say("The projection shows all %s of the ledger.", phrase.Count(reached.Events, "event")) })
 		}
 		if err == nil && (follow || !rebuild && !cmd.Flags().Changed("follow")) {
 			a.err.say("Following the ledger. Interrupt to stop.")
@@ -135,7 +136,7 @@ func (a *app) migrateCommand() *cobra.Command {
 		}
 		return a.showOwn(m, func() {
 			if m.From.Kafka != m.To.Kafka {
-				a.out.say("Copied %s. All %s verify in the new ledger, and the old one is left as it was.", count(m.Copied, "event"), m.Events)
+				a.out.say("Copied %s. All %s verify in the new ledger, and the old one is left as it was.", phrase.Count(m.Copied, "event"), m.Events)
 			} else if !m.Changed {
 				a.out.say("There is nothing to move.")
 			}

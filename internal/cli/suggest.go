@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/writ-ledger/writ/internal/client"
+	"github.com/writ-ledger/writ/internal/phrase"
 	"github.com/writ-ledger/writ/internal/suggest"
 	"github.com/writ-ledger/writ/internal/workspace"
 )
@@ -55,8 +56,8 @@ func (a *app) suggestCommand() *cobra.Command {
 }
 
 func (p *printer) suggestion(s *workspace.Suggestion, name string) {
-	p.say("%s: %s from %s. Over %s it makes %s of %s stricter.", bold(name), count(len(s.Rules), "rule"), count(s.Learnt, "call"),
-		periodOf(s.From, s.To), changed(s.Backtest.Stricter, red), count(s.Backtest.Replayed, "call"))
+	p.say("%s: %s from %s. Over %s it makes %s of %s stricter.", bold(name), phrase.Count(len(s.Rules), "rule"), phrase.Count(s.Learnt, "call"),
+		periodOf(s.From, s.To), changed(s.Backtest.Stricter, red), phrase.Count(s.Backtest.Replayed, "call"))
 	if len(s.Outliers) > 0 {
 		p.say("\n%s", yellow("Not taken for normal:"))
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/writ-ledger/writ/backtest"
 	"github.com/writ-ledger/writ/internal/client"
+	"github.com/writ-ledger/writ/internal/phrase"
 	"github.com/writ-ledger/writ/internal/source"
 	"github.com/writ-ledger/writ/internal/threshold"
 	"github.com/writ-ledger/writ/internal/workspace"
@@ -48,7 +49,7 @@ func (a *app) showSweep(s *workspace.Sweep) {
 		most, calls = max(most, row.Stricter+row.Looser), row.Replayed
 		notes = append(notes, slices.DeleteFunc(slices.Clone(row.Notes), func(note string) bool { return slices.Contains(notes, note) })...)
 	}
-	a.out.say("%s: %s replayed for each value of %s, which is now %s.", bold(strings.Join(s.Policies, ", ")+" over "+periodOf(s.From, s.To)), count(calls, "call"), s.Vary, s.Current)
+	a.out.say("%s: %s replayed for each value of %s, which is now %s.", bold(strings.Join(s.Policies, ", ")+" over "+periodOf(s.From, s.To)), phrase.Count(calls, "call"), s.Vary, s.Current)
 	rows := newTable("VALUE", "STRICTER", "LOOSER", "ALLOW", "ESCALATE", "BLOCK", "AGENTS", "FIRED", "CHANGED")
 	for _, row := range s.Rows {
 		agents := 0

@@ -9,6 +9,7 @@ import (
 	"github.com/writ-ledger/writ/internal/api"
 	"github.com/writ-ledger/writ/internal/client"
 	"github.com/writ-ledger/writ/internal/fault"
+	"github.com/writ-ledger/writ/internal/phrase"
 	"github.com/writ-ledger/writ/internal/workspace"
 	"github.com/writ-ledger/writ/schemas"
 )
@@ -95,10 +96,10 @@ func declared(p schemas.Path) string {
 			facts = append(facts, fmt.Sprint(name, " ", fact))
 		}
 	}
-	add(len(choices) > 0, "one of", shorten(strings.Join(choices, ", "), 120))
+	add(len(choices) > 0, "one of", phrase.Shorten(strings.Join(choices, ", "), 120))
 	add(p.Minimum != nil, "minimum", p.Minimum)
 	add(p.Maximum != nil, "maximum", p.Maximum)
-	add(p.Pattern != "", "pattern", shorten(p.Pattern, 60))
+	add(p.Pattern != "", "pattern", phrase.Shorten(p.Pattern, 60))
 	add(p.Format != "", "format", p.Format)
 	return strings.Join(facts, "; ")
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/writ-ledger/writ/evaluator"
+	"github.com/writ-ledger/writ/internal/phrase"
 	"github.com/writ-ledger/writ/internal/source"
 	"github.com/writ-ledger/writ/internal/workspace"
 )
@@ -58,11 +59,11 @@ func (a *app) validateFolder(name, tools string) error {
 	return a.showOwn(v, func() {
 		a.warn(v.Warnings)
 		mandates := slices.DeleteFunc(slices.Clone(v.Policies), func(p workspace.Validation) bool { return p.Charter })
-		policies := count(len(mandates), "mandate")
+		policies := phrase.Count(len(mandates), "mandate")
 		if charters := len(v.Policies) - len(mandates); charters > 0 {
-			policies += ", " + count(charters, "charter")
+			policies += ", " + phrase.Count(charters, "charter")
 		}
-		a.out.say("%s is %s: %s, %s, %s.", bold(folder.Name), green("valid"), count(v.Tools, "tool"), count(v.Agents, "agent"), policies)
+		a.out.say("%s is %s: %s, %s, %s.", bold(folder.Name), green("valid"), phrase.Count(v.Tools, "tool"), phrase.Count(v.Agents, "agent"), policies)
 		a.out.notes(v.Notes)
 	})
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"github.com/writ-ledger/writ/internal/phrase"
 	"github.com/writ-ledger/writ/internal/replay"
 	"github.com/writ-ledger/writ/internal/workspace"
 	"github.com/writ-ledger/writ/vault"
@@ -12,12 +13,12 @@ func (a *app) showVerified(v *workspace.Verified) {
 		word = bold("The seals hold")
 	}
 	if v.Window == (vault.Window{}) {
-		a.out.say("%s: %s, with %s, from %s to %s.", word, count(v.Events, "event"), count(v.Decisions, "decision"), v.From, v.To)
-		a.out.say("They are all of %s up to that time; %s checked, %s left out.", v.Origin, count(v.Payloads, "payload"), changed(v.PayloadsLeftOut, yellow))
+		a.out.say("%s: %s, with %s, from %s to %s.", word, phrase.Count(v.Events, "event"), phrase.Count(v.Decisions, "decision"), v.From, v.To)
+		a.out.say("They are all of %s up to that time; %s checked, %s left out.", v.Origin, phrase.Count(v.Payloads, "payload"), changed(v.PayloadsLeftOut, yellow))
 	} else {
-		a.out.say("%s: events %s to %s of %s, with %s.", word, v.Window.First, v.Window.Last, v.Origin, count(v.Decisions, "decision"))
+		a.out.say("%s: events %s to %s of %s, with %s.", word, v.Window.First, v.Window.Last, v.Origin, phrase.Count(v.Decisions, "decision"))
 		a.showWindow(&v.Summary)
-		a.out.say("%s checked, %s left out.", count(v.Payloads, "payload"), changed(v.PayloadsLeftOut, yellow))
+		a.out.say("%s checked, %s left out.", phrase.Count(v.Payloads, "payload"), changed(v.PayloadsLeftOut, yellow))
 	}
 	if v.AgentID != "" && v.NoPayloads {
 		a.out.say("The report, and any CSV or OCSF file, tell only of the calls of %s.", v.AgentID)
@@ -25,13 +26,13 @@ func (a *app) showVerified(v *workspace.Verified) {
 		a.out.say("The arguments of every call of %s are there. The report, and any CSV or OCSF file, tell of no other agent's calls.", v.AgentID)
 	}
 	if v.KeyRotations > 0 {
-		a.out.say("After %s, each signed by the key before it, the log's key is %s.", count(v.KeyRotations, "rotation"), v.Key)
+		a.out.say("After %s, each signed by the key before it, the log's key is %s.", phrase.Count(v.KeyRotations, "rotation"), v.Key)
 	}
 	if v.ClockResets > 0 {
-		a.out.say("%s: event time goes back at %s, so the times before that may be wrong.", yellow("Note"), count(v.ClockResets, "clock reset"))
+		a.out.say("%s: event time goes back at %s, so the times before that may be wrong.", yellow("Note"), phrase.Count(v.ClockResets, "clock reset"))
 	}
 	if v.Since > 0 {
-		a.out.say("The log extends the checkpoint that was kept: its first %s are as they were.", count(v.Since, "event"))
+		a.out.say("The log extends the checkpoint that was kept: its first %s are as they were.", phrase.Count(v.Since, "event"))
 	}
 	if v.Result != nil {
 		a.showReplay(v.Result)
@@ -62,9 +63,9 @@ func beginsLate(s *vault.Summary) bool { return s.Window.From != 0 && s.From > s
 
 func (a *app) showReplay(r *replay.Result) {
 	if r.Mismatched == 0 {
-		a.out.say("Replayed %s: each was decided as the ratified policies say.", count(r.Replayed, "call"))
+		a.out.say("Replayed %s: each was decided as the ratified policies say.", phrase.Count(r.Replayed, "call"))
 	} else {
-		a.out.say("\n%s: %s of the %s replayed did not go as the ratified policies say.", red("Mismatch"), r.Mismatched, count(r.Replayed, "call"))
+		a.out.say("\n%s: %s of the %s replayed did not go as the ratified policies say.", red("Mismatch"), r.Mismatched, phrase.Count(r.Replayed, "call"))
 		t := newTable("EVENT", "DECISION ID", "AGENT", "ACTION", "WHY")
 		for _, m := range r.Mismatches {
 			t.add(m.Seq, m.DecisionID, m.AgentID, m.ActionType, m.Why)
@@ -74,6 +75,6 @@ func (a *app) showReplay(r *replay.Result) {
 		}
 	}
 	if r.NotReplayable > 0 {
-		a.out.say("Not replayed: %s, which Writ did not decide, and %s whose needed argument was redacted.", count(r.Imported, "imported call"), r.Redacted)
+		a.out.say("Not replayed: %s, which Writ did not decide, and %s whose needed argument was redacted.", phrase.Count(r.Imported, "imported call"), r.Redacted)
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/writ-ledger/writ/internal/client"
 	"github.com/writ-ledger/writ/internal/fault"
 	"github.com/writ-ledger/writ/internal/limit"
+	"github.com/writ-ledger/writ/internal/phrase"
 	"github.com/writ-ledger/writ/internal/sheaf"
 	"github.com/writ-ledger/writ/internal/value"
 	"github.com/writ-ledger/writ/internal/witness"
@@ -127,7 +128,7 @@ func verifyFile[T any](a *app, what string, file workspace.Document, key string,
 		return broken(file.Name, err)
 	}
 	return a.showOwn(proved, func() {
-		a.out.say("%s: this %s is sealed in %s, under a checkpoint of %s.\n", green("Verified"), what, checkpoint.Origin, count(checkpoint.Size, "event"))
+		a.out.say("%s: this %s is sealed in %s, under a checkpoint of %s.\n", green("Verified"), what, checkpoint.Origin, phrase.Count(checkpoint.Size, "event"))
 		show(proved)
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/writ-ledger/writ/internal/phrase"
 	"github.com/writ-ledger/writ/internal/workspace"
 )
 
@@ -14,11 +15,11 @@ func (a *app) showProjectionCheck(check *workspace.ProjectionCheck) {
 		compared = append(compared, style(check.Rows[view]).text+" in "+view)
 	}
 	if check.Total == 0 {
-		a.out.say("%s: the projection shows what the ledger holds, for its first %s.", green("Verified"), count(check.Events, "event"))
+		a.out.say("%s: the projection shows what the ledger holds, for its first %s.", green("Verified"), phrase.Count(check.Events, "event"))
 		a.out.say("Rows compared: %s.", strings.Join(compared, ", "))
 		return
 	}
-	a.out.say("%s: the projection has %s from the ledger.\n", red("Not verified"), count(check.Total, "difference"))
+	a.out.say("%s: the projection has %s from the ledger.\n", red("Not verified"), phrase.Count(check.Total, "difference"))
 	t := newTable("VIEW", "SEQ", "KIND", "DECISION", "COLUMNS")
 	for _, d := range check.Differences {
 		var seq any = "all"

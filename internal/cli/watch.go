@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/writ-ledger/writ/internal/fault"
+	"github.com/writ-ledger/writ/internal/phrase"
 	"github.com/writ-ledger/writ/internal/witness"
 )
 
@@ -60,11 +61,11 @@ func (a *app) showSighting(s *witness.Sighting, failure error) {
 	_ = a.showOwn(s, func() { // nothing in it can fail to encode
 		switch s.Before {
 		case 0:
-			a.out.say("%s has %s. Kept as %s, the first in its folder.", s.Origin, count(s.Size, "event"), s.File)
+			a.out.say("%s has %s. Kept as %s, the first in its folder.", s.Origin, phrase.Count(s.Size, "event"), s.File)
 		case s.Size:
-			a.out.say("%s still has the same %s.", s.Origin, count(s.Size, "event"))
+			a.out.say("%s still has the same %s.", s.Origin, phrase.Count(s.Size, "event"))
 		default:
-			a.out.say("%s has grown from %s to %s, and nothing was rewritten. Kept as %s.", s.Origin, s.Before, count(s.Size, "event"), s.File)
+			a.out.say("%s has grown from %s to %s, and nothing was rewritten. Kept as %s.", s.Origin, s.Before, phrase.Count(s.Size, "event"), s.File)
 		}
 	})
 }

@@ -103,6 +103,11 @@ func (f *Form) Complete() bool {
 	return !slices.ContainsFunc(f.controls, func(c *Control) bool { return c.Lacking() || c.Errors != nil })
 }
 
+// Faulty returns the fields that have an error.
+func (f *Form) Faulty() []*Control {
+	return slices.DeleteFunc(slices.Clone(f.controls), func(c *Control) bool { return c.Errors == nil })
+}
+
 // Insist makes an error of each field that is needed and empty. Until then it is only not filled in yet.
 func (f *Form) Insist() {
 	for _, c := range f.controls {

@@ -1,9 +1,12 @@
 package form
 
 import (
+	"errors"
+	"slices"
 	"strings"
 
 	"github.com/writ-ledger/writ/internal/lazy"
+	"github.com/writ-ledger/writ/internal/value"
 )
 
 var (
@@ -21,6 +24,19 @@ func Split(text string) (items []string) {
 		}
 	}
 	return items
+}
+
+var errThousands = errors.New("a comma before three digits could mean thousands or the next number: write 1500 for one number, and 1, 500 for two")
+
+// Numbers reads a list that holds nothing else.
+func Numbers(text string) ([]string, error) {
+	items := Split(text)
+	if thousands().MatchString(text) {
+		return nil, errThousands
+	} else if slices.ContainsFunc(items, func(item string) bool { return !value.IsNumber(item) }) {
+		return nil, errors.New(notANumber)
+	}
+	return items, nil
 }
 
 // Join writes what Split reads.

@@ -122,7 +122,7 @@ func (p part) listOf(c Control, kinds value.Kind) *Control {
 	} else if shown.Value == "" || len(items) == 0 {
 		shown.Value = Join(items)
 	} else if kinds&value.Numeric != 0 && thousands().MatchString(shown.Value) {
-		shown.Errors = []string{"a comma before three digits could mean thousands or the next number: write 1500 for one number, and 1, 500 for two"}
+		shown.Errors = []string{errThousands.Error()}
 	}
 	p.put(c.Name, shown, listValue(items, kinds))
 	return shown

@@ -12,4 +12,6 @@ const (
 	FormMaxOptions = 200 // in a list to choose from; with more, the name is typed
 	ImpactMaxRows  = 5000
 	IndentMaxBytes = 64 * KiB // larger JSON is shown as it is stored
+
+	UnaskedSweepMaxCalls = 200_000 // a longer backtest has its sweep only on request
 )

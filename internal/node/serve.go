@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/writ-ledger/writ/internal/api"
+	"github.com/writ-ledger/writ/internal/console"
 	"github.com/writ-ledger/writ/internal/limit"
 	"github.com/writ-ledger/writ/internal/workspace"
 )
@@ -35,7 +36,7 @@ func (n *Node) Serve(ctx context.Context, listener net.Listener, version string)
 
 	// Close does not wait for handlers, and the workspaces must outlive them.
 	var handling sync.RWMutex
-	handler := api.New(n, n.Logger, version)
+	handler := console.Before(api.New(n, n.Logger, version), n, n.Logger)
 	server := &http.Server{
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			if handling.TryRLock() {
@@ -55,7 +56,7 @@ func (n *Node) Serve(ctx context.Context, listener net.Listener, version string)
 	})
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
-	n.Logger.Info("listening", "address", "http://"+listener.Addr().String(), "version", version)
+	n.Logger.Info("listening", "address", "http://"+listener.Addr().String(), "console", "http://"+listener.Addr().String()+console.Root, "version", version)
 
 	var err error
 	select {

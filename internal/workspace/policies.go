@@ -31,6 +31,7 @@ type PolicySummary struct {
 	Description string `json:"description"`
 	Status      string `json:"status" jsonschema:"active; paused or inactive, which block every call that the policy governs; retired; or, of an earlier version, superseded"`
 	Shadow      bool   `json:"shadow" jsonschema:"It changes no verdict"`
+	Charter     bool   `json:"charter,omitzero" jsonschema:"It is a charter, not a mandate"`
 	state.PolicyVersion
 	Rules  []evaluator.RuleSummary `json:"rules"`
 	Breaks []string                `json:"breaks" jsonschema:"How the tools' current schemas no longer fit the rules"`
@@ -56,7 +57,7 @@ func breaks(p *state.Policy, current schemas.Registry) []string {
 }
 
 func (o *outlook) summarise(p *state.Policy) PolicySummary {
-	return PolicySummary{p.ID(), p.Description(), status(p), p.Shadow(), p.Latest(), p.Rules(), breaks(p, o.tools)}
+	return PolicySummary{p.ID(), p.Description(), status(p), p.Shadow(), p.IsCharter(), p.Latest(), p.Rules(), breaks(p, o.tools)}
 }
 
 // Policies are the policies that have not been retired, by id.
@@ -142,7 +143,7 @@ func (w *Workspace) Policy(ctx context.Context, c *Caller, id string, q PolicyQu
 	if err != nil {
 		return nil, err
 	}
-	shown.PolicySummary = PolicySummary{id, old.Description(), Superseded, old.Shadow(), version, old.Rules(), nil}
+	shown.PolicySummary = PolicySummary{id, old.Description(), Superseded, old.Shadow(), old.IsCharter(), version, old.Rules(), nil}
 	return shown, nil
 }
 

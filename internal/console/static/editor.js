@@ -1,0 +1,70 @@
+import { morph } from "./morph.js";
+import { ask, fieldsOf, parse, report } from "./request.js";
+import { direct, show } from "./view.js";
+
+const typingMilliseconds = 200;
+let timer = 0;
+let checking = null;
+let commanding = false;
+
+export function stopChecking() {
+  clearTimeout(timer);
+  checking?.abort();
+}
+
+// check has the server lay out the form again. A reply is dropped if the form has changed since.
+export async function check(form, button) {
+  if (commanding) return;
+  stopChecking();
+  const fields = fieldsOf(form, button);
+  if (button?.hasAttribute("formaction")) fields.set("insist", "yes");
+  checking = new AbortController();
+  commanding = Boolean(button);
+  const sent = fieldsOf(form);
+  try {
+    const reply = await ask(form.getAttribute("action"), fields, checking.signal).finally(() => (commanding = false));
+    if (reply.go) return location.assign(reply.go);
+    const page = parse(reply.page);
+    if (!page.querySelector("[data-live]")) return show(page);
+    const typed = [...fieldsOf(form)].filter(([name, value]) => !sent.has(name, value));
+    morph(document.querySelector("main"), page.querySelector("main"));
+    if (button) direct(form);
+    for (const [name, value] of typed) { // while a button's reply was on its way
+      const field = form.querySelector(`[name="${CSS.escape(name)}"]:not([type=checkbox])`);
+      if (field) field.value = value;
+    }
+    if (typed.length > 0) check(form);
+    keep(form);
+  } catch (error) {
+    report(error);
+  }
+}
+
+document.addEventListener("input", ({ target: field }) => {
+  const form = field.closest("[data-live]");
+  if (!form) return;
+  keep(form);
+  if (commanding) return;
+  stopChecking();
+  timer = setTimeout(() => check(form), field.matches("select, [type=checkbox]") ? 0 : typingMilliseconds);
+});
+
+// A draft outlives a reload, or a look at another page, in this tab's storage.
+function keep(form) {
+  if (form.querySelector(".rule")) sessionStorage.setItem("draft", fieldsOf(form));
+}
+
+function offer() {
+  const form = document.querySelector("[data-live]");
+  if (form && history.state) keep(form);
+  const kept = document.getElementById("kept");
+  const draft = sessionStorage.getItem("draft");
+  if (kept && draft) {
+    kept.elements.draft.value = draft;
+    kept.hidden = false;
+  }
+}
+
+if (["ratified", "proposed"].includes(new URLSearchParams(location.search).get("done"))) sessionStorage.removeItem("draft");
+document.addEventListener("shown", offer);
+offer();
