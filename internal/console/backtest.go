@@ -1,11 +1,12 @@
 package console
 
 import (
+	"errors"
 	"net/url"
 
 	"github.com/writ-ledger/writ/evaluator"
+	"github.com/writ-ledger/writ/internal/fault"
 	"github.com/writ-ledger/writ/internal/limit"
-	"github.com/writ-ledger/writ/internal/threshold"
 	"github.com/writ-ledger/writ/internal/workspace"
 )
 
@@ -14,6 +15,7 @@ type subject struct {
 	PolicyID string
 	Rules    []evaluator.RuleSummary
 	Editable bool       // it came from the form
+	Sealed   bool       // a charter in its compiled form, which cannot serve as a draft
 	Fields   url.Values // that name it in the next request
 
 	request  workspace.BacktestRequest
@@ -62,7 +64,7 @@ func (s *subject) fromPolicy(v *visit) error {
 	if err != nil {
 		return err
 	}
-	s.PolicyID, s.Rules, s.normal, s.ratified = p.PolicyID, p.Rules, p.Source, p
+	s.PolicyID, s.Rules, s.normal, s.ratified, s.Sealed = p.PolicyID, p.Rules, p.Source, p, p.Charter
 	if s.Fields.Set("policy", p.PolicyID); p.Shadow {
 		s.Fields.Set("shadow", "true")
 		s.request.Policy = p.Source // by its id alone, the enforced version would be meant
@@ -83,9 +85,14 @@ func (s *subject) fromProposal(v *visit) error {
 	valid, err := v.workspace.Validate(v.ctx, v.caller, workspace.ValidateRequest{Draft: s.request.Draft})
 	if err == nil {
 		s.take(valid)
+	} else if v.may("ratify") && errors.Is(err, fault.Invalid) { // its preview says if anything else is wrong
+		s.PolicyID, s.Sealed, err = proposed.PolicyID, true, nil
 	}
 	return err
 }
+
+// Replayable is false for a proposed charter, of which there is only the preview.
+func (s *subject) Replayable() bool { return !s.Sealed || s.ratified != nil }
 
 func backtestPage(v *visit, s *subject) error {
 	r, err := s.study(v)
@@ -104,12 +111,12 @@ func backtestPage(v *visit, s *subject) error {
 	if err != nil {
 		return err
 	}
-	sweep, err := sweepCard(v, s, r.Impact.Replayed > 0 && r.Impact.Replayed <= limit.UnaskedSweepMaxCalls, likeliest(threshold.Of(s.normal, s.Rules), r.Impact))
+	sweep, err := sweepCard(v, s, r.Impact.Replayed > 0 && r.Impact.Replayed <= limit.UnaskedSweepMaxCalls, likeliest(s.thresholds(), r.Impact))
 	if err != nil {
 		return err
 	}
 	impact := impactOf(r.Impact, r.Impact.Impact)
-	impact.Listable = true
+	impact.Listable = s.Replayable()
 	d := data{
 		"Title": "Backtest of " + s.PolicyID, "Subject": s, "Study": r, "Impact": impact, "Window": window, "Sweep": sweep,
 		"InForce": s.ratified != nil, "Propose": proposals.SecondKey && s.Editable,

@@ -102,7 +102,9 @@ func (c *console) serve(r *route, w http.ResponseWriter, request *http.Request) 
 	if v.caller != nil {
 		attrs = append(attrs, "workspace", v.workspace.Name, "by", v.caller.By)
 	}
-	if err != nil && v.status >= http.StatusInternalServerError { // any other message may quote what the caller sent
+	if errors.Is(err, context.Canceled) {
+		attrs = append(attrs, "cancelled", true)
+	} else if err != nil && v.status >= http.StatusInternalServerError { // any other message may quote what the caller sent
 		attrs = append(attrs, "error", err.Error())
 	}
 	c.logger.Log(v.ctx, level, "request", attrs...)

@@ -15,6 +15,9 @@ import (
 	"github.com/writ-ledger/writ/schemas"
 )
 
+// A longer draft shows each rule as its sentence, until it is opened.
+const unfoldedRules = 5
+
 // An editor holds a draft for the length of a request.
 type editor struct {
 	*visit
@@ -128,7 +131,7 @@ func (e *editor) show() error {
 	}
 	d := data{
 		"Title": "Build it yourself", "Form": e.form, "Kinds": form.Kinds, "Valid": e.valid, "Others": e.others, "Faulty": e.form.Faulty(),
-		"Focus": e.focus, "Lists": lists, "Insist": e.values.Has("insist"), "Notes": e.values["notes"],
+		"Few": len(e.form.Cards) <= unfoldedRules, "Focus": e.focus, "Lists": lists, "Insist": e.values.Has("insist"), "Notes": e.values["notes"],
 	}
 	if e.values.Get("step") == "review" {
 		d["Title"], d["Review"], d["Section"] = "Review the draft", true, "wizard"

@@ -1,9 +1,11 @@
 package console
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/writ-ledger/writ/internal/form"
+	"github.com/writ-ledger/writ/internal/limit"
 	"github.com/writ-ledger/writ/internal/workspace"
 	"github.com/writ-ledger/writ/schemas"
 )
@@ -72,6 +74,9 @@ func showRegister(v *visit, result *workspace.Registered) error {
 func register(v *visit) error {
 	tools, warnings, err := schemas.Read("schema", []byte(v.get("schema")), v.typed("name"))
 	if err != nil {
+		if _, _, named := schemas.Read("schema", []byte(v.get("schema")), "tool"); named == nil {
+			return v.refuse("name", cmp.Or(limit.CheckName("this schema does not name its tool, and the name", v.typed("name")), err), registerPage)
+		}
 		return v.refuse("schema", err, registerPage)
 	}
 	result, err := v.workspace.Register(v.ctx, v.caller, tools)

@@ -37,6 +37,8 @@ type Card struct {
 	Lead       []*Control
 	Conditions *Condition
 	Controls   []*Control
+
+	first, end int // its range in the form's controls
 }
 
 // A Condition is a comparison or, if it has members, a group.
@@ -72,7 +74,9 @@ func Build(values url.Values, tools schemas.Registry) *Form {
 
 	list, notes := value.Value{Kind: value.List}, map[*value.Value]string{}
 	for _, name := range members(values, rules) {
+		first := len(b.controls)
 		card, rule := b.card(name)
+		card.first, card.end = first, len(b.controls)
 		b.Cards, list.Items = append(b.Cards, card), append(list.Items, rule)
 	}
 	for i, card := range b.Cards {
@@ -100,8 +104,15 @@ func members(values url.Values, parent string) (names []string) {
 
 // Complete reports whether no field is faulty, or needed and empty.
 func (f *Form) Complete() bool {
-	return !slices.ContainsFunc(f.controls, func(c *Control) bool { return c.Lacking() || c.Errors != nil })
+	return !slices.ContainsFunc(f.controls, unfinished)
 }
+
+// Unfinished reports whether one of a card's fields is faulty, or needed and empty.
+func (f *Form) Unfinished(card *Card) bool {
+	return slices.ContainsFunc(f.controls[card.first:card.end], unfinished)
+}
+
+func unfinished(c *Control) bool { return c.Lacking() || c.Errors != nil }
 
 // Faulty returns the fields that have an error.
 func (f *Form) Faulty() []*Control {

@@ -20,9 +20,9 @@ func limitRule(p part, _ *Card) {
 			p.number(Control{Name: "max_sum", Label: "Max total", Required: true})
 			p.currency(amount, about)
 		}
+		p.choice(Control{Name: "count", Label: "Counts", Options: Options("", "Calls that went ahead", "attempts", "Every attempt")})
 		p.window()
 		p.scope()
-		p.choice(Control{Name: "count", Label: "Counts", Options: Options("", "Calls that went ahead", "attempts", "Every attempt")})
 	})
 }
 

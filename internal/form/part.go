@@ -63,7 +63,7 @@ func (p part) scalar(c Control, kinds value.Kind) *Control {
 	return shown
 }
 
-const notANumber = "write a plain number, such as 25000 or 0.5, with no separator and no unit"
+const notANumber = "write a plain number, such as 25000 or 0.5"
 
 // typed reads what a person has typed as a value of one of these kinds, or else as text.
 func typed(text string, kinds value.Kind) value.Value {

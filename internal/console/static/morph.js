@@ -12,7 +12,7 @@ export function morph(node, model) {
   for (const { name, value } of model.attributes) {
     if (node.getAttribute(name) !== value) node.setAttribute(name, value);
   }
-  morphChildren(node, model);
+  if (!model.hasAttribute("data-stale")) morphChildren(node, model); // text that goes while one types would shift the page
   if (node.matches("[type=checkbox]")) {
     node.checked = model.checked;
   } else if (node.matches("select") || (node.matches("input, textarea") && node !== document.activeElement)) {
