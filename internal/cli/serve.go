@@ -23,7 +23,7 @@ func (a *app) serveCommand() *cobra.Command {
 	var address, advertise, level string
 	var noProjector bool
 	var hooks webhooks
-	cmd := command("serve", "Serve the API for each --workspace, or for all in the data folder", func([]string) error {
+	cmd := command("serve", "Serve the API and the console for each --workspace, or for all in the data folder", func([]string) error {
 		var least slog.Level
 		if least.UnmarshalText([]byte(level)) != nil {
 			return usagef("--log-level is debug, info, warn or error")

@@ -21,7 +21,7 @@ def test_a_long_backtest_shows_progress_and_can_be_cancelled(server, tab):
     (server.folder / "calls.jsonl").write_text("\n".join(lines))
     server.run("import", server.folder / "calls.jsonl")
     page = tab(server.url + "wizard", server.key)
-    paste(page, MANDATE % ", ".join(f"'(\\d+ ){{{n}}}\\D\\D'" for n in range(2, 22)))
+    paste(page, MANDATE % ", ".join(f"'(\\d+ ){{{n}}}\\D\\D'" for n in range(2, 62)))
 
     page.get_by_role("button", name="Run the backtest").click()
     expect(page.get_by_role("dialog")).to_contain_text(re.compile(r"\d of 40,000 calls replayed"))

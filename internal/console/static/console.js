@@ -47,7 +47,7 @@ const theme = document.documentElement.dataset.theme;
 document.querySelector("[data-theme-switch]")?.setAttribute("aria-pressed", theme ? theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches);
 
 // A reload must not say again what was done, or make a second key.
-const here = new URL(document.querySelector("[data-once]")?.dataset.once ?? location.href, location.href);
+const here = new URL(document.querySelector("[data-address]")?.dataset.address ?? location.href, location.href);
 here.searchParams.delete("done");
 
 // The demo's link fills in the key. Only the reader signs in, so no link can choose whom they act as.
