@@ -53,9 +53,9 @@ func (e *Escalation) StatusAt(now events.Time) string {
 
 type escalations struct {
 	byID    map[string]*Escalation
-	open    map[events.Hash]string // by call; some may have expired since the last sweep
-	byAgent map[string]int         // how many of those
-	closed  []string               // in the order in which they closed
+	open    map[events.Hash]*Escalation // by call; some may have expired since the last sweep
+	byAgent map[string]int              // how many of those
+	closed  []string                    // in the order in which they closed
 
 	fullUntil map[string]events.Time // by agent, or "" for all: spares a flood of refusals the count
 }
@@ -68,11 +68,7 @@ func (s *State) Escalations() []*Escalation { return slices.Collect(maps.Values(
 
 // OpenEscalations leaves out the closed ones, which may be many more. Some may have expired since the last sweep.
 func (s *State) OpenEscalations() []*Escalation {
-	open := make([]*Escalation, 0, len(s.escalations.open))
-	for _, id := range s.escalations.open {
-		open = append(open, s.Escalation(id))
-	}
-	return open
+	return slices.AppendSeq(make([]*Escalation, 0, len(s.escalations.open)), maps.Values(s.escalations.open))
 }
 
 // escalationOf returns the open escalation of a stored call at the steady time now, or nil.
@@ -95,7 +91,7 @@ func (s *State) escalationOf(call *events.Call, now events.Time) *Escalation {
 // openAs returns the escalation that is open under one of these identities, or nil.
 func (s *State) openAs(now events.Time, identities ...events.Hash) *Escalation {
 	for _, known := range identities {
-		if e := s.Escalation(s.escalations.open[known]); e != nil && Open(e.StatusAt(now)) {
+		if e := s.escalations.open[known]; e != nil && Open(e.StatusAt(now)) {
 			return e
 		}
 	}
@@ -112,8 +108,8 @@ func (s *State) RoomForEscalation(agent string, now events.Time) error {
 		return errNoRoom
 	}
 	all, own := 0, 0
-	for _, id := range x.open {
-		if e := x.byID[id]; Open(e.StatusAt(s.Steady(now))) {
+	for _, e := range x.open {
+		if Open(e.StatusAt(s.Steady(now))) {
 			if all++; e.AgentID == agent {
 				own++
 			}
@@ -140,6 +136,7 @@ func (s *State) changeEscalation(id, status string, now events.Time, change func
 	change(&e)
 	x := &s.escalations
 	if put(s, x.byID, e.ID, &e); Open(e.Status) {
+		put(s, x.open, e.Call, &e)
 		return nil
 	}
 	if e.Terms.Waivers = nil; e.Status != Expired {
@@ -167,9 +164,9 @@ func (s *State) sweep(now events.Time) (err error) {
 	}
 	s.Swept = now
 	var due []string
-	for _, id := range s.escalations.open {
-		if s.Escalation(id).StatusAt(now) == Expired {
-			due = append(due, id)
+	for _, e := range s.escalations.open {
+		if e.StatusAt(now) == Expired {
+			due = append(due, e.ID)
 		}
 	}
 	slices.Sort(due)
@@ -212,7 +209,7 @@ func (s *State) applyEscalation(action *events.ActionProposed, d *events.Decisio
 	known, err := identity(&action.Call)
 	x := &s.escalations
 	if old, found := x.open[known]; found && err == nil {
-		err = s.expire(old, r.Time)
+		err = s.expire(old.ID, r.Time)
 	}
 	if err != nil {
 		return err
@@ -226,7 +223,7 @@ func (s *State) applyEscalation(action *events.ActionProposed, d *events.Decisio
 func (s *State) keepEscalation(e *Escalation) {
 	x := &s.escalations
 	if put(s, x.byID, e.ID, e); Open(e.Status) {
-		put(s, x.open, e.Call, e.ID)
+		put(s, x.open, e.Call, e)
 		put(s, x.byAgent, e.AgentID, x.byAgent[e.AgentID]+1)
 	}
 }

@@ -26,8 +26,8 @@ func (s *State) Counts(now events.Time) Counts {
 		}
 	}
 	now = s.Steady(now)
-	for _, id := range s.escalations.open {
-		if s.Escalation(id).StatusAt(now) == Pending {
+	for _, e := range s.escalations.open {
+		if e.StatusAt(now) == Pending {
 			n.Escalations++
 		}
 	}

@@ -68,7 +68,7 @@ func New(workspace string) *State {
 		workspace: workspace, set: evaluator.NewSet(),
 		tools: map[string]*Tool{}, policies: map[string]*Policy{}, proposals: map[string]*Proposal{}, agents: map[string]*Agent{},
 		keys: map[events.Hash]*Key{}, imports: map[string]Import{}, intake: map[int]Partition{}, sent: map[string]int64{}, grants: map[string]*Grant{},
-		escalations: escalations{byID: map[string]*Escalation{}, open: map[events.Hash]string{}, byAgent: map[string]int{}, fullUntil: map[string]events.Time{}},
+		escalations: escalations{byID: map[string]*Escalation{}, open: map[events.Hash]*Escalation{}, byAgent: map[string]int{}, fullUntil: map[string]events.Time{}},
 	}
 	s.memory = evaluator.NewMemory(s.set, s.onRollback)
 	return s
