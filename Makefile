@@ -1,15 +1,21 @@
-# build and test need only Go. The tools that lint and bench use are built into bin/ on first use.
+# build and test need only Go. The tools that lint and bench use are put into bin/ on first use.
 BIN := $(CURDIR)/bin
-LINT := $(BIN)/golangci-lint-v2.15.0/golangci-lint
-OPA := $(BIN)/opa-v1.22.4/opa
+LINT_VERSION := 2.12.2
+LINT := $(BIN)/golangci-lint-$(LINT_VERSION)/bin/golangci-lint
+BUILT_OPA := $(BIN)/opa-v1.22.4/opa
+READY_OPA := $(BIN)/opa-1.17.0/bin/opa
 PYTHON_TOOLS := $(BIN)/ruff-0.17.8-mypy-2.5.0
 PYTHON_SDK := $(BIN)/python-sdk
 
-.PHONY: build test test-python test-stack test-mcp test-model race tutorial tools lint bench bench-check
+# golangci-lint and OPA take minutes to compile, so they come ready-built where there is micromamba.
+MICROMAMBA := $(shell command -v micromamba)
+ready_built = $(MICROMAMBA) create --quiet --yes --override-channels --channel conda-forge --prefix $(dir $(@D)) $(1)
+CHECK_OPA := $(if $(MICROMAMBA),$(READY_OPA),$(BUILT_OPA))
 
-# The tag leaves out gRPC's debug pages, whose templates keep the linker from dropping unused methods.
+.PHONY: build test test-python test-stack test-mcp test-model race race-build tutorial tools lint bench bench-check
+
 build:
-	CGO_ENABLED=0 go build -tags grpcnotrace -trimpath -o $(BIN)/writ ./cmd/writ
+	CGO_ENABLED=0 go build -trimpath -o $(BIN)/writ ./cmd/writ
 
 test:
 	go test ./...
@@ -19,17 +25,25 @@ test-python: $(PYTHON_SDK)
 
 # The race detector also needs a C compiler. It would spend minutes on these packages, which start no goroutine
 # or, as the manual does, only run the binary again.
+RACE_PACKAGES = $(shell go list ./... | grep -Ev '/(evaluator(/.*)?|schemas|grammar|importer|layout|manual|report|state|suggest|value)$$')
+# SQLite, translated from C, keeps its data outside Go's heap, where the detector does not look. Watching it only costs time.
+RACE = CGO_ENABLED=1 go test -race -gcflags='modernc.org/...=-race=false -dwarf=false'
 race:
-	CGO_ENABLED=1 go test -race $$(go list ./... | grep -Ev '/(evaluator(/.*)?|schemas|grammar|importer|manual|report|state|suggest|value)$$')
+	$(RACE) $(RACE_PACKAGES)
+
+# Compiles for race, and runs nothing.
+race-build:
+	$(subst go test,go list -test -export,$(RACE)) $(RACE_PACKAGES) > /dev/null
 
 # Starts real Kafka and ClickHouse in a folder of their own for the rest of a recipe's line.
 WITH_STACK = set -e; export WRIT_STACK=$$(mktemp -d); trap 'deploy/local/down --kill; rm -rf "$$WRIT_STACK"' EXIT; \
 	exports=$$(deploy/local/up); eval "$$exports";
 
-# It also needs kcat. Packages take turns, since the fault tests load the machine.
-STACK_PACKAGES = $(shell grep -rl --include='*_test.go' '^//go:build stack' . | xargs -n1 dirname | sort -u)
+# It also needs kcat, and runs only what test does not. Packages take turns, since the fault tests load the machine.
+STACK_FILES = $(shell grep -rl --include='*_test.go' --exclude-dir=bin '^//go:build stack' .)
+STACK_TESTS = $(shell sed -nE 's/^func ((Test|Example|Fuzz)[[:alnum:]_]*).*/\1/p' $(STACK_FILES) | paste -sd '|' -)
 test-stack:
-	@$(WITH_STACK) go test -tags stack -count 1 -p 1 -timeout 20m $(STACK_PACKAGES)
+	@$(WITH_STACK) go test -tags stack -count 1 -p 1 -parallel 4 -timeout 20m -run '^($(STACK_TESTS))$$' $(sort $(dir $(STACK_FILES)))
 
 # The gateway between the official clients and servers, which it installs with npm and pip.
 test-mcp:
@@ -55,23 +69,33 @@ lint: $(LINT) $(PYTHON_TOOLS) $(PYTHON_SDK)
 	cd internal/bench && go mod tidy -diff && $(LINT) run
 
 # Pass flags in BENCH, as in: make bench BENCH="-only decide"
+OPA := $(BUILT_OPA)
 bench: build $(OPA)
 	@$(WITH_STACK) go run -C internal/bench . -writ $(BIN)/writ -opa $(OPA) $(BENCH)
 
-# Too short for its figures to mean anything: it checks that Writ and its peers agree.
+# Too short for its figures to mean anything: it checks that Writ and its peers agree. So any OPA will do.
 bench-check:
-	$(MAKE) bench BENCH="-rounds 1 -spell 200ms -calls 20000 -warehouse-calls 20000"
+	$(MAKE) bench OPA=$(CHECK_OPA) BENCH="-rounds 1 -spell 200ms -calls 20000 -warehouse-calls 20000"
 
-tools: $(LINT) $(OPA)
+# Installs ahead of time what test-python, test-mcp, lint and bench-check need.
+tools: $(LINT) $(CHECK_OPA) $(PYTHON_TOOLS) $(PYTHON_SDK)
+	internal/mcp/testdata/install
 
 $(LINT):
-	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+ifdef MICROMAMBA
+	$(call ready_built,golangci-lint=$(LINT_VERSION))
+else
+	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINT_VERSION)
+endif
 
 $(PYTHON_TOOLS):
-	python3 -m venv $@ && $@/bin/pip install -q ruff==0.17.8 mypy==2.5.0 || { rm -rf $@; exit 1; }
+	python3 -m venv $@ && $@/bin/pip install -q --no-compile ruff==0.17.8 mypy==2.5.0 || { rm -rf $@; exit 1; }
 
 $(PYTHON_SDK): sdk/python/pyproject.toml
-	python3 -m venv --clear $@ && $@/bin/pip install -q -e './sdk/python[test]' || { rm -rf $@; exit 1; }
+	python3 -m venv --clear $@ && $@/bin/pip install -q --no-compile -e './sdk/python[test]' || { rm -rf $@; exit 1; }
 
-$(OPA):
+$(BUILT_OPA):
 	GOBIN=$(@D) go install github.com/open-policy-agent/opa@v1.22.4
+
+$(READY_OPA):
+	$(call ready_built,opa=1.17.0)

@@ -4,7 +4,7 @@ WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
-RUN CGO_ENABLED=0 go build -tags grpcnotrace -trimpath -o /out/writ ./cmd/writ
+RUN CGO_ENABLED=0 go build -trimpath -o /out/writ ./cmd/writ
 
 # Alpine brings the root certificates that a managed broker needs, and wget for the health check.
 FROM alpine:3.22

@@ -26,7 +26,7 @@ func sources(t *testing.T) (*token.FileSet, map[string][]*ast.File) {
 		switch {
 		case err != nil:
 			return err
-		case entry.IsDir() && (name == "internal/bench" || entry.Name() == "testdata" || name != "." && entry.Name()[0] == '.'):
+		case entry.IsDir() && (name == "bin" || name == "internal/bench" || entry.Name() == "testdata" || name != "." && entry.Name()[0] == '.'):
 			return fs.SkipDir
 		case !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go"):
 			return nil
