@@ -6,13 +6,16 @@ BUILT_OPA := $(BIN)/opa-v1.22.4/opa
 READY_OPA := $(BIN)/opa-1.17.0/bin/opa
 PYTHON_TOOLS := $(BIN)/ruff-0.17.8-mypy-2.5.0
 PYTHON_SDK := $(BIN)/python-sdk
+PLAYWRIGHT := $(BIN)/playwright
+AXE_VERSION := 4.14.1
+AXE := $(BIN)/axe-core-$(AXE_VERSION)
 
 # golangci-lint and OPA take minutes to compile, so they come ready-built where there is micromamba.
 MICROMAMBA := $(shell command -v micromamba)
 ready_built = $(MICROMAMBA) create --quiet --yes --override-channels --channel conda-forge --prefix $(dir $(@D)) $(1)
 CHECK_OPA := $(if $(MICROMAMBA),$(READY_OPA),$(BUILT_OPA))
 
-.PHONY: build test test-python test-stack test-mcp test-model race race-build tutorial tools lint bench bench-check
+.PHONY: build test test-python test-stack test-mcp test-browser test-model race race-build tutorial tools lint bench bench-check
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o $(BIN)/writ ./cmd/writ
@@ -49,6 +52,10 @@ test-stack:
 test-mcp:
 	go test -tags mcp -count 1 -p 1 -run 'Official|GatewaysGuide' ./internal/mcp ./internal/manual
 
+# The console in the Chromium on the PATH. With WRIT_SCREENSHOTS=FOLDER it saves each page, wide and narrow.
+test-browser: build $(PLAYWRIGHT) $(AXE)
+	WRIT_BIN=$(BIN)/writ WRIT_AXE=$(AXE)/node_modules/axe-core/axe.min.js $(PLAYWRIGHT)/bin/pytest -q internal/console/browser
+
 # Guards, ask and author against a real small model on loopback. It needs micromamba, curl and Python.
 MODEL ?= $(BIN)/model
 test-model:
@@ -77,8 +84,8 @@ bench: build $(OPA)
 bench-check:
 	$(MAKE) bench OPA=$(CHECK_OPA) BENCH="-rounds 1 -spell 200ms -calls 20000 -warehouse-calls 20000"
 
-# Installs ahead of time what test-python, test-mcp, lint and bench-check need.
-tools: $(LINT) $(CHECK_OPA) $(PYTHON_TOOLS) $(PYTHON_SDK)
+# Installs ahead of time what test-python, test-mcp, test-browser, lint and bench-check need.
+tools: $(LINT) $(CHECK_OPA) $(PYTHON_TOOLS) $(PYTHON_SDK) $(PLAYWRIGHT) $(AXE)
 	internal/mcp/testdata/install
 
 $(LINT):
@@ -93,6 +100,12 @@ $(PYTHON_TOOLS):
 
 $(PYTHON_SDK): sdk/python/pyproject.toml
 	python3 -m venv --clear $@ && $@/bin/pip install -q --no-compile -e './sdk/python[test]' || { rm -rf $@; exit 1; }
+
+$(PLAYWRIGHT): internal/console/browser/requirements.txt
+	python3 -m venv --clear $@ && $@/bin/pip install -q --no-compile -r $< || { rm -rf $@; exit 1; }
+
+$(AXE):
+	npm install --silent --prefix $@ axe-core@$(AXE_VERSION) || { rm -rf $@; exit 1; }
 
 $(BUILT_OPA):
 	GOBIN=$(@D) go install github.com/open-policy-agent/opa@v1.22.4

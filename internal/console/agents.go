@@ -51,7 +51,14 @@ func agents(v *visit) error {
 }
 
 func setAgent(v *visit) error {
-	id := v.typed("agent")
+	list, err := v.workspace.Agents(v.ctx, v.caller)
+	if err != nil {
+		return err
+	}
+	id := v.get("agent")
+	if !slices.ContainsFunc(list.Agents, func(a *state.Agent) bool { return a.ID == id }) { // an agent may have called with a space after its name
+		id = v.typed("agent")
+	}
 	if err := limit.CheckName("the agent's name", id); err != nil {
 		return v.refuse("agent", err, agents)
 	}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/writ-ledger/writ/backtest"
 	"github.com/writ-ledger/writ/evaluator"
-	"github.com/writ-ledger/writ/events"
 	"github.com/writ-ledger/writ/internal/api"
 	"github.com/writ-ledger/writ/internal/workspace"
 	"github.com/writ-ledger/writ/vault"
@@ -48,8 +47,7 @@ type sealed struct {
 	Probes *workspace.Probes
 	Impact struct {
 		backtest.Report
-		From    events.Time `json:"from"`
-		LeftOut int         `json:"agents_left_out"`
+		LeftOut int `json:"agents_left_out"`
 	}
 }
 
@@ -71,19 +69,21 @@ func policy(v *visit) error {
 	if err != nil {
 		return err
 	}
+	rows := s.Impact.Impact
+	impact := impactOf(&s.Impact.Report, rows[:min(changedIn(rows), pageRows)])
+	impact.LeftOut, impact.AtLeast = impact.LeftOut+s.Impact.LeftOut, s.Impact.LeftOut > 0 && impact.Changed == len(rows)
+	d := data{"Title": p.PolicyID, "Policy": p, "Sealed": s, "Impact": impact}
+
+	// A proof needs the projection. Pausing and retiring do not.
 	receipt, err := v.workspace.Ratification(v.ctx, v.caller, p.PolicyID, workspace.PolicyQuery{Which: workspace.Which{Shadow: p.Shadow}, Version: p.Version})
-	if err != nil {
-		return err
+	if err == nil {
+		d["Note"] = receipt.Note
+		d["Proof"], err = check(v, receipt, vault.VerifyRatification)
 	}
-	proof, err := check(v, receipt, vault.VerifyRatification)
 	if err != nil {
-		return err
+		d["Unproved"] = err.Error()
 	}
-	changed := s.Impact.Impact[:changedIn(s.Impact.Impact)]
-	return v.show("policy", data{
-		"Title": p.PolicyID, "Policy": p, "Sealed": s, "Impact": impactOf(&s.Impact.Report, changed[:min(len(changed), pageRows)]),
-		"Note": receipt.Note, "Proof": proof,
-	})
+	return v.show("policy", d)
 }
 
 func ratificationFile(v *visit) error {

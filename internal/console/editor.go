@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"maps"
+	"net/http"
 	"net/url"
 	"slices"
 
@@ -94,8 +95,11 @@ func (e *editor) draft() workspace.Draft {
 }
 
 // check lays out the form, and has the compiler judge it.
-func (e *editor) check() error {
-	e.form, e.valid, e.others = form.Build(e.values, e.tools), nil, nil
+func (e *editor) check() (err error) {
+	if e.form, err = form.Build(e.values, e.tools); err != nil {
+		return err
+	}
+	e.valid, e.others = nil, nil
 	if len(e.form.Cards) > 0 || e.form.Rest.Value != "" {
 		valid, err := e.workspace.Validate(e.ctx, e.caller, workspace.ValidateRequest{Draft: e.draft()})
 		switch refused := new(workspace.Refused); {
@@ -131,7 +135,7 @@ func (e *editor) show() error {
 	}
 	d := data{
 		"Title": "Build it yourself", "Form": e.form, "Kinds": form.Kinds, "Valid": e.valid, "Others": e.others, "Faulty": e.form.Faulty(),
-		"Few": len(e.form.Cards) <= unfoldedRules, "Focus": e.focus, "Lists": lists, "Insist": e.values.Has("insist"), "Notes": e.values["notes"],
+		"Few": len(e.form.Cards) <= unfoldedRules, "Fresh": e.Method == http.MethodGet, "Focus": e.focus, "Lists": lists, "Insist": e.values.Has("insist"), "Notes": e.values["notes"],
 	}
 	if e.values.Get("step") == "review" {
 		d["Title"], d["Review"], d["Section"] = "Review the draft", true, "wizard"

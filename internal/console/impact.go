@@ -12,6 +12,7 @@ type impact struct {
 	*backtest.Report
 	Rows, Charted []impactRow
 	Changed       int   // agents
+	AtLeast       bool  // more may have changed
 	LeftOut       int   // rows
 	Most          int64 // calls of a charted agent
 	MostFired     int64

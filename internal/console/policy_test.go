@@ -70,6 +70,7 @@ func TestAMandateIsBuiltBacktestedAndRatifiedWithoutScript(t *testing.T) {
 	next := ratified.follow("Edit").press("Run the backtest").shows("Nothing differs").lacks("Ratify version").press("Edit the draft")
 	stale := next.press("Run the backtest", "Value", "1").shows("Ratify version 2")
 	next.press("Run the backtest", "Value", "30000").press("Ratify").shows("Version 2", "Looser").follow("Version 1").shows("Superseded", "25000 EUR")
+	impact.press("Ratify").shows("changed after the preview")
 	stale.press("Ratify").shows("changed after the preview", "Ratify version 3")
 }
 
@@ -132,7 +133,9 @@ func TestAShadowHasItsOwnCardAndReport(t *testing.T) {
 	shadow := r.open("build?policy=refunds").press("Run the backtest", "Mode", "shadow", "Value", "600").press("Ratify").shows("Shadow")
 	r.decide(largeRefund)
 	shadow.press("What it would have done").shows("Stricter1").follow("Its findings").shows("shadow: refunds/cap")
-	shadow.press("Backtest").shows("Stricter1")
+	r.open("tools/register").press("Register", "Schema", `{"type":"object"}`, "Tool name", "refund")
+	shadow.press("Backtest").shows("Stricter1").lacks("Download the scenario")
+	shadow.follow("Edit").faults("Field", "amount")
 }
 
 func TestAChartersPagesOpen(t *testing.T) {

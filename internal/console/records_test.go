@@ -77,6 +77,9 @@ func TestAgentsAndKeysAreManaged(t *testing.T) {
 	}
 	r.open("agents").shows("1 to 25 of 30", "team-115 agents").follow("Next").shows("bot-29").lacks("bot-00")
 	r.open("agents").follow("team-1").lacks("bot-02").press("Find", "Find an agent", "BOT-1").shows("bot-11").lacks("bot-21").follow("Edit").press("Save").shows("all, team-1")
+	r.decide(`{"agent":"sly ","tool":"t"}`)
+	r.open("agents?search=sly").follow("Edit").press("Save", "Departments", "watched")
+	r.open("agents?search=sly").shows("watched").lacks("Not set")
 
 	keys := r.open("keys").press("Create", "Role", "auditor", "Only as this agent", "bot-01").faults("Only as this agent", "role agent")
 	secret := textOf(keys.press("Create", "Name", "cy", "Only as this agent", "").byID("secret"))

@@ -124,6 +124,7 @@ func (f frame) Done() string { return deeds[f.visit.URL.Query().Get("done")] }
 
 var deeds = map[string]string{
 	"ratified":   "Ratified, and sealed in the ledger with its difference and its impact.",
+	"standing":   "This very version is in force already, so nothing was sealed.",
 	"proposed":   "Proposed. It takes effect when another key ratifies it.",
 	"withdrawn":  "The proposal is withdrawn.",
 	"paused":     "Paused. Every call that it governs is blocked until you resume it.",

@@ -47,6 +47,9 @@ func (b *builder) group(name string, about *tool) (*Condition, value.Value) {
 	}
 	p.rare(onMissing, p.text)
 	for _, member := range names {
+		if b.full() {
+			break
+		}
 		lay := b.comparison
 		if b.values.Has(member+".members") && level(member) < limit.FormMaxLevels {
 			lay = b.group
@@ -77,7 +80,7 @@ func (b *builder) comparison(name string, about *tool) (*Condition, value.Value)
 		op, _ := operators.Named(name)
 		fitting = append(fitting, Option{Value: name, Label: op.Phrase()})
 	}
-	op, _ := operators.Named(p.choice(Control{Name: "operator", Label: "Operator", Options: fitting}))
+	op, _ := operators.Named(p.choice(Control{Name: "operator", Label: "Operator", Required: true, Options: p.offer("operator", "Choose one", fitting)}))
 	if p.operand(op, a, about); op.Arity() != operators.NoValue {
 		p.currency(a, about)
 	}
@@ -96,20 +99,19 @@ func (p part) operand(op operators.Operator, a *argument, about *tool) {
 	case op.Fits() != value.Scalar:
 		choices = nil
 	}
-	c.Numeric = kinds&^value.Numeric == 0
 
 	switch op.Arity() {
 	case operators.NoValue:
 	case operators.Range:
 		p.bounds()
 	case operators.Values:
-		if c.Label, c.Options, c.Numeric = "Values", optionsOf(choices), false; choices == nil {
+		if c.Label, c.Options = "Values", optionsOf(choices); choices == nil {
 			c.Hint = "With commas between them."
 		}
 		p.listOf(c, kinds)
 	default:
 		if choices != nil {
-			c.Options = append(Options("", "Choose a value"), optionsOf(choices)...)
+			c.Options = p.offer(c.Name, "Choose a value", optionsOf(choices))
 		}
 		p.scalar(c, kinds)
 	}
@@ -136,11 +138,12 @@ func (p part) currency(amount *argument, about *tool) {
 		at = append(slices.Clone(path[:last]), value.Step{Key: "currency"}).String()
 	}
 	holder := about.argument(at)
-	if holder.Path.Path == "" || holder.kinds&value.String == 0 || at == amount.Path.Path {
+	held := holder.Path.Path != "" && holder.kinds&value.String != 0 && at != amount.Path.Path
+	if !held && p.given(c.Name) == "" && !p.values.Has(p.prefix+"currency_field") {
 		return
 	}
 	if choices := holder.choices(); choices != nil {
-		c.Options = append(Options("", "Not checked"), optionsOf(choices)...)
+		c.Options = p.offer(c.Name, "Not checked", optionsOf(choices))
 	}
 	p.text(c)
 	p.rare(Control{Name: "currency_field", Label: "Read from"}, p.text)

@@ -1,6 +1,10 @@
 package form
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/writ-ledger/writ/internal/limit"
+)
 
 // The types of control, besides a line of text.
 const (
@@ -18,7 +22,7 @@ type Control struct {
 	Value             string
 	Options           []Option
 	Suggest           string // the name of a list of likely values
-	Numeric, Required bool
+	Required          bool
 	Errors, Warnings  []string
 
 	number int32 // from 1, in its form
@@ -41,6 +45,17 @@ func Options(pairs ...string) (options []Option) {
 func optionsOf(values []string) (options []Option) {
 	for _, v := range values {
 		options = append(options, Option{Value: v, Label: v})
+	}
+	return options
+}
+
+// including adds the given values that are no longer on offer, as when a schema has changed. The
+// compiler then says what is wrong with them, where dropping them would change the rule unseen.
+func including(options []Option, given ...string) []Option {
+	for _, v := range given {
+		if options != nil && !slices.ContainsFunc(options, func(o Option) bool { return o.Value == v }) && len(options) <= 2*limit.FormMaxOptions {
+			options = append(options, Option{Value: v, Label: v + " (does not fit)"})
+		}
 	}
 	return options
 }

@@ -63,7 +63,7 @@ func newBuilder(values url.Values, tools schemas.Registry) *builder {
 const rules = "r"
 
 // Build lays out the fields, offering only what fits the tools' schemas, and writes their YAML.
-func Build(values url.Values, tools schemas.Registry) *Form {
+func Build(values url.Values, tools schemas.Registry) (*Form, error) {
 	b, mandate := newBuilder(values, tools), &value.Value{Kind: value.Object}
 	head := part{b, "", mandate, &b.Head}
 	head.text(Control{Name: "id", Label: "Mandate name", Required: true, Hint: "Such as support.refunds. Using the name of a mandate in force makes its next version."})
@@ -76,6 +76,9 @@ func Build(values url.Values, tools schemas.Registry) *Form {
 	for _, name := range members(values, rules) {
 		first := len(b.controls)
 		card, rule := b.card(name)
+		if b.full() {
+			return nil, errTooMany
+		}
 		card.first, card.end = first, len(b.controls)
 		b.Cards, list.Items = append(b.Cards, card), append(list.Items, rule)
 	}
@@ -88,8 +91,10 @@ func Build(values url.Values, tools schemas.Registry) *Form {
 	rest := part{b, "", mandate, new([]*Control)}
 	b.Rest = rest.yaml(Control{Name: "rest", Label: "Other settings, as YAML", Hint: "Keys that have no field here, such as redact, escalation or packs."})
 	b.write(mandate, notes)
-	return b.Form
+	return b.Form, nil
 }
+
+func (b *builder) full() bool { return len(b.controls) > limit.FormMaxFields }
 
 // members returns the names of the rules, or of a group's conditions.
 func members(values url.Values, parent string) (names []string) {

@@ -1,6 +1,7 @@
 package form_test
 
 import (
+	"errors"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -9,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/writ-ledger/writ/evaluator"
+	"github.com/writ-ledger/writ/internal/fault"
 	"github.com/writ-ledger/writ/internal/form"
 	"github.com/writ-ledger/writ/internal/source"
 	"github.com/writ-ledger/writ/schemas"
@@ -31,6 +33,15 @@ func registry(t *testing.T, files ...[]byte) schemas.Registry {
 		}
 	}
 	return r
+}
+
+func build(t *testing.T, values url.Values, tools schemas.Registry) *form.Form {
+	t.Helper()
+	f, err := form.Build(values, tools)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return f
 }
 
 func controls(f *form.Form) []*form.Control {
@@ -82,7 +93,7 @@ func roundTrip(t *testing.T, mandate string, tools schemas.Registry) *form.Form 
 	if err != nil {
 		t.Fatal(err)
 	}
-	f := form.Build(resend(form.Build(values, tools), values), tools)
+	f := build(t, resend(build(t, values, tools), values), tools)
 	if after, _, err := (evaluator.Packs{}).Compile("", []byte(f.YAML), tools); err != nil || after.Hash() != before.Hash() || !f.Complete() {
 		t.Fatalf("%s\ncame back as\n%s%v", mandate, f.YAML, err)
 	}
@@ -92,14 +103,15 @@ func roundTrip(t *testing.T, mandate string, tools schemas.Registry) *form.Form 
 func TestEveryRuleComesBackAsItWas(t *testing.T) {
 	typed := func(conditions string) string { return "type: argument, tool: pay, conditions: " + conditions }
 	for rule, kind := range map[string]string{
-		typed(`{field: amount, operator: ">", value: 0.5, currency: EUR}`):                     "typed",
-		typed(`{field: amount, operator: between, value: [1, 2]}`):                             "typed",
-		typed(`{field: amount, operator: in, value: [1, 500]}`):                                "typed",
-		typed(`{field: currency, operator: not_in, value: [EUR, USD]}`):                        "typed",
-		typed(`{field: urgent, operator: "==", value: false}`):                                 "typed",
-		typed(`{field: memo, operator: "==", value: "007"}`):                                   "typed",
-		typed(`{field: memo, operator: in, value: ["a, b", "say \"no\"", " c", "true", "#"]}`): "typed",
-		typed(`{field: tags, operator: contains, value: x}`):                                   "typed",
+		typed(`{field: amount, operator: ">", value: 0.5, currency: EUR}`):                         "typed",
+		typed(`{field: amount, operator: between, value: [1, 2]}`):                                 "typed",
+		typed(`{field: amount, operator: in, value: [1, 500]}`):                                    "typed",
+		typed(`{field: currency, operator: not_in, value: [EUR, USD]}`):                            "typed",
+		typed(`{field: urgent, operator: "==", value: false}`):                                     "typed",
+		typed(`{field: memo, operator: "==", value: "007"}`):                                       "typed",
+		typed(`{field: memo, operator: in, value: ["a, b", "say \"no\"", " c", "true", "#", ""]}`): "typed",
+		typed(`{field: memo, operator: contains, value: "a\u0085b"}`):                              "yaml",
+		typed(`{field: tags, operator: contains, value: x}`):                                       "typed",
 		typed(`{operator: OR, rules: [{field: memo, operator: exists}, {operator: AND, rules: [{field: payee.country, operator: "!=", value: DE}, {field: "tags[]", operator: "==", value: x}]}]}`): "typed",
 		typed(`{field: memo, operator: contains, value: " padded "}`):                                                                                        "yaml",
 		typed(`{field: memo, operator: contains, value: "two\nlines"}`):                                                                                      "yaml",
@@ -148,7 +160,7 @@ func offered(c *form.Control) (values []string) {
 
 func TestAConditionOffersOnlyWhatFits(t *testing.T) {
 	lay := func(pairs ...string) []*form.Control {
-		return form.Build(condition(pairs...), registry(t)).Cards[0].Conditions.Members[0].Controls
+		return build(t, condition(pairs...), registry(t)).Cards[0].Conditions.Members[0].Controls
 	}
 	for field, want := range map[string][2]string{"amount": {">", "contains"}, "memo": {"contains", ">"}, "urgent": {"==", "between"}} {
 		if got := offered(lay("field", field)[1]); !slices.Contains(got, want[0]) || slices.Contains(got, want[1]) {
@@ -158,7 +170,7 @@ func TestAConditionOffersOnlyWhatFits(t *testing.T) {
 	if got := offered(lay("field", "currency", "operator", "==")[2]); !slices.Equal(got, []string{"", "EUR", "USD"}) {
 		t.Errorf("an enum has the values %q", got)
 	}
-	if got := lay("field", "gone")[0]; got.Value != "" || !slices.Contains(offered(got), "payee.country") {
+	if got := lay()[0]; got.Value != "" || !slices.Contains(offered(got), "payee.country") {
 		t.Errorf("the field is %q, of %q", got.Value, offered(got))
 	}
 }
@@ -170,7 +182,7 @@ func TestAnErrorFindsItsField(t *testing.T) {
 		condition("field", "amount", "operator", "in", "value", "1,500"),
 		condition("field", "amount", "operator", "between", "value", "x", "high", "2"),
 	} {
-		f := form.Build(values, registry(t))
+		f := build(t, values, registry(t))
 		_, warnings, err := evaluator.Packs{}.Compile("", []byte(f.YAML), registry(t))
 		others := f.Mark(source.ErrorsIn(err), warnings)
 		if faulty := f.Faulty(); others != nil || len(faulty) != 1 || faulty[0].Name != "r.1.c.1.value" || !f.Unfinished(f.Cards[0]) {
@@ -186,7 +198,7 @@ func TestEditsKeepTheOthersNames(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	f := form.Build(values, registry(t))
+	f := build(t, values, registry(t))
 	if members := f.Cards[0].Conditions.Members; len(f.Cards) != 2 || f.Cards[1].Name != "r.3" || len(members) != 2 || len(members[1].Members) != 2 || !strings.Contains(f.YAML, "id: limit-2") {
 		t.Errorf("the draft is\n%s", f.YAML)
 	}
@@ -196,5 +208,38 @@ func TestEditsKeepTheOthersNames(t *testing.T) {
 	}
 	if err == nil {
 		t.Error("groups nest without end")
+	}
+}
+
+func TestWhatNoLongerFitsIsKept(t *testing.T) {
+	for want, values := range map[string]url.Values{
+		"field: gone":        condition("field", "gone", "operator", "exists"),
+		`operator: ">"`:      condition("field", "memo", "operator", ">", "value", "5"),
+		"value: GBP":         condition("field", "currency", "operator", "==", "value", "GBP"),
+		"value: [GBP]":       condition("field", "currency", "operator", "in", "value[]", "GBP"),
+		"currency: GBP":      condition("field", "amount", "operator", ">", "value", "5", "currency", "GBP"),
+		"currency_field: cc": condition("field", "amount", "operator", ">", "value", "5", "currency", "EUR", "currency_field", "cc"),
+	} {
+		if f := build(t, resend(build(t, values, registry(t)), values), registry(t)); !strings.Contains(f.YAML, want) {
+			t.Errorf("%q is gone from\n%s", want, f.YAML)
+		}
+	}
+	values := condition()
+	values.Set("r.1.action_types", "")
+	if !resend(build(t, values, registry(t)), values).Has("r.1.action_types") {
+		t.Error("a rare field went away when it was emptied")
+	}
+}
+
+func TestAFormHasOnlySoManyFields(t *testing.T) {
+	values := url.Values{}
+	for range 100 {
+		name, _ := form.Edit(values, "add:typed", nil)
+		for range 20 {
+			_, _ = form.Edit(values, "more:"+name+".c", nil)
+		}
+	}
+	if _, err := form.Build(values, registry(t)); !errors.Is(err, fault.TooLarge) {
+		t.Errorf("got %v", err)
 	}
 }

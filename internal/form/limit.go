@@ -60,7 +60,7 @@ func (p part) window() {
 		p.text(timezone)
 		return
 	}
-	length, in := p.show(Control{Name: "window", Label: "Window", Numeric: true, Required: true}), p.show(measure).Value
+	length, in := p.show(Control{Name: "window", Label: "Window", Required: true}), p.show(measure).Value
 	given, ok := value.ParseComparable(length.Value)
 	if !ok && length.Value != "" {
 		length.Errors = []string{"write a plain number, such as 10, and choose its unit beside it"}

@@ -10,15 +10,15 @@ import (
 )
 
 var (
-	entry     = lazy.Regexp(`\s*"((?:[^"]|"")*)"\s*(?:[,;\n]|$)|[^,;\n]+`)
+	entry     = lazy.Regexp(`\s*("(?:[^"]|"")*")\s*(?:[,;\n]|$)|[^,;\n]+`)
 	thousands = lazy.Regexp(`\d,\d{3}\b`)
 )
 
 // Split reads a list as people type it, with commas or semicolons. An entry that holds one stands in double quotes.
 func Split(text string) (items []string) {
 	for _, match := range entry().FindAllStringSubmatch(text, -1) {
-		if match[1] != "" {
-			items = append(items, strings.ReplaceAll(match[1], `""`, `"`))
+		if quoted := match[1]; quoted != "" {
+			items = append(items, strings.ReplaceAll(quoted[1:len(quoted)-1], `""`, `"`))
 		} else if item := strings.TrimSpace(match[0]); item != "" {
 			items = append(items, item)
 		}
@@ -43,7 +43,7 @@ func Numbers(text string) ([]string, error) {
 func Join(items []string) string {
 	written := make([]string, len(items))
 	for i, item := range items {
-		if written[i] = item; strings.ContainsAny(item, `,;"`) || item != strings.TrimSpace(item) {
+		if written[i] = item; item == "" || strings.ContainsAny(item, `,;"`) || item != strings.TrimSpace(item) {
 			written[i] = `"` + strings.ReplaceAll(item, `"`, `""`) + `"`
 		}
 	}

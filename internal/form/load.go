@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/writ-ledger/writ/internal/fault"
 	"github.com/writ-ledger/writ/internal/limit"
@@ -41,7 +42,7 @@ func Load(normal []byte, notes map[string]string, tools schemas.Registry) (url.V
 
 // oneLine reports whether a browser would give back each text in v as it is.
 func oneLine(v *value.Value) bool {
-	return !strings.ContainsAny(v.Text, "\r\n\x00") && !slices.ContainsFunc(v.Items, func(item value.Value) bool { return !oneLine(&item) })
+	return !strings.ContainsFunc(v.Text, unicode.IsControl) && !slices.ContainsFunc(v.Items, func(item value.Value) bool { return !oneLine(&item) })
 }
 
 // add returns the name of the new rule.
@@ -51,6 +52,9 @@ func add(values url.Values, rule *value.Value, note string, tools schemas.Regist
 		return "", err
 	}
 	fields := fieldsOf(name, rule)
+	if len(values)+len(fields) > limit.FormMaxFields {
+		return "", errTooMany
+	}
 	if _, again := newBuilder(fields, tools).card(name); again.Fingerprint() != rule.Fingerprint() || !oneLine(rule) {
 		fields = url.Values{name + ".kind": {raw.Name}, name + ".yaml": {block(rule)}}
 	}
@@ -128,4 +132,4 @@ func texts(list *value.Value) (items []string) {
 	return items
 }
 
-var errTooMany = fault.TooLarge.Errorf("a form has a limit of %d rules, and of as many conditions in a group: keep a larger mandate in a file, and ratify it with `writ ratify`", limit.FormMaxRules)
+var errTooMany = fault.TooLarge.Errorf("a form has a limit of %d rules, of as many conditions in a group, and of %d fields: keep a larger mandate in a file, and ratify it with `writ ratify`", limit.FormMaxRules, limit.FormMaxFields)

@@ -18,7 +18,9 @@ type part struct {
 	shown  *[]*Control
 }
 
-func (p part) given(key string) string { return strings.TrimSpace(p.values.Get(p.prefix + key)) }
+func (p part) given(key string) string {
+	return strings.TrimSpace(strings.ReplaceAll(p.values.Get(p.prefix+key), "\r\n", "\n"))
+}
 
 // show adds a control that writes nothing by itself.
 func (p part) show(c Control) *Control {
@@ -48,10 +50,7 @@ func (p part) text(c Control) *Control { return p.scalar(c, value.String) }
 
 func (p part) choice(c Control) string { return p.text(c).Value }
 
-func (p part) number(c Control) *Control {
-	c.Numeric = true
-	return p.scalar(c, value.Number)
-}
+func (p part) number(c Control) *Control { return p.scalar(c, value.Number) }
 
 func (p part) scalar(c Control, kinds value.Kind) *Control {
 	shown := p.show(c)
@@ -76,17 +75,21 @@ func typed(text string, kinds value.Kind) value.Value {
 	return value.Text(text)
 }
 
-// rare shows a control that few need only if the draft came with a value for it.
+// rare shows a control that few need only if the draft came with it.
 func (p part) rare(c Control, add func(Control) *Control) {
-	if len(p.items(c.Name)) > 0 {
+	if p.values.Has(p.prefix+c.Name) || p.values.Has(p.prefix+c.Name+several) {
 		add(c)
 	}
+}
+
+func (p part) offer(key, prompt string, options []Option) []Option {
+	return including(append(Options("", prompt), options...), p.given(key))
 }
 
 // pick offers the names in a list or, if there are too many, takes any text.
 func (p part) pick(c Control, prompt string, names []string) *Control {
 	if c.Required = true; len(names) <= limit.FormMaxOptions {
-		c.Options = append(Options("", prompt), optionsOf(names)...)
+		c.Options = p.offer(c.Name, prompt, optionsOf(names))
 	}
 	return p.text(c)
 }
@@ -107,7 +110,7 @@ func (p part) list(c Control) *Control { return p.listOf(c, value.String) }
 func (p part) listOf(c Control, kinds value.Kind) *Control {
 	items := p.items(c.Name)
 	if c.Options != nil {
-		c.Type, c.Options = Checks, slices.Clone(c.Options)
+		c.Type, c.Options = Checks, including(slices.Clone(c.Options), items...)
 		items = slices.DeleteFunc(slices.Clone(items), func(item string) bool {
 			i := slices.IndexFunc(c.Options, func(o Option) bool { return o.Value == item })
 			if i >= 0 {

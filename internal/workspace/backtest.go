@@ -24,6 +24,7 @@ type BacktestRequest struct {
 	Draft
 	Drafts   []Draft        `json:"drafts,omitempty"`
 	PolicyID string         `json:"policy_id,omitempty" jsonschema:"A ratified policy, to be replayed as a draft"`
+	Shadow   bool           `json:"shadow,omitzero" jsonschema:"With policy_id: its shadow version, even if one is enforced"`
 	Tools    *Document      `json:"tools,omitzero" jsonschema:"A file of tools that the drafts are checked against, as if it had been registered"`
 	Folder   *bundle.Folder `json:"folder,omitzero" jsonschema:"In place of drafts: all that applying this folder would change"`
 	Prune    bool           `json:"prune,omitzero" jsonschema:"With folder: as if it were applied with prune"`
@@ -108,12 +109,17 @@ func (r *BacktestRequest) drafts(o *outlook, result *Backtest) (policies []*eval
 		return nil, fault.Malformed.Errorf("give one of these: drafts to replay, a folder, or the id of a ratified policy")
 	case r.Tools != nil && len(given) == 0:
 		return nil, fault.Malformed.Errorf("tools goes with drafts: a folder has its own, and a ratified policy stays bound to its own")
+	case r.Shadow && r.PolicyID == "":
+		return nil, fault.Malformed.Errorf("shadow goes with the id of a ratified policy")
 	case r.Prune && r.Folder == nil:
 		return nil, fault.Malformed.Errorf("prune goes with a folder")
 	case r.MaxStricter != nil && *r.MaxStricter < 0 || r.MaxLooser != nil && *r.MaxLooser < 0:
 		return nil, fault.Malformed.Errorf("a maximum cannot be negative")
 	case r.PolicyID != "":
 		p := o.either(r.PolicyID)
+		if r.Shadow {
+			p = o.policy(r.PolicyID, true)
+		}
 		if p == nil {
 			return nil, noSuchPolicy(r.PolicyID, o.policies)
 		}

@@ -20,19 +20,18 @@ export async function check(form, button) {
   if (button?.hasAttribute("formaction")) fields.set("insist", "yes");
   checking = new AbortController();
   commanding = Boolean(button);
-  const sent = fieldsOf(form);
+  const touched = new Set(); // while a button's reply is on its way
+  form.addEventListener("input", ({ target: field }) => touched.add(field), { signal: checking.signal });
   try {
     const reply = await ask(form.getAttribute("action"), fields, checking.signal).finally(() => (commanding = false));
+    if (!form.isConnected) return;
     if (reply.go) return location.assign(reply.go);
     const page = parse(reply.page);
     if (!page.querySelector("[data-live]")) return show(page);
-    const typed = [...fieldsOf(form)].filter(([name, value]) => !sent.has(name, value));
+    const typed = [...touched].map((field) => [field, field.value, field.checked]);
     morph(document.querySelector("main"), page.querySelector("main"));
-    if (button) direct(form);
-    for (const [name, value] of typed) { // while a button's reply was on its way
-      const field = form.querySelector(`[name="${CSS.escape(name)}"]:not([type=checkbox])`);
-      if (field) field.value = value;
-    }
+    if (button && typed.length === 0) direct(form);
+    for (const [field, value, checked] of typed) Object.assign(field, { value, checked });
     if (typed.length > 0) check(form);
     keep(form);
   } catch (error) {
@@ -51,7 +50,7 @@ document.addEventListener("input", ({ target: field }) => {
 
 // A draft outlives a reload, or a look at another page, in this tab's storage.
 function keep(form) {
-  if (form.querySelector(".rule")) sessionStorage.setItem("draft", fieldsOf(form));
+  if (form.querySelector(".rule") || form.elements.rest.value) sessionStorage.setItem("draft", fieldsOf(form));
 }
 
 function offer() {
@@ -65,6 +64,5 @@ function offer() {
   }
 }
 
-if (["ratified", "proposed"].includes(new URLSearchParams(location.search).get("done"))) sessionStorage.removeItem("draft");
 document.addEventListener("shown", offer);
 offer();

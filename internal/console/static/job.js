@@ -31,6 +31,7 @@ export async function run(form, button, title) {
       clearTimeout(opening);
       dialog.close();
     });
+    if (reply.go?.includes("done=") && form.elements.draft) sessionStorage.removeItem("draft");
     if (reply.go) return location.assign(reply.go);
     const page = parse(reply.page);
     const part = form.dataset.into && !page.querySelector("main > [role=alert]") && page.getElementById(form.dataset.into);
