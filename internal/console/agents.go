@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/writ-ledger/writ/internal/fault"
 	"github.com/writ-ledger/writ/internal/form"
 	"github.com/writ-ledger/writ/internal/limit"
 	"github.com/writ-ledger/writ/internal/state"
@@ -50,6 +51,19 @@ func agents(v *visit) error {
 	})
 }
 
+// checkSpelling refuses a new department that differs from another agent's only in letter case. Its members would escape that one's limits.
+func checkSpelling(list *workspace.Agents, r workspace.AgentRequest) error {
+	others := departmentsOf(&workspace.Agents{Agents: slices.DeleteFunc(slices.Clone(list.Agents), func(a *state.Agent) bool { return a.ID == r.AgentID })})
+	for _, given := range r.Departments {
+		for known := range others {
+			if others[given] == 0 && strings.EqualFold(given, known) {
+				return fault.Conflict.Errorf("there is a department %q, and %q would be another: write it as it is spelt there", known, given)
+			}
+		}
+	}
+	return nil
+}
+
 func setAgent(v *visit) error {
 	list, err := v.workspace.Agents(v.ctx, v.caller)
 	if err != nil {
@@ -62,7 +76,11 @@ func setAgent(v *visit) error {
 	if err := limit.CheckName("the agent's name", id); err != nil {
 		return v.refuse("agent", err, agents)
 	}
-	if _, err := v.workspace.SetAgent(v.ctx, v.caller, workspace.AgentRequest{AgentID: id, Departments: form.Split(v.get("departments"))}); err != nil {
+	r := workspace.AgentRequest{AgentID: id, Departments: form.Split(v.get("departments"))}
+	if err = checkSpelling(list, r); err == nil {
+		_, err = v.workspace.SetAgent(v.ctx, v.caller, r)
+	}
+	if err != nil {
 		return v.refuse("departments", err, agents)
 	}
 	return v.goTo(link("agents", "done", "set"))

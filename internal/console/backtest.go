@@ -1,6 +1,10 @@
 package console
 
 import (
+	"errors"
+
+	"github.com/writ-ledger/writ/backtest"
+	"github.com/writ-ledger/writ/internal/fault"
 	"github.com/writ-ledger/writ/internal/limit"
 	"github.com/writ-ledger/writ/internal/workspace"
 )
@@ -22,7 +26,7 @@ func backtestPage(v *visit, s *subject) error {
 	if err != nil {
 		return err
 	}
-	sweep, err := sweepCard(v, s, r.Impact.Replayed > 0 && r.Impact.Replayed <= limit.UnaskedSweepMaxCalls, likeliest(s.thresholds(), r.Impact))
+	sweep, err := sweepCard(v, s, r.Impact.Replayed > 0 && r.Impact.Replayed <= limit.UnaskedReplayMaxCalls, likeliest(s.thresholds(), r.Impact))
 	if err != nil {
 		return err
 	}
@@ -32,10 +36,41 @@ func backtestPage(v *visit, s *subject) error {
 		"Title": "Backtest of " + s.PolicyID, "Subject": s, "Study": r, "Impact": impact, "Window": window, "Sweep": sweep,
 		"ToSeal": sealed, "InForce": s.ratified != nil, "Propose": proposals.SecondKey && s.Editable,
 	}
+	if s.ratified == nil {
+		if d["Rival"], err = s.rival(v, r.Impact.Replayed); err != nil {
+			return err
+		}
+	}
 	if !s.Editable {
 		d["Section"] = "charter"
 	}
 	return v.show("backtest", d)
+}
+
+// A rival is the enforced version that a draft would replace.
+type rival struct {
+	*workspace.Policy
+	Base  int             // the older version that the draft began from, or 0
+	After *backtest.Split // its own verdicts on the same calls, unless there are too many to replay unasked
+}
+
+func (s *subject) rival(v *visit, calls int64) (*rival, error) {
+	p, err := v.workspace.Policy(v.ctx, v.caller, s.PolicyID, workspace.PolicyQuery{})
+	if errors.Is(err, fault.NotFound) || err == nil && (p.Shadow || p.Status == workspace.Retired) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	r := &rival{Policy: p}
+	if s.base != p.Version {
+		r.Base = s.base
+	}
+	if 0 < calls && calls <= limit.UnaskedReplayMaxCalls {
+		if b, err := v.workspace.Backtest(v.ctx, v.caller, workspace.BacktestRequest{PolicyID: p.PolicyID, Window: s.request.Window}); err == nil {
+			r.After = &b.After
+		}
+	}
+	return r, v.ctx.Err()
 }
 
 // study returns the difference, the tests and the probes. For a ratifier it is the preview that would be sealed.

@@ -3,6 +3,7 @@ package console
 import (
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/writ-ledger/writ/events"
@@ -18,8 +19,9 @@ const timeHint = "2026-06-01 14:00, or 7d"
 func (v *visit) times() (w workspace.Window, err error) {
 	for _, name := range []string{"from", "to"} {
 		if v.typed(name) != "" {
-			_, wrong := when.Bound(v.typed(name), v.workspace.Clock())
-			err = errors.Join(err, v.blame(name, wrong))
+			if _, wrong := when.Bound(v.typed(name), v.workspace.Clock()); wrong != nil {
+				err = errors.Join(err, v.blame(name, fault.Malformed.Errorf("%w", wrong)))
+			}
 		}
 	}
 	return workspace.Window{From: v.typed("from"), To: v.typed("to")}, err
@@ -28,10 +30,16 @@ func (v *visit) times() (w workspace.Window, err error) {
 func decisions(v *visit) error {
 	window, err := v.times()
 	page := new(workspace.Decisions)
+	policy, rule := v.typed("policy"), v.typed("rule")
+	if first, rest, found := strings.Cut(rule, "/"); found && policy == "" { // as the table shows it, unless it is a contract's own name
+		if _, err := v.workspace.Policy(v.ctx, v.caller, first, workspace.PolicyQuery{}); err == nil {
+			policy, rule = first, rest
+		}
+	}
 	if err == nil && v.faults == nil {
 		page, err = v.workspace.Decisions(v.ctx, v.caller, workspace.DecisionFilter{
 			AgentID: v.get("agent"), SessionID: v.get("session"), ActionType: v.typed("action"), Decision: v.get("decision"),
-			PolicyID: v.typed("policy"), RuleID: v.typed("rule"), DecisionID: v.typed("id"), Shadow: v.has("shadow"),
+			PolicyID: policy, RuleID: rule, DecisionID: v.typed("id"), Shadow: v.has("shadow"),
 			Window: window, Limit: pageRows, Cursor: v.get("cursor"),
 		})
 	}
@@ -47,7 +55,7 @@ func decisions(v *visit) error {
 		form.Control{Name: "decision", Label: "Verdict", Options: form.Options("", "Any", "allow", "Allow", "escalate", "Escalate", "block", "Block")},
 	)
 	rare := v.fields(
-		form.Control{Name: "from", Label: "From", Hint: timeHint}, form.Control{Name: "to", Label: "Until", Hint: timeHint},
+		form.Control{Name: "from", Label: "From", Hint: timeHint}, form.Control{Name: "to", Label: "Before", Hint: timeHint},
 		form.Control{Name: "policy", Label: "Policy"}, form.Control{Name: "rule", Label: "Rule"},
 		form.Control{Name: "session", Label: "Session"}, form.Control{Name: "id", Label: "Decision id"},
 		form.Control{Name: "shadow", Label: "Findings of", Options: form.Options("", "Enforced versions", "true", "Shadow versions")},

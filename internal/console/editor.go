@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/writ-ledger/writ/internal/fault"
 	"github.com/writ-ledger/writ/internal/form"
@@ -53,23 +55,36 @@ func (v *visit) editorOf(normal []byte, evidence map[string]string) (e *editor, 
 }
 
 func build(v *visit) error {
-	normal := []byte("{}")
 	if v.has("policy") {
-		p, err := v.workspace.Policy(v.ctx, v.caller, v.get("policy"), v.policyQuery())
-		if err != nil {
-			return err
-		} else if p.Charter {
-			return errCharter
-		}
-		normal = p.Source
+		return editPolicy(v)
 	}
-	e, err := v.editorOf(normal, nil)
+	e, err := v.editorOf([]byte("{}"), nil)
 	if err == nil && v.has("tool") {
 		e.focus, err = form.Edit(e.values, "add:typed", e.tools)
 		e.values.Set(e.focus+".tool", v.get("tool"))
 	}
 	if err != nil {
 		return err
+	}
+	return e.show()
+}
+
+// editPolicy notes which version the draft begins from, since another may be ratified meanwhile.
+func editPolicy(v *visit) error {
+	p, err := v.workspace.Policy(v.ctx, v.caller, v.get("policy"), v.policyQuery())
+	if err != nil {
+		return err
+	} else if p.Charter {
+		return errCharter
+	}
+	e, err := v.editorOf(p.Source, nil)
+	if err != nil {
+		return err
+	}
+	if e.values.Set("base", p.PolicyID); !p.Shadow {
+		e.values.Set("base-version", strconv.Itoa(p.Version))
+	} else if v.has("enforce") {
+		e.values.Del("mode")
 	}
 	return e.show()
 }
@@ -82,7 +97,9 @@ func edit(v *visit) error {
 	}
 	if v.has("edit") {
 		e.values.Del("insist")
-		e.focus, err = form.Edit(e.values, v.get("edit"), e.tools)
+		if e.focus, err = form.Edit(e.values, v.get("edit"), e.tools); err == nil && strings.HasPrefix(v.get("edit"), "rule:") {
+			e.values.Set(e.focus+".note", "From a probe. Its numbers are the strictest that make sense: raise them to what your agents need.")
+		}
 	}
 	if err := v.blame(noField, err); err != nil {
 		return err
@@ -133,12 +150,20 @@ func (e *editor) show() error {
 	if err = cmp.Or(err, e.check()); err != nil {
 		return err
 	}
+	carried := url.Values{}
+	for _, name := range []string{"step", "insist", "base", "base-version"} {
+		if e.values.Has(name) {
+			carried.Set(name, e.values.Get(name))
+		}
+	}
 	d := data{
 		"Title": "Build it yourself", "Form": e.form, "Kinds": form.Kinds, "Valid": e.valid, "Others": e.others, "Faulty": e.form.Faulty(),
-		"Few": len(e.form.Cards) <= unfoldedRules, "Fresh": e.Method == http.MethodGet, "Focus": e.focus, "Lists": lists, "Insist": e.values.Has("insist"), "Notes": e.values["notes"],
+		"Few": len(e.form.Cards) <= unfoldedRules, "Fresh": e.Method == http.MethodGet, "Focus": e.focus, "Lists": lists, "Carried": carried, "Notes": e.values["notes"],
 	}
 	if e.values.Get("step") == "review" {
 		d["Title"], d["Review"], d["Section"] = "Review the draft", true, "wizard"
+	} else if e.values.Has("base") {
+		d["Title"] = "Edit " + e.values.Get("base")
 	}
 	return e.visit.show("build", d)
 }

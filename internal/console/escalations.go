@@ -9,7 +9,7 @@ import (
 	"github.com/writ-ledger/writ/internal/workspace"
 )
 
-var statuses = form.Options("pending", "Waiting", "approved", "Approved", "used", "Gone ahead", "rejected", "Rejected", "expired", "Expired")
+var statuses = form.Options("pending", "Waiting", "approved", "Approved", "used", "Used", "rejected", "Rejected", "expired", "Expired")
 
 func escalations(v *visit) error {
 	filter := workspace.EscalationFilter{Status: cmp.Or(v.get("status"), statuses[0].Value), Limit: pageRows, Cursor: v.get("cursor")}
@@ -20,7 +20,7 @@ func escalations(v *visit) error {
 	return v.show("escalations", data{"Title": "Escalations", "Page": page, "Filter": filter, "Statuses": statuses})
 }
 
-const leadUpCalls = 12
+const leadUpCalls = 5
 
 func escalation(v *visit) error {
 	e, err := v.workspace.Escalation(v.ctx, v.caller, v.PathValue("id"))

@@ -20,7 +20,7 @@ func showExports(v *visit, d data) error {
 	}
 	d["Title"], d["Head"], d["Form"] = "Exports", head, v.Form
 	d["Fields"] = v.fields(
-		form.Control{Name: "from", Label: "From", Hint: timeHint}, form.Control{Name: "to", Label: "Until", Hint: timeHint},
+		form.Control{Name: "from", Label: "From", Hint: timeHint}, form.Control{Name: "to", Label: "Before", Hint: timeHint},
 		form.Control{Name: "agent", Label: "Only this agent"},
 	)
 	return v.show("exports", d)

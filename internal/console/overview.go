@@ -38,7 +38,12 @@ func overview(v *visit) error {
 	if err != nil {
 		return err
 	}
+	policies, err := v.workspace.Policies(v.ctx, v.caller, workspace.PoliciesQuery{})
+	if err != nil {
+		return err
+	}
 	d["Waiting"] = waiting.Escalations
+	d["Blocking"] = slices.DeleteFunc(policies.Policies, func(p workspace.PolicySummary) bool { return p.Shadow || p.Status == workspace.Active })
 	return v.show("overview", d)
 }
 

@@ -43,7 +43,9 @@ func TestAMandateIsBuiltBacktestedAndRatifiedWithoutScript(t *testing.T) {
 		press("Typed rule", "Mandate name", "airport", "Family of tools", "hvac_setpoint_*", "Max calls", "12", "Window", "10", "Scope", "department").
 		press("Check", "Tool", "payment").press("Check", "Field", "amount").
 		press("Check", "Operator", ">", "Value", "25,000", "Currency", "EUR", "Then", "block").faults("Value", "plain number").
-		press("Check", "Value", "25000").shows("Valid, with 2 rules", "Block payment when amount is more than 25000 EUR.")
+		press("Check", "Value", "25.000").shows("if you mean thousands, write 25000").
+		press("Check", "Rule name", "limit-1", "Window", "0").faults("Rule name", "Another rule").faults("Window", "90 days").
+		press("Check", "Value", "25000", "Rule name", "typed-1", "Window", "10").shows("Valid, with 2 rules", "Block payment when amount is more than 25000 EUR.")
 
 	folder := t.TempDir()
 	file := save(t, folder, "airport.yaml", draft.press("Download YAML").body)
@@ -56,7 +58,7 @@ func TestAMandateIsBuiltBacktestedAndRatifiedWithoutScript(t *testing.T) {
 	impact.press("Run again", "Replay", "24h").lacks(fmt.Sprint("Calls replayed", want.Replayed))
 	impact.press("Run the sweep", "Number to vary", "typed-1.amount", "Values to try", "1000; 900000").shows("900,000")
 	impact.press("Run the sweep", "Values to try", "1,000").faults("Values to try", "thousands")
-	impact.press("Add the rule that closes it").shows("Valid, with 3 rules")
+	impact.press("Add a rule that closes it").shows("Valid, with 3 rules")
 	if said := s.Run("", "test", save(t, folder, "airport.test.yaml", impact.press("Download the scenario").body)); !strings.Contains(said, "pass") {
 		t.Errorf("the downloaded scenario: %s", said)
 	}
@@ -71,7 +73,7 @@ func TestAMandateIsBuiltBacktestedAndRatifiedWithoutScript(t *testing.T) {
 	stale := next.press("Run the backtest", "Value", "1").shows("Ratify version 2")
 	next.press("Run the backtest", "Value", "30000").press("Ratify").shows("Version 2", "Looser").follow("Version 1").shows("Superseded", "25000 EUR")
 	impact.press("Ratify").shows("changed after the preview")
-	stale.press("Ratify").shows("changed after the preview", "Ratify version 3")
+	stale.press("Ratify").shows("changed after the preview", "Ratify version 3", "began from version 1, and ann has since ratified version 2", "Against the version in force")
 }
 
 func TestASuggestionIsReviewedAsItWasMade(t *testing.T) {
@@ -121,6 +123,7 @@ func TestPausingBlocksUntilResumed(t *testing.T) {
 	r := signedIn(t, refunds(t), "admin", "ann")
 	small := strings.Replace(largeRefund, "900", "9", 1)
 	paused := r.open("charter").press("Pause").shows("Paused.")
+	r.open("").shows("refunds is paused, so every call")
 	before := r.decide(small)["decision"]
 	paused.press("Resume").shows("Resumed.").press("Backtest").shows("Calls replayed1", "was paused for some")
 	if after := r.decide(small)["decision"]; before != "block" || after != "allow" {
@@ -133,6 +136,7 @@ func TestAShadowHasItsOwnCardAndReport(t *testing.T) {
 	shadow := r.open("build?policy=refunds").press("Run the backtest", "Mode", "shadow", "Value", "600").press("Ratify").shows("Shadow")
 	r.decide(largeRefund)
 	shadow.press("What it would have done").shows("Stricter1").follow("Its findings").shows("shadow: refunds/cap")
+	shadow.follow("Draft it for enforcing").press("Run the backtest").shows("Ratify version 2")
 	r.open("tools/register").press("Register", "Schema", `{"type":"object"}`, "Tool name", "refund")
 	shadow.press("Backtest").shows("Stricter1").lacks("Download the scenario")
 	shadow.follow("Edit").faults("Field", "amount")

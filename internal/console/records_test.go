@@ -28,9 +28,21 @@ func TestAnApprovedCallGoesAheadWithAReceipt(t *testing.T) {
 	if got := bo.decide(largeRefund)["decision"]; got != "allow" {
 		t.Fatalf("the approved call got %s", got)
 	}
-	receipt := cy.open("escalations?status=used").follow("support").follow("The receipt of that call").shows("Waived by an approval", "Verified.", `"order": "A-1"`)
+	receipt := cy.open("escalations?status=used").follow("support").follow("See what that call got").shows("Waived by an approval", "Verified.", `"order": "A-1"`)
 	s.Run("", "verify", save(t, t.TempDir(), "receipt.json", receipt.follow("Download").body), "--key", strings.TrimSpace(s.Run("", "vault", "key")))
 	receipt.follow("Timeline").shows("The session s1", "Escalate", "Approved")
+}
+
+func TestACallThatEscalatesAgainIsNotShownAsApproved(t *testing.T) {
+	r := signedIn(t, refunds(t), "admin", "ann")
+	id := r.decide(largeRefund)["escalation_id"].(string)
+	r.open("build?policy=refunds").press("Run the backtest", "Value", "600", "Then", "escalate").press("Ratify")
+	r.open("escalations/"+id).press("Approve", "Your reason", "Fine.")
+	if got := r.decide(largeRefund)["decision"]; got != "escalate" {
+		t.Fatalf("the call got %s", got)
+	}
+	r.open("decisions").lacks("approved")
+	r.open("escalations/" + id).follow("See what that call got").shows("did not go ahead")
 }
 
 func TestDecisionsAreFilteredAndPaged(t *testing.T) {
@@ -41,6 +53,7 @@ func TestDecisionsAreFilteredAndPaged(t *testing.T) {
 		r.decide(`{"agent":"hvac-a1","tool":"hvac_setpoint_lower"}`)
 	}
 	r.open("").shows("terminal-aFull 12 of 12", "See all 1").follow("airport/swarm").shows("Escalate").lacks("Older")
+	r.open("decisions?rule=airport/swarm").shows("hvac-a1")
 	r.open("decisions?decision=escalate").follow(strings.Fields(textOf(elements(r.open("decisions").root, "time")[0]))[0]).shows("13 of 12", "Department terminal-a, 4 agents")
 
 	first := r.open("decisions").press("Filter", "Agent", "payments", "Tool", "PAYMENT")
@@ -48,7 +61,7 @@ func TestDecisionsAreFilteredAndPaged(t *testing.T) {
 	if rows := len(elements(first.root, "time")) + len(elements(second.root, "time")); rows != 37 {
 		t.Errorf("the two pages have %d of the 37 payments", rows)
 	}
-	first.press("Filter", "Until", "01/02/2026").faults("Until", "")
+	first.press("Filter", "Before", "01/02/2026").faults("Before", "")
 	first.press("Filter", "Verdict", "block").shows("No decision matches")
 	r.open("decisions?cursor=x").shows("cursor")
 	r.open("decisions/nothing").shows("Not Found")
@@ -77,6 +90,7 @@ func TestAgentsAndKeysAreManaged(t *testing.T) {
 	}
 	r.open("agents").shows("1 to 25 of 30", "team-115 agents").follow("Next").shows("bot-29").lacks("bot-00")
 	r.open("agents").follow("team-1").lacks("bot-02").press("Find", "Find an agent", "BOT-1").shows("bot-11").lacks("bot-21").follow("Edit").press("Save").shows("all, team-1")
+	agents.press("Save", "Agent", "new", "Departments", "Team-1").faults("Departments", `"team-1"`)
 	r.decide(`{"agent":"sly ","tool":"t"}`)
 	r.open("agents?search=sly").follow("Edit").press("Save", "Departments", "watched")
 	r.open("agents?search=sly").shows("watched").lacks("Not set")

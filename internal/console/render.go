@@ -132,7 +132,7 @@ var deeds = map[string]string{
 	"retired":    "Retired. It judges no more calls.",
 	"registered": "Registered. Typed rules can now be built on these fields.",
 	"unchanged":  "That schema was registered already, so nothing changed.",
-	"approved":   "Approved. The agent may send this very call once more, and it goes ahead.",
+	"approved":   "Approved. The agent may send this very call once more. What stopped it is waived then, unless the policy has changed.",
 	"rejected":   "Rejected. The call does not go ahead.",
 	"set":        "The agent's departments are saved.",
 	"revoked":    "The key is revoked, and so is every sign-in with it.",

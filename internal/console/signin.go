@@ -49,7 +49,7 @@ func (v *visit) admit(secret string, nameIn func(string) (string, error), holder
 func signInPage(v *visit) error {
 	v.caller = nil
 	key := &form.Control{Name: "key", Label: "API key", Type: "password", Required: true, Errors: v.faults["key"]}
-	return v.show("sign-in", data{"Title": "Sign in", "Key": key, "Next": v.get("next")})
+	return v.show("sign-in", data{"Title": "Sign in", "Key": key, "Next": v.get("next"), "Ended": v.has("ended")})
 }
 
 func signIn(v *visit) error {

@@ -3,6 +3,7 @@ package console
 import (
 	"net/url"
 	"slices"
+	"strconv"
 
 	"github.com/writ-ledger/writ/evaluator"
 	"github.com/writ-ledger/writ/internal/fault"
@@ -22,6 +23,7 @@ type subject struct {
 	request  workspace.BacktestRequest
 	ratify   *workspace.RatifyRequest // nil for a policy in force, and for one of a folder's changes
 	ratified *workspace.Policy
+	base     int // the enforced version that a draft began from, or 0
 	normal   []byte
 }
 
@@ -47,7 +49,9 @@ func about(page func(*visit, *subject) error) func(*visit) error {
 			}
 			s.Editable, s.request.Draft, s.ratify = true, e.draft(), &workspace.RatifyRequest{Draft: e.draft()}
 			s.Fields.Set("draft", e.values.Encode())
-			s.take(e.valid)
+			if s.take(e.valid); e.values.Get("base") == s.PolicyID {
+				s.base, _ = strconv.Atoi(e.values.Get("base-version"))
+			}
 		}
 		if err != nil {
 			return err

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"math/big"
 	"slices"
+	"strings"
 
 	"github.com/writ-ledger/writ/backtest"
 	"github.com/writ-ledger/writ/events"
@@ -20,15 +21,19 @@ func (s *subject) thresholds() []*threshold.Threshold {
 	return threshold.Of(s.normal, s.Rules)
 }
 
-// likeliest names the first number of the rule that fired most.
+// likeliest names the first number of the rule that fired most, and a window only if there is no other.
 func likeliest(thresholds []*threshold.Threshold, report *backtest.Report) (name string) {
 	fired, most := map[string]int64{}, int64(-1)
 	for _, r := range report.Rules {
 		fired[r.RuleID] = r.Fired
 	}
 	for _, t := range thresholds {
-		if fired[t.RuleID] > most && t.Current.Sign() > 0 {
-			name, most = t.Name, fired[t.RuleID]
+		weight := 1 + fired[t.RuleID]
+		if strings.HasSuffix(t.Name, ".window_seconds") {
+			weight = 0
+		}
+		if weight > most && t.Current.Sign() > 0 {
+			name, most = t.Name, weight
 		}
 	}
 	return name

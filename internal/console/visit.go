@@ -109,8 +109,10 @@ func (v *visit) fail(err error) {
 		next := ""
 		if v.Method == http.MethodGet && v.URL.Path != Root {
 			next = v.URL.RequestURI()
+		} else if v.URL.Path == link("build") {
+			next = v.URL.Path
 		}
-		_ = v.goTo(link("sign-in", "next", next))
+		_ = v.goTo(link("sign-in", "next", next, "ended", v.Method == http.MethodPost && v.URL.Path != link("sign-out")))
 	case v.show("failure", data{"Title": http.StatusText(v.status), "Messages": messagesOf(err)}) != nil:
 		http.Error(v.w, err.Error(), v.status)
 	}

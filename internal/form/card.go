@@ -3,6 +3,7 @@ package form
 import (
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/writ-ledger/writ/internal/value"
@@ -49,7 +50,10 @@ func (b *builder) card(name string) (*Card, value.Value) {
 	}
 	var ending []*Control
 	p.shown = &ending
-	rule.Line = p.text(Control{Name: "id", Label: "Rule name"}).number
+	id := p.text(Control{Name: "id", Label: "Rule name"})
+	if rule.Line = id.number; id.Value != "" && slices.ContainsFunc(b.Cards, func(c *Card) bool { return strings.TrimSpace(b.values.Get(c.Name+".id")) == id.Value }) {
+		id.Errors = []string{"another rule has this name"}
+	}
 	rule.Set("type", value.Text(card.Kind.ruleType))
 	p.choice(Control{Name: "decision", Label: "Then", Options: verdicts})
 	p.text(Control{Name: "reason", Label: "Reason that the agent is given"})

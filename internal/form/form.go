@@ -136,7 +136,7 @@ func (f *Form) Insist() {
 // Mark puts the compiler's diagnostics of the YAML beside the fields that wrote their lines, and
 // returns the messages that are about no field.
 func (f *Form) Mark(errors, warnings []source.Diagnostic) (others []string) {
-	complete := f.Complete()
+	complete, said := f.Complete(), f.Faulty()
 	for i, d := range slices.Concat(errors, warnings) {
 		var owner *Control
 		if 0 < d.Line && d.Line <= len(f.owners) {
@@ -146,6 +146,7 @@ func (f *Form) Mark(errors, warnings []source.Diagnostic) (others []string) {
 		case !complete && (owner == nil || slices.Contains(lacks, d.Code)): // the empty field says so itself
 		case owner == nil:
 			others = append(others, d.Message)
+		case i < len(errors) && slices.Contains(said, owner): // in the form's own words
 		case i < len(errors):
 			owner.Errors = append(owner.Errors, d.Message)
 		default:

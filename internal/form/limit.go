@@ -1,9 +1,11 @@
 package form
 
 import (
+	"fmt"
 	"math/big"
 	"slices"
 
+	"github.com/writ-ledger/writ/internal/limit"
 	"github.com/writ-ledger/writ/internal/value"
 )
 
@@ -39,7 +41,7 @@ func sequenceRule(p part, _ *Card) {
 func (p part) scope() {
 	scopes := Options("", "Each agent alone", "session", "Each agent session", "department", "A department together", "workspace", "All agents together")
 	if p.choice(Control{Name: "scope", Label: "Scope", Options: scopes}) == "department" {
-		p.text(Control{Name: "department_id", Label: "Only this department", Suggest: "departments", Hint: "Leave it empty, and each has its own."})
+		p.text(Control{Name: "department_id", Label: "Only this department", Suggest: "departments", Hint: "Leave it empty, and each has its own. Either way, an agent in no department is limited too, alone."})
 	}
 }
 
@@ -67,6 +69,10 @@ func (p part) window() {
 	} else if ok {
 		u := units[slices.IndexFunc(units, func(u unit) bool { return u.name == in })]
 		seconds := value.FromFraction(new(big.Rat).Mul(value.Fraction(given), big.NewRat(u.seconds, 1)))
+		if n, whole := seconds.Int(); !whole || n < 1 || n > limit.WindowMaxSeconds {
+			length.Errors = []string{fmt.Sprintf("a window is a whole number of seconds, from one second to %d days", limit.WindowMaxSeconds/units[0].seconds)}
+			return
+		}
 		p.put("window_seconds", length, typed(seconds.String(), value.Number))
 	}
 }

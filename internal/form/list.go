@@ -10,8 +10,9 @@ import (
 )
 
 var (
-	entry     = lazy.Regexp(`\s*("(?:[^"]|"")*")\s*(?:[,;\n]|$)|[^,;\n]+`)
-	thousands = lazy.Regexp(`\d,\d{3}\b`)
+	entry            = lazy.Regexp(`\s*("(?:[^"]|"")*")\s*(?:[,;\n]|$)|[^,;\n]+`)
+	pointedThousands = lazy.Regexp(`^-?[1-9]\d{0,2}\.\d{3}$`)
+	thousands        = lazy.Regexp(`\d,\d{3}\b`)
 )
 
 // Split reads a list as people type it, with commas or semicolons. An entry that holds one stands in double quotes.

@@ -56,9 +56,12 @@ func (p part) scalar(c Control, kinds value.Kind) *Control {
 	shown := p.show(c)
 	if kinds&^value.Numeric == 0 && shown.Value != "" && !value.IsNumber(shown.Value) {
 		shown.Errors = []string{notANumber}
-	} else {
-		p.put(c.Name, shown, typed(shown.Value, kinds))
+		return shown
 	}
+	if kinds&value.Numeric != 0 && pointedThousands().MatchString(shown.Value) {
+		shown.Warnings = []string{"the point is read as a decimal point: if you mean thousands, write " + strings.Replace(shown.Value, ".", "", 1)}
+	}
+	p.put(c.Name, shown, typed(shown.Value, kinds))
 	return shown
 }
 
@@ -126,6 +129,9 @@ func (p part) listOf(c Control, kinds value.Kind) *Control {
 		shown.Value = Join(items)
 	} else if kinds&value.Numeric != 0 && thousands().MatchString(shown.Value) {
 		shown.Errors = []string{errThousands.Error()}
+	}
+	if c.Suggest == "tools" && slices.ContainsFunc(items, func(name string) bool { return strings.Contains(name, " ") && p.tools.Get(name) == nil }) {
+		shown.Warnings = []string{"a space is read as part of a name: put a comma between two tools"}
 	}
 	p.put(c.Name, shown, listValue(items, kinds))
 	return shown

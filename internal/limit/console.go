@@ -14,5 +14,5 @@ const (
 	ImpactMaxRows  = 5000
 	IndentMaxBytes = 64 * KiB // larger JSON is shown as it is stored
 
-	UnaskedSweepMaxCalls = 200_000 // a longer backtest has its sweep only on request
+	UnaskedReplayMaxCalls = 200_000 // a longer backtest comes without its sweep, and without that of the version in force
 )

@@ -40,9 +40,14 @@ def test_a_draft_outlives_a_reload(server, tab):
     expect(page.get_by_role("group", name="The mandate as YAML")).to_contain_text("words")
     expect(page.get_by_label("What it is for")).to_have_value("Two  words ")
     page.reload()
-    page.get_by_role("button", name="Continue it").click()
     expect(page.get_by_label("Patterns")).to_have_value("secret")
     expect(page.get_by_label("What it is for")).to_have_value("Two  words")
+
+    page.get_by_role("link", name="Build it yourself").click()
+    page.get_by_role("button", name="Collective limit").click()
+    expect(page.get_by_label("Max calls")).to_be_visible()
+    page.get_by_role("button", name="Continue it").click()
+    expect(page.get_by_label("Patterns")).to_have_value("secret")
 
 
 def test_the_theme_is_kept_and_a_revoked_key_is_signed_out(server, tab):

@@ -1,3 +1,4 @@
+import { offer } from "./draft.js";
 import { check, stopChecking } from "./editor.js";
 import { run } from "./job.js";
 import "./refresh.js";
@@ -7,7 +8,8 @@ import { direct } from "./view.js";
 document.addEventListener("submit", (event) => {
   const { target: form, submitter: button } = event;
   const job = button?.dataset.job ?? form.dataset.job;
-  if (form.dataset.confirm && !confirm(form.dataset.confirm)) {
+  const question = button?.dataset.confirm ?? form.dataset.confirm;
+  if (question && !confirm(question)) {
     event.preventDefault();
   } else if (job) {
     event.preventDefault();
@@ -62,3 +64,6 @@ history.replaceState(history.state, "", here);
 addEventListener("hashchange", takeKey);
 takeKey();
 direct(document);
+
+const kept = offer();
+if (kept) run(kept, null, kept.dataset.job, true);

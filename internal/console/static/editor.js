@@ -1,3 +1,4 @@
+import { keep } from "./draft.js";
 import { morph } from "./morph.js";
 import { ask, fieldsOf, parse, report } from "./request.js";
 import { direct, show } from "./view.js";
@@ -47,22 +48,3 @@ document.addEventListener("input", ({ target: field }) => {
   stopChecking();
   timer = setTimeout(() => check(form), field.matches("select, [type=checkbox]") ? 0 : typingMilliseconds);
 });
-
-// A draft outlives a reload, or a look at another page, in this tab's storage.
-function keep(form) {
-  if (form.querySelector(".rule") || form.elements.rest.value) sessionStorage.setItem("draft", fieldsOf(form));
-}
-
-function offer() {
-  const form = document.querySelector("[data-live]");
-  if (form && history.state) keep(form);
-  const kept = document.getElementById("kept");
-  const draft = sessionStorage.getItem("draft");
-  if (kept && draft) {
-    kept.elements.draft.value = draft;
-    kept.hidden = false;
-  }
-}
-
-document.addEventListener("shown", offer);
-offer();

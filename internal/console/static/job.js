@@ -1,3 +1,4 @@
+import { forget } from "./draft.js";
 import { ask, fieldsOf, parse, report, target } from "./request.js";
 import { direct, show } from "./view.js";
 
@@ -17,7 +18,7 @@ function hear({ stage: name, done, total }) {
 }
 
 // run sends a form that may take long. Cancel closes the connection, which stops the work on the server.
-export async function run(form, button, title) {
+export async function run(form, button, title, inPlace = false) {
   if (running) return;
   running = new AbortController();
   document.getElementById("job-title").textContent = title;
@@ -31,11 +32,11 @@ export async function run(form, button, title) {
       clearTimeout(opening);
       dialog.close();
     });
-    if (reply.go?.includes("done=") && form.elements.draft) sessionStorage.removeItem("draft");
+    if (reply.go?.includes("done=") && form.elements.draft) forget();
     if (reply.go) return location.assign(reply.go);
     const page = parse(reply.page);
     const part = form.dataset.into && !page.querySelector("main > [role=alert]") && page.getElementById(form.dataset.into);
-    if (!part) return show(page);
+    if (!part) return show(page, inPlace);
     document.getElementById(form.dataset.into).replaceWith(part);
     direct(part) || part.querySelector("button").focus();
   } catch (error) {

@@ -12,10 +12,12 @@ function restore(view) {
   document.dispatchEvent(new Event("shown"));
 }
 
-export function show(page) {
-  views.set(current, { ...capture(document), top: scrollY });
-  current = performance.timeOrigin + ++count;
-  history.pushState(current, "");
+export function show(page, inPlace = false) {
+  if (!inPlace) {
+    views.set(current, { ...capture(document), top: scrollY });
+    current = performance.timeOrigin + ++count;
+    history.pushState(current, "");
+  }
   restore(capture(page));
   scrollTo(0, 0);
   direct(document) || document.querySelector("main").focus({ preventScroll: true });
