@@ -26,8 +26,8 @@ const siteRules = `  - {id: team, type: sequence, decision: block, conditions: {
   - {id: release, type: action_type, action_types: [release], decision: escalate}
 `
 
-// A site is a server with a history, and a browser that is signed in to it.
-type site struct {
+// A consoleSite is a server with a history, and a browser that is signed in to it.
+type consoleSite struct {
 	calls                int
 	address, key         string
 	browser              http.Client
@@ -37,7 +37,7 @@ type site struct {
 // A page must show its sign, so that no error or empty list is timed.
 type page struct{ name, path, sign, form string }
 
-func (s *site) pages() []page {
+func (s *consoleSite) pages() []page {
 	draft := "id=draft&r.members=1&r.1.kind=typed&r.1.id=cap&r.1.tool=tool_0&r.1.c.members=1&r.1.c.1.field=amount&r.1.c.1.operator=%3E&r.1.c.1.value=5"
 	return []page{
 		{"overview, 24 hours", "", "bench/team", ""},
@@ -68,8 +68,8 @@ func (s *site) pages() []page {
 }
 
 func (b *bench) console() error {
-	small, large := &site{calls: max(b.calls/100, 2*siteAgents)}, &site{calls: b.calls}
-	for _, s := range []*site{small, large} {
+	small, large := &consoleSite{calls: max(b.calls/100, 2*siteAgents)}, &consoleSite{calls: b.calls}
+	for _, s := range []*consoleSite{small, large} {
 		stop, err := b.open(s)
 		if err != nil {
 			return err
@@ -78,9 +78,9 @@ func (b *bench) console() error {
 	}
 	fmt.Printf("Console, %d decisions against %d, with %d agents\n", large.calls, small.calls, siteAgents)
 	for i, p := range small.pages() {
-		seconds := map[*site]series{}
+		seconds := map[*consoleSite]series{}
 		for range b.rounds {
-			for _, s := range []*site{small, large} {
+			for _, s := range []*consoleSite{small, large} {
 				took, err := s.time(s.pages()[i])
 				if err != nil {
 					return fmt.Errorf("%s: %w", p.name, err)
@@ -94,7 +94,7 @@ func (b *bench) console() error {
 }
 
 // time returns the median of a page's times.
-func (s *site) time(p page) (float64, error) {
+func (s *consoleSite) time(p page) (float64, error) {
 	var seconds series
 	for range pageRequests {
 		start := time.Now()
@@ -108,7 +108,7 @@ func (s *site) time(p page) (float64, error) {
 	return seconds.median(), nil
 }
 
-func (s *site) request(path, kind, body string) (string, error) {
+func (s *consoleSite) request(path, kind, body string) (string, error) {
 	method := http.MethodPost
 	if body == "" {
 		method = http.MethodGet
@@ -131,12 +131,12 @@ func (s *site) request(path, kind, body string) (string, error) {
 	return string(reply), err
 }
 
-func (s *site) post(route, body string) (string, error) {
+func (s *consoleSite) post(route, body string) (string, error) {
 	return s.request("/v1/enforce/"+route, "application/json", body)
 }
 
 // open imports half of the calls, spread over 30 days, and has the server decide the others.
-func (b *bench) open(s *site) (stop func(), err error) {
+func (b *bench) open(s *consoleSite) (stop func(), err error) {
 	w, data, random, n := withRules(100), fmt.Sprint("site-", s.calls), newRandom(), 0
 	next := func() string {
 		c := w.next(random)
@@ -178,7 +178,7 @@ func writePast(path string, calls int, next func() string) error {
 	return errors.Join(out.Flush(), file.Close())
 }
 
-func (s *site) fill(next func() string) error {
+func (s *consoleSite) fill(next func() string) error {
 	for i := range siteAgents {
 		if _, err := s.post("agents", fmt.Sprintf(`{"agent_id":"agent-%d","departments":["team-%d"]}`, i, i%siteDepartments)); err != nil {
 			return err
@@ -213,7 +213,7 @@ func (s *site) fill(next func() string) error {
 	return err
 }
 
-func (s *site) awaitProjection() (err error) {
+func (s *consoleSite) awaitProjection() (err error) {
 	for deadline := time.Now().Add(10 * time.Minute); time.Now().Before(deadline); time.Sleep(time.Second) {
 		if _, err = s.post("decisions?limit=1", ""); err == nil {
 			break

@@ -31,7 +31,7 @@ func TestOutputThatCannotBeWrittenIsAFailure(t *testing.T) {
 		}
 	}
 	var decided strings.Builder
-	if runIn(t, data, nil, &decided, "query", "--json", "SELECT phrase.Count(*) BETWEEN 1 AND 1000 FROM decisions"); !strings.Contains(decided.String(), "[[1]]") {
+	if runIn(t, data, nil, &decided, "query", "--json", "SELECT count(*) BETWEEN 1 AND 1000 FROM decisions"); !strings.Contains(decided.String(), "[[1]]") {
 		t.Errorf("decide went on after its first batch of answers was lost: %s", decided.String())
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/writ-ledger/writ/backtest"
 	"github.com/writ-ledger/writ/internal/fault"
 	"github.com/writ-ledger/writ/internal/limit"
+	"github.com/writ-ledger/writ/internal/threshold"
 	"github.com/writ-ledger/writ/internal/workspace"
 )
 
@@ -26,12 +27,12 @@ func backtestPage(v *visit, s *subject) error {
 	if err != nil {
 		return err
 	}
-	sweep, err := sweepCard(v, s, r.Impact.Replayed > 0 && r.Impact.Replayed <= limit.UnaskedReplayMaxCalls, likeliest(s.thresholds(), r.Impact))
+	sweep, err := sweepCard(v, s, r.Impact.Replayed > 0 && r.Impact.Replayed <= limit.UnaskedReplayMaxCalls, likeliest(threshold.Of(s.normal, s.Rules), r.Impact))
 	if err != nil {
 		return err
 	}
 	impact := impactOf(r.Impact, r.Impact.Impact)
-	impact.Listable = s.Replayable()
+	impact.Listable = true
 	d := data{
 		"Title": "Backtest of " + s.PolicyID, "Subject": s, "Study": r, "Impact": impact, "Window": window, "Sweep": sweep,
 		"ToSeal": sealed, "InForce": s.ratified != nil, "Propose": proposals.SecondKey && s.Editable,
@@ -79,7 +80,7 @@ func (s *subject) study(v *visit) (*workspace.Ratification, error) {
 		was, err := sealedWith(s.ratified)
 		return &workspace.Ratification{Tests: was.Tests, Probes: was.Probes}, err
 	}
-	if s.previewed(v) {
+	if s.ratify != nil && v.may("ratify") {
 		preview, err := v.workspace.Preview(v.ctx, v.caller, *s.ratify)
 		if err != nil {
 			return nil, err
@@ -87,6 +88,9 @@ func (s *subject) study(v *visit) (*workspace.Ratification, error) {
 			shown := *preview // the workspace keeps it, to seal it
 			return &shown, nil
 		}
+	}
+	if s.Sealed {
+		return new(workspace.Ratification), nil
 	}
 	draft := workspace.ValidateRequest{Draft: s.request.Draft}
 	compared, err := v.workspace.Diff(v.ctx, v.caller, workspace.DiffRequest{ValidateRequest: draft})

@@ -104,7 +104,7 @@ func TestTheWizardAndAskUseTheModel(t *testing.T) {
 func TestPastedMandatesShowTheirErrors(t *testing.T) {
 	wizard := signedIn(t, refunds(t), "auditor", "cy").open("wizard")
 	wizard.press("Open it", "Mandate", "id: x\r\nrules:\r\n  - {id: a, type: argumnet}").faults("Mandate", "Line 3")
-	wizard.press("Open it", "Mandate", "id: x\r\npacks: [baseline]").shows("Valid").press("Run the backtest").shows("No call to replay")
+	wizard.press("Open it", "Mandate", "id: x\r\npacks: [baseline]").shows("Valid", "Rules from contracts", "forces a push").press("Run the backtest").shows("No call to replay")
 	wizard.press("Suggest a mandate").faults("Learn from", "call")
 }
 
@@ -147,6 +147,7 @@ func TestAChartersPagesOpen(t *testing.T) {
 	s := servetest.Start(t)
 	ann, bo := signedIn(t, s, "admin", "ann"), signedIn(t, s, "admin", "bo")
 	s.Run("", "ratify", examples+"charters/release.yaml", "--yes", "--propose", "--server", s.URL, "--api-key", ann.key)
+	signedIn(t, s, "auditor", "cy").open("charter").press("Review").shows("Cross-agent impact").lacks("Nothing differs")
 	charter := bo.open("charter").press("Review").press("Ratify").shows("Ratified").lacks("Edit")
 	charter.press("Backtest").shows("Generated tests").lacks("Download the scenario")
 	bo.crawl(func(*page) {})

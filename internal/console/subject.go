@@ -6,7 +6,6 @@ import (
 	"strconv"
 
 	"github.com/writ-ledger/writ/evaluator"
-	"github.com/writ-ledger/writ/internal/fault"
 	"github.com/writ-ledger/writ/internal/limit"
 	"github.com/writ-ledger/writ/internal/value"
 	"github.com/writ-ledger/writ/internal/workspace"
@@ -89,11 +88,9 @@ func (s *subject) fromProposal(v *visit) error {
 		s.ratify = &workspace.RatifyRequest{Proposal: id}
 	}
 	s.Fields.Set("proposal", id)
-	s.PolicyID, s.request.Source = proposed.PolicyID, string(proposed.Policy)
+	s.PolicyID, s.request.Policy, s.normal = proposed.PolicyID, proposed.Policy, proposed.Policy
 	if normal, _ := value.Parse(proposed.Policy, limit.DocumentMaxLevels); normal.Get("charter_id") != nil {
-		if s.Sealed = true; !s.previewed(v) {
-			return fault.Forbidden.Errorf("a proposed charter is shown only to an admin who can take it up here: backtest its file with `writ backtest`")
-		}
+		s.Sealed = true
 		return nil
 	}
 	valid, err := v.workspace.Validate(v.ctx, v.caller, workspace.ValidateRequest{Draft: s.request.Draft})
@@ -102,8 +99,3 @@ func (s *subject) fromProposal(v *visit) error {
 	}
 	return err
 }
-
-func (s *subject) previewed(v *visit) bool { return s.ratify != nil && v.may("ratify") }
-
-// Replayable is false for a proposed charter, of which there is only the preview.
-func (s *subject) Replayable() bool { return !s.Sealed || s.ratified != nil }

@@ -14,13 +14,6 @@ import (
 	"github.com/writ-ledger/writ/internal/workspace"
 )
 
-func (s *subject) thresholds() []*threshold.Threshold {
-	if !s.Replayable() {
-		return nil
-	}
-	return threshold.Of(s.normal, s.Rules)
-}
-
 // likeliest names the first number of the rule that fired most, and a window only if there is no other.
 func likeliest(thresholds []*threshold.Threshold, report *backtest.Report) (name string) {
 	fired, most := map[string]int64{}, int64(-1)
@@ -53,7 +46,7 @@ func around(current events.Decimal) (texts []string) {
 
 // sweepCard is nil for a policy without a number.
 func sweepCard(v *visit, s *subject, run bool, preferred string) (data, error) {
-	thresholds := s.thresholds()
+	thresholds := threshold.Of(s.normal, s.Rules)
 	if len(thresholds) == 0 {
 		return nil, nil
 	}

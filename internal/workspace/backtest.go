@@ -144,6 +144,9 @@ func (r *BacktestRequest) drafts(o *outlook, result *Backtest) (policies []*eval
 	}
 	for _, draft := range given {
 		policy, warnings, err := draft.compile(o.tools)
+		if refusals := source.ErrorsIn(err); draft.Policy != nil && len(refusals) == 1 && refusals[0].Code == "compiled_form" {
+			policy, err = evaluator.Load(draft.Policy, o.tools) // a proposed charter: a replay needs no status
+		}
 		if err != nil {
 			return nil, err
 		}
