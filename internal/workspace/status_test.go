@@ -11,7 +11,7 @@ import (
 	"github.com/writ-ledger/writ/projector"
 )
 
-func (p *process) status() *Status { return must(p.Status(p.ctx, owner)) }
+func (p *process) glance() *Status { return must(p.Status(p.ctx, owner)) }
 
 func TestStatusCountsWhatStands(t *testing.T) {
 	s, p, ann, _ := twoKeys(t)
@@ -22,14 +22,14 @@ func TestStatusCountsWhatStands(t *testing.T) {
 	s.pass(time.Minute)
 	p.all(lookUp(), refund("other", "", 1))
 	must(p.Project(p.ctx, owner, false))
-	head, got := p.gate.Head(), p.status()
+	head, got := p.gate.Head(), p.glance()
 	got.ProjectionLag = 0 // the projector may have yet to note its own write
 	same(t, "the status", got, Status{
 		Events: p.size(), LastEventAt: events.TimeOf(s.now()), Origin: head.Origin(), Key: p.Signer.Key(), Projecting: true,
 		Escalations: 1, Proposals: 1, Agents: 2, Tools: 1, Policies: 2, SecondKey: true,
 	})
 	s.pass(8 * 24 * time.Hour)
-	same(t, "once they have expired", []int{p.status().Escalations, p.status().Proposals}, []int{0, 0})
+	same(t, "once they have expired", []int{p.glance().Escalations, p.glance().Proposals}, []int{0, 0})
 }
 
 func TestStatusNeedsNoProjection(t *testing.T) {
@@ -44,10 +44,10 @@ func TestStatusNeedsNoProjection(t *testing.T) {
 	followed := make(chan error)
 	go func() { followed <- p.Follow(p.ctx) }()
 	<-opened
-	hanging := p.status()
+	hanging := p.glance()
 	close(release)
 	<-followed
-	for _, got := range []*Status{hanging, p.status()} {
+	for _, got := range []*Status{hanging, p.glance()} {
 		same(t, "the status", []any{got.Trouble, got.Projecting, got.Tools}, []any{"", false, 1})
 	}
 }
@@ -62,9 +62,9 @@ func TestStatusSaysWhatReadySays(t *testing.T) {
 
 	size := p.size()
 	s.pass(-time.Hour)
-	got := p.status()
+	got := p.glance()
 	same(t, "with the clock behind", []any{got.Trouble, got.Tools}, []any{p.Ready(p.ctx).Error(), 1})
 	p.gate.Stop()
-	got = p.status()
+	got = p.glance()
 	same(t, "with the gate stopped", []any{got.Trouble, got.Events}, []any{p.Ready(p.ctx).Error(), size})
 }
