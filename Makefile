@@ -36,7 +36,8 @@ race-build:
 	$(subst go test,go list -test -export,$(RACE)) $(RACE_PACKAGES) > /dev/null
 
 # Starts real Kafka and ClickHouse in a folder of their own for the rest of a recipe's line.
-WITH_STACK = set -e; export WRIT_STACK=$$(mktemp -d); trap 'deploy/local/down --kill; rm -rf "$$WRIT_STACK"' EXIT; \
+# It is made under STACK_PARENT, or else among the temporary files.
+WITH_STACK = set -e; export WRIT_STACK=$$(mktemp -d -p "$(STACK_PARENT)"); trap 'deploy/local/down --kill; rm -rf "$$WRIT_STACK"' EXIT; \
 	exports=$$(deploy/local/up); eval "$$exports";
 
 # It also needs kcat, and runs only what test does not. Packages take turns, since the fault tests load the machine.
