@@ -26,8 +26,8 @@ test-python: $(PYTHON_SDK)
 # The race detector also needs a C compiler. It would spend minutes on these packages, which start no goroutine
 # or, as the manual does, only run the binary again.
 RACE_PACKAGES = $(shell go list ./... | grep -Ev '/(evaluator(/.*)?|schemas|grammar|importer|layout|manual|report|state|suggest|value)$$')
-# SQLite, translated from C, keeps its data outside Go's heap, where the detector does not look. Watching it only costs time.
-RACE = CGO_ENABLED=1 go test -race -gcflags='modernc.org/...=-race=false -dwarf=false'
+# SQLite, translated from C, is all unsafe pointers, so the checks of them that come with -race are slow there.
+RACE = CGO_ENABLED=1 go test -race -gcflags='modernc.org/...=-d=checkptr=0 -dwarf=false'
 race:
 	$(RACE) $(RACE_PACKAGES)
 
