@@ -27,13 +27,15 @@ test-python: $(PYTHON_SDK)
 # or, as the manual does, only run the binary again.
 RACE_PACKAGES = $(shell go list ./... | grep -Ev '/(evaluator(/.*)?|schemas|grammar|importer|layout|manual|report|state|suggest|value)$$')
 # SQLite, translated from C, is all unsafe pointers, so the checks of them that come with -race are slow there.
-RACE = CGO_ENABLED=1 go test -race -gcflags='modernc.org/...=-d=checkptr=0 -dwarf=false'
+RACE_FLAGS := -race -gcflags='modernc.org/...=-d=checkptr=0 -dwarf=false'
+# These are slow for the size of their input or the number of their processes, and add no concurrency to the rest.
+RACE_SKIP := TestNoChangedByteOf|TestQueryResultIsBounded|TestAReportFitsAComment|TestScripts/^(apply|auditor|contracts|drafts|folder|hostile|policy|registry|usage)$$
 race:
-	$(RACE) $(RACE_PACKAGES)
+	CGO_ENABLED=1 go test $(RACE_FLAGS) -skip '$(RACE_SKIP)' $(RACE_PACKAGES)
 
 # Compiles for race, and runs nothing.
 race-build:
-	$(subst go test,go list -test -export,$(RACE)) $(RACE_PACKAGES) > /dev/null
+	CGO_ENABLED=1 go list $(RACE_FLAGS) -test -export $(RACE_PACKAGES) > /dev/null
 
 # Starts real Kafka and ClickHouse in a folder of their own for the rest of a recipe's line.
 # It is made under STACK_PARENT, or else among the temporary files.
