@@ -123,11 +123,12 @@ func (p part) listOf(c Control, kinds value.Kind) *Control {
 		})
 	}
 	shown := p.show(c)
-	if c.Type == Checks {
+	switch {
+	case c.Type == Checks:
 		shown.Name, shown.Value = shown.Name+several, Join(items)
-	} else if shown.Value == "" || len(items) == 0 {
+	case shown.Value == "" || len(items) == 0:
 		shown.Value = Join(items)
-	} else if kinds&value.Numeric != 0 && thousands().MatchString(shown.Value) {
+	case kinds&value.Numeric != 0 && thousands().MatchString(shown.Value):
 		shown.Errors = []string{errThousands.Error()}
 	}
 	if c.Suggest == "tools" && slices.ContainsFunc(items, func(name string) bool { return strings.Contains(name, " ") && p.tools.Get(name) == nil }) {

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 SCHEMA = {
     "type": "object",
     "required": ["amount", "currency"],
-    "properties": {"amount": {"type": "number"}, "currency": {"type": "string", "enum": ["EUR", "USD"]}, "memo": {"type": "string"}},
+    "properties": {"amount": {"type": "number"}, "currency": {"type": "string", "enum": ["EUR", "USD"]}},
 }
 
 
