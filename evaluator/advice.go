@@ -68,7 +68,7 @@ func (s *Set) Advise(in *Input, at Context, m *Memory, d *events.DecisionMade, e
 				continue
 			}
 			if h != nil && h.When != nil {
-				reader := newReader(in.call, nil)
+				reader := newReader(in.call)
 				for _, needs := range h.Remedies(reader) {
 					options[i] = append(options[i], optionOf(needs, 0))
 				}

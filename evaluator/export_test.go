@@ -1,6 +1,9 @@
 package evaluator
 
-import "github.com/writ-ledger/writ/schemas"
+import (
+	"github.com/writ-ledger/writ/evaluator/internal/rule"
+	"github.com/writ-ledger/writ/schemas"
+)
 
 var Diff = diff
 
@@ -9,4 +12,11 @@ func StudyWithin(before, after *Policy, tools schemas.Registry, work int) (compl
 	explain(before, after, tools, work)
 	_, complete = after.study(tools, work).Probe()
 	return after.study(tools, work).Tests().Complete && complete
+}
+
+// Unscreened returns a set that decides every rule by its own condition.
+func Unscreened(p *Policy) *Set {
+	s := NewSet(p)
+	s.index.AddScreens(func(int) *rule.Rule { return new(rule.Rule) })
+	return s
 }

@@ -126,7 +126,7 @@ func (m *Memory) Observe(r *events.Record) (counted bool) {
 		var amount value.Decimal
 		if c.tally.Amount != nil {
 			if reader == nil {
-				reader = newReader(&r.Call, nil)
+				reader = newReader(&r.Call)
 			}
 			if reader != nil {
 				amount, _ = c.tally.Measure(reader)

@@ -32,7 +32,7 @@ type entry struct {
 	policy *rule.Policy
 	*rule.Rule
 	covenant int    // of a constraint, its place in the set's
-	text     string // what a limit allows, or why a rule without a body fires
+	text     string // what a limit allows, or why a rule usually fires
 }
 
 func (e *entry) sums() bool { return e.Limit != nil && e.Limit.Tally.Amount != nil }
@@ -78,11 +78,14 @@ func NewSet(policies ...*Policy) *Set {
 				e.text = r.Because("the rule applies "+r.During.String(), "")
 			case r.When == nil:
 				e.text = r.Because("the rule applies to "+r.Actions.String(), "")
+			default:
+				e.text = r.Usual()
 			}
 			s.index.Add(r.Actions, len(s.entries))
 			s.entries = append(s.entries, e)
 		}
 	}
+	s.index.AddScreens(func(i int) *rule.Rule { return s.entries[i].Rule })
 	s.hash = value.Hash(listing.Canonical())
 	return s
 }
@@ -173,7 +176,7 @@ func (s *Set) prepare(call *events.Call, quick *value.Scanner) Input {
 	in := Input{set: s, call: call}
 	action := value.Fold(call.ActionType)
 	var reader *rule.Reader
-	found := s.index.Find(action, new(rule.Scratch))
+	found, screen := s.index.FindScreened(action, new(rule.Scratch))
 	if c := s.charterOf[call.AgentID]; c != nil {
 		if tree, err := call.Tree(); err == nil {
 			in.reading = c.Prepare(call, tree)
@@ -186,15 +189,35 @@ func (s *Set) prepare(call *events.Call, quick *value.Scanner) Input {
 	} else if quick != nil && slices.ContainsFunc(found, func(i int) bool { return s.entries[i].sums() }) {
 		quick = nil // Observe will need the tree too, so the call had better keep it
 	}
+	var tree *value.Value
+	var screening rule.Screening
+	if !screen.Empty() && !in.unreadable {
+		if tree = treeOf(call, quick); tree != nil {
+			screening.Begin(&screen, tree)
+		}
+	}
 	for _, i := range found {
+		outcome := screening.Judge(i)
+		if outcome == rule.Passes {
+			continue
+		}
 		h := hit{entry: &s.entries[i]}
+		if outcome == rule.Fires {
+			h.reason = h.text
+			in.hits = append(in.hits, h)
+			continue
+		}
 		if h.Only != nil && !h.Only.Match(action) {
 			continue
 		}
 		reads := h.When != nil || h.sums()
 		if reads && reader == nil && !in.unreadable {
-			reader = newReader(call, quick)
-			in.unreadable = reader == nil
+			if tree == nil {
+				tree = treeOf(call, quick)
+			}
+			if in.unreadable = tree == nil; tree != nil {
+				reader = rule.NewReader(tree)
+			}
 		}
 		switch {
 		case !reads && h.Must == nil:
@@ -222,16 +245,21 @@ func (s *Set) prepare(call *events.Call, quick *value.Scanner) Input {
 	return in
 }
 
-// newReader returns nil if the payload is not JSON. quick may be nil.
-func newReader(call *events.Call, quick *value.Scanner) *rule.Reader {
+// treeOf returns nil if the payload is not JSON. quick may be nil.
+func treeOf(call *events.Call, quick *value.Scanner) *value.Value {
 	if quick != nil {
 		if tree := quick.Scan(call.Payload); tree != nil {
-			return rule.NewReader(tree)
+			return tree
 		}
 	}
-	tree, err := call.Tree()
-	if err != nil {
-		return nil
+	tree, _ := call.Tree()
+	return tree
+}
+
+// newReader is nil when treeOf is.
+func newReader(call *events.Call) *rule.Reader {
+	if tree := treeOf(call, nil); tree != nil {
+		return rule.NewReader(tree)
 	}
-	return rule.NewReader(tree)
+	return nil
 }

@@ -152,12 +152,13 @@ func TestTypedRulesAgreeWithTheModel(t *testing.T) {
 			t.Fatal(err)
 		}
 		written, ratified := newDesk(policy), newDesk(loaded)
+		ratified.set = evaluator.Unscreened(loaded)
 		for range 40 {
 			arguments := d.arguments()
 			call := newCall(t, "a", "", "pay", asJSON(t, pick(d, arguments, object{"arguments": arguments})))
 			got := written.judge(call)
 			if again := ratified.judge(call); !slices.Equal(got.Findings, again.Findings) {
-				t.Fatalf("as written: %v\nas loaded: %v", got.Findings, again.Findings)
+				t.Fatalf("as written: %v\nas loaded, and without a screen: %v", got.Findings, again.Findings)
 			}
 			for i, c := range conditions {
 				want := c.matches(arguments, rules[i]["on_missing"] == "ignore")

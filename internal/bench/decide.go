@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"runtime"
+	"testing"
 	"time"
 
 	"github.com/cedar-policy/cedar-go"
@@ -23,8 +24,12 @@ type engine struct {
 
 func (b *bench) decide() error {
 	var engines []*engine
-	for _, rules := range []int{10, 100} {
-		for _, load := range []func(workload, *engine) error{loadWrit, loadCedar} {
+	for _, rules := range []int{10, 100, 10_000} {
+		loaders := []func(workload, *engine) error{loadWrit, loadCedar}
+		if rules > 100 { // cedar-go reads every rule, and would take a millisecond a call
+			loaders = loaders[:1]
+		}
+		for _, load := range loaders {
 			w := withRules(rules)
 			e := &engine{calls: w.calls()}
 			if err := load(w, e); err != nil {
@@ -50,9 +55,17 @@ func (b *bench) decide() error {
 		fmt.Printf("  %-46s %6.0f ns\n", e.name, e.nanos.median())
 	}
 	writ10, cedar10, writ100, cedar100 := engines[0].nanos, engines[1].nanos, engines[2].nanos, engines[3].nanos
-	atLeast("Writ's speed over cedar-go's, 100 rules", cedar100.over(writ100), 5)
-	aside("Writ's speed over cedar-go's, 10 rules", cedar10.over(writ10))
-	atMost("Writ's time at 100 rules over that at 10", writ100.over(writ10), 1.5)
+	atLeast("Writ's speed over cedar-go's, 10 rules", cedar10.over(writ10), 3)
+	atLeast("Writ's speed over cedar-go's, 100 rules", cedar100.over(writ100), 10)
+	atMost("Writ's time at 10,000 rules over that at 10", engines[4].nanos.over(writ10), 1.5)
+	allocations := testing.AllocsPerRun(1, func() {
+		for i, c := range engines[2].calls {
+			if !c.blocked {
+				engines[2].blocks(i)
+			}
+		}
+	})
+	fmt.Printf("  %-46s %6.0f     target 0: %s\n", "Allocations for all the allowed calls", allocations, outcome(allocations == 0))
 	return nil
 }
 

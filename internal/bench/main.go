@@ -56,7 +56,7 @@ func main() {
 	flag.IntVar(&b.rounds, "rounds", 5, "how often each side is measured, in turn")
 	flag.DurationVar(&b.spell, "spell", 5*time.Second, "how long a server is loaded in one round")
 	flag.IntVar(&b.calls, "calls", 1_000_000, "the calls in the larger history")
-	only := flag.String("only", "decide,serve,gateway,hook,scale,sweep,console,evidence,intake,takeover,warehouse", "the parts to run")
+	only := flag.String("only", "decide,limit,serve,gateway,hook,scale,sweep,console,evidence,intake,takeover,warehouse", "the parts to run")
 	flag.Parse()
 	for _, entry := range os.Environ() { // each part says outright what its commands work on
 		if name, _, _ := strings.Cut(entry, "="); strings.HasPrefix(name, "WRIT_") {
@@ -73,7 +73,7 @@ func (b *bench) run(names []string) (err error) {
 		return err
 	}
 	defer os.RemoveAll(b.dir)
-	parts := map[string]func() error{"decide": b.decide, "serve": b.serve, "gateway": b.gateway, "hook": b.hook, "scale": b.scale, "sweep": b.sweep, "console": b.console, "evidence": b.evidence, "intake": b.intake, "takeover": b.takeover, "warehouse": b.warehouse}
+	parts := map[string]func() error{"decide": b.decide, "limit": b.limit, "serve": b.serve, "gateway": b.gateway, "hook": b.hook, "scale": b.scale, "sweep": b.sweep, "console": b.console, "evidence": b.evidence, "intake": b.intake, "takeover": b.takeover, "warehouse": b.warehouse}
 	for _, name := range names {
 		if parts[name] == nil {
 			return fmt.Errorf("there is no part %q", name)

@@ -137,6 +137,9 @@ func (d Decimal) Add(e Decimal) Decimal {
 // Fraction returns d in a form that can be multiplied and divided. It must not be changed.
 func Fraction(d Decimal) *big.Rat { return d.fraction() }
 
+// Millionths returns d as a count of them, if it is held so.
+func Millionths(d Decimal) (int64, bool) { return d.millionths, d.rat == nil }
+
 // FromFraction takes r over. Unless r has a decimal expansion that ends, the result cannot be printed exactly.
 func FromFraction(r *big.Rat) Decimal {
 	if scaled := new(big.Rat).Mul(r, big.NewRat(scale, 1)); scaled.IsInt() && scaled.Num().CmpAbs(big.NewInt(smallBound)) < 0 {

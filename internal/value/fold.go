@@ -13,7 +13,7 @@ var folder = cases.Fold()
 // or surrounding space become equal.
 func Fold(s string) string {
 	s = strings.TrimSpace(s)
-	if isASCII(s) {
+	if IsASCII(s) {
 		return strings.ToLower(s)
 	}
 	return folder.String(s)
@@ -22,7 +22,7 @@ func Fold(s string) string {
 // AppendFold appends Fold(s). It allocates nothing for ASCII text.
 func AppendFold(dst []byte, s string) []byte {
 	s = strings.TrimSpace(s)
-	if !isASCII(s) {
+	if !IsASCII(s) {
 		return append(dst, folder.String(s)...)
 	}
 	start := len(dst)
@@ -43,13 +43,14 @@ func SameButForCase(a, b string) bool {
 	if (a[0]|b[0]) < utf8.RuneSelf && a[0]|0x20 != b[0]|0x20 {
 		return false
 	}
-	if isASCII(a) && isASCII(b) {
+	if IsASCII(a) && IsASCII(b) {
 		return len(a) == len(b) && strings.EqualFold(a, b)
 	}
 	return folder.String(a) == folder.String(b)
 }
 
-func isASCII(s string) bool {
+// IsASCII reports whether s has no other character.
+func IsASCII(s string) bool {
 	for i := range len(s) {
 		if s[i] >= utf8.RuneSelf {
 			return false

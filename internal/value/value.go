@@ -111,14 +111,33 @@ func (v *Value) Delete(key string) {
 	v.Items = slices.DeleteFunc(v.Items, func(m Value) bool { return m.Key == key })
 }
 
-// Clone returns a copy that shares no node with v.
+// Clone returns a copy that shares no node with v. Its nodes are one allocation.
 func (v *Value) Clone() Value {
 	c := *v
-	c.Items = slices.Clone(v.Items)
-	for i := range c.Items {
-		c.Items[i] = c.Items[i].Clone()
-	}
+	c.moveTo(make([]Value, v.descendants()))
 	return c
+}
+
+func (v *Value) descendants() int {
+	n := len(v.Items)
+	for i := range v.Items {
+		if v.Items[i].Items != nil {
+			n += v.Items[i].descendants()
+		}
+	}
+	return n
+}
+
+// moveTo returns the room that is left.
+func (v *Value) moveTo(room []Value) []Value {
+	if v.Items != nil {
+		n := copy(room, v.Items)
+		v.Items, room = room[:n:n], room[n:]
+		for i := range v.Items {
+			room = v.Items[i].moveTo(room)
+		}
+	}
+	return room
 }
 
 // Levels returns how deeply lists and objects nest in v. A scalar has none.

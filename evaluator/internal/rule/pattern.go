@@ -62,9 +62,14 @@ func (ps Patterns) texts() []string {
 // An Index finds, in a time that does not grow with the number of named tools, the items whose
 // patterns match an action type. Items are numbers, added in rising order.
 type Index struct {
-	exact map[string][]int
+	exact map[string]named
 	wild  []wildcard
 	known map[string]int // position in wild, by pattern
+}
+
+type named struct {
+	items  []int
+	screen Screen
 }
 
 type wildcard struct {
@@ -75,7 +80,7 @@ type wildcard struct {
 // Add files item under each of patterns.
 func (x *Index) Add(patterns Patterns, item int) {
 	if x.exact == nil {
-		x.exact, x.known = map[string][]int{}, map[string]int{}
+		x.exact, x.known = map[string]named{}, map[string]int{}
 	}
 	add := func(items []int) []int {
 		if len(items) > 0 && items[len(items)-1] == item {
@@ -86,7 +91,7 @@ func (x *Index) Add(patterns Patterns, item int) {
 	for _, p := range patterns {
 		key := strings.Join(p.parts, "*")
 		if len(p.parts) == 1 {
-			x.exact[key] = add(x.exact[key])
+			x.exact[key] = named{items: add(x.exact[key].items)}
 			continue
 		}
 		at, ok := x.known[key]
@@ -98,12 +103,26 @@ func (x *Index) Add(patterns Patterns, item int) {
 	}
 }
 
+// AddScreens gives each named tool one, once all items have been added.
+func (x *Index) AddScreens(ruleOf func(item int) *Rule) {
+	for action, n := range x.exact {
+		x.exact[action] = named{n.items, newScreen(n.items, ruleOf)}
+	}
+}
+
 // Scratch is room on the caller's stack for the items of several patterns.
 type Scratch [32]int
 
 // Find returns the items for a folded action type, in rising order. The caller must not change them.
 func (x *Index) Find(action string, scratch *Scratch) []int {
-	items, merged := x.exact[action], false
+	items, _ := x.FindScreened(action, scratch)
+	return items
+}
+
+// FindScreened also returns the screen for those of the items that name the action type.
+func (x *Index) FindScreened(action string, scratch *Scratch) ([]int, Screen) {
+	n := x.exact[action]
+	items, merged := n.items, false
 	for i := range x.wild {
 		switch w := &x.wild[i]; {
 		case !w.Match(action):
@@ -119,5 +138,5 @@ func (x *Index) Find(action string, scratch *Scratch) []int {
 		slices.Sort(items)
 		items = slices.Compact(items)
 	}
-	return items
+	return items, n.screen
 }
