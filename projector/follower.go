@@ -14,13 +14,12 @@ import (
 )
 
 const (
-	runMaxBytes       = 2 * limit.MiB
+	runMaxBytes       = 8 * limit.MiB
 	sharedRunMaxBytes = 16 * limit.MiB
 
 	// With nobody waiting, the follower lets batches gather: one large write costs far less than many small.
-	gatherInterval       = 100 * time.Millisecond
-	sharedGatherInterval = 500 * time.Millisecond
-	retryInterval        = time.Second
+	gatherInterval = 500 * time.Millisecond
+	retryInterval  = time.Second
 
 	// idleInterval is how soon the follower of a quiet ledger notices that its store was cleared.
 	idleInterval = time.Second
@@ -72,7 +71,7 @@ func (f follower) deliver(ctx context.Context, messages chan<- *message.Message,
 	}
 	pause, bytes, maxBytes := gatherInterval, 0, runMaxBytes
 	if f.store.Shared() {
-		pause, maxBytes = sharedGatherInterval, sharedRunMaxBytes
+		maxBytes = sharedRunMaxBytes
 	}
 	for b, err := range f.log.Read(ctx, r.after.Size) {
 		if err != nil {

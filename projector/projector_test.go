@@ -92,7 +92,7 @@ func TestALongLedgerIsProjectedInBoundedRuns(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		w, s := ledgertest.NewWriter(t), new(store)
 		for range 5 {
-			w.Seal(&events.ActionProposed{Call: events.Call{Payload: make([]byte, limit.MiB)}}, &events.DecisionMade{})
+			w.Seal(&events.ActionProposed{Call: events.Call{Payload: make([]byte, 4*limit.MiB)}}, &events.DecisionMade{})
 		}
 		var told []int64
 		err := start(t, ledgertest.NewLog(w.Batches...), s).Reach(t.Context(), w.Head.Size, func(size int64) { told = append(told, size) })

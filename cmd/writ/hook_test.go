@@ -1,10 +1,13 @@
 package main
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/writ-ledger/writ/internal/ledgertest"
 )
 
 func TestTwentyHooksAtOnceCountExactly(t *testing.T) {
@@ -47,7 +50,11 @@ func TestALargeWriteAndItsOutcomeAreSealedAsHashes(t *testing.T) {
 		t.Errorf("%v is left", left)
 	}
 	d.must(filepath.Walk(d.data, func(path string, info os.FileInfo, err error) error {
-		if err == nil && !info.IsDir() && strings.Contains(d.read(path), "private") {
+		if err != nil || info.IsDir() {
+			return err
+		}
+		content, err := ledgertest.Readable(path)
+		if bytes.Contains(content, []byte("private")) {
 			t.Errorf("%s holds the file's content", path)
 		}
 		return err

@@ -3,12 +3,15 @@ package main
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/writ-ledger/writ/internal/ledgertest"
 )
 
 func TestARedactedValueIsJudgedAndLeftNowhere(t *testing.T) {
@@ -72,7 +75,10 @@ func TestARedactedValueIsJudgedAndLeftNowhere(t *testing.T) {
 	search := func() (kept int) {
 		if err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 			if err == nil && entry.Type().IsRegular() {
-				content, _ := os.ReadFile(path) // the server may just have renamed it
+				content, unread := ledgertest.Readable(path)
+				if !errors.Is(unread, fs.ErrNotExist) { // the server may just have renamed it
+					err = unread
+				}
 				if kept += bytes.Count(content, []byte("kept-note")); bytes.Contains(content, []byte(secret)) {
 					t.Errorf("%s has the value", path)
 				}

@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/writ-ledger/writ/internal/ledgertest"
 )
 
 // TestScripts runs the transcripts. Each begins with the files of testdata/shop, and no data folder.
@@ -49,8 +51,12 @@ func scriptCapture(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Setenv(args[0], found[1])
 }
 
-// replace FILE OLD NEW changes every OLD, since a database file may also hold stale copies.
+// replace FILE OLD NEW changes every OLD.
 func scriptReplace(ts *testscript.TestScript, _ bool, args []string) {
+	if ledgertest.IsFile(args[0]) {
+		ts.Check(ledgertest.Forge(ts.MkAbs(args[0]), args[1], args[2]))
+		return
+	}
 	text := ts.ReadFile(args[0])
 	if !strings.Contains(text, args[1]) {
 		ts.Fatalf("%s has no %s", args[0], args[1])

@@ -140,6 +140,9 @@ func Fraction(d Decimal) *big.Rat { return d.fraction() }
 // Millionths returns d as a count of them, if it is held so.
 func Millionths(d Decimal) (int64, bool) { return d.millionths, d.rat == nil }
 
+// FromMillionths takes what Millionths gave.
+func FromMillionths(n int64) Decimal { return Decimal{millionths: n} }
+
 // FromFraction takes r over. Unless r has a decimal expansion that ends, the result cannot be printed exactly.
 func FromFraction(r *big.Rat) Decimal {
 	if scaled := new(big.Rat).Mul(r, big.NewRat(scale, 1)); scaled.IsInt() && scaled.Num().CmpAbs(big.NewInt(smallBound)) < 0 {

@@ -66,7 +66,7 @@ func (l *log) insertRun(ctx context.Context, run []events.Batch) error {
 	if err := sqlfile.Transact(ctx, l.db, func(tx *sql.Tx) error {
 		for _, b := range run {
 			last := events.LineHash(b.Entries[len(b.Entries)-1].Line)
-			if _, err := tx.ExecContext(ctx, `INSERT INTO batches VALUES (?, ?, ?, ?)`, b.First, b.End(), last[:], b.Encode()); err != nil {
+			if _, err := tx.ExecContext(ctx, `INSERT INTO batches VALUES (?, ?, ?, ?)`, b.First, b.End(), last[:], store(b.Encode())); err != nil {
 				return err
 			}
 		}

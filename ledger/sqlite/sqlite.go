@@ -94,17 +94,19 @@ func (l *log) Append(ctx context.Context, b events.Batch) error {
 		return fmt.Errorf("%w: %w", ledger.ErrConflict, err)
 	}
 	last := events.LineHash(b.Entries[len(b.Entries)-1].Line)
-	added, err := l.commit(ctx, b.First, b.End(), last[:], data, opening.Prev[:])
+	added, err := l.commit(ctx, b.First, b.End(), last[:], store(data), opening.Prev[:])
 	if err != nil {
 		return l.explain("appending to", err)
 	}
 	if !added {
-		var same bool
-		err := l.db.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM batches WHERE first = ? AND batch = ?)`, b.First, data).Scan(&same)
-		if err != nil {
+		var stored []byte
+		err := l.db.QueryRowContext(ctx, `SELECT batch FROM batches WHERE first = ?`, b.First).Scan(&stored)
+		if err != nil && !errors.Is(err, sql.ErrNoRows) {
 			return l.explain("reading", err)
 		}
-		if !same {
+		if there, err := load(stored); err != nil {
+			return errUnreadable(b.First)
+		} else if !bytes.Equal(there, data) {
 			return ledger.ErrConflict
 		}
 	}
@@ -204,11 +206,12 @@ func (l *log) readRun(ctx context.Context, from int64, budget int) (run []events
 		if err := rows.Scan(&first, &data); err != nil {
 			return run, false, err
 		}
-		b, err := events.DecodeBatch(bytes.Clone(data))
+		encoded, _ := load(data) // what cannot be loaded is no batch
+		b, err := events.DecodeBatch(encoded)
 		if err != nil || b.First != first || b.End() <= from {
-			return run, false, fmt.Errorf("%w: the batch at event %d cannot be read", ledger.ErrDamaged, first)
+			return run, false, errUnreadable(first)
 		}
-		run, budget = append(run, b), budget-len(data)
+		run, budget = append(run, b), budget-len(encoded)
 	}
 	return run, budget <= 0, rows.Err()
 }

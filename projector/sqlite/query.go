@@ -90,6 +90,7 @@ func (s *store) query(ctx context.Context, statement string) (*projector.Table, 
 		return nil, errNotReading
 	case err != nil && ctx.Err() != nil:
 		return nil, ctx.Err()
+	case isDamage(err):
 	case fromSQLite && failure.Code()&0xff == codes.SQLITE_TOOBIG:
 		return nil, errTooLarge
 	case fromSQLite && (failure.Code()&0xff == codes.SQLITE_ERROR || failure.Code()&0xff == codes.SQLITE_MISMATCH):

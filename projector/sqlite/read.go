@@ -78,7 +78,7 @@ type tree struct {
 }
 
 func (t tree) Leaves(seq int64, count int) ([]events.Hash, error) {
-	rows, err := t.db.QueryContext(t.ctx, `SELECT hash FROM event_rows WHERE seq >= ? AND seq < ? ORDER BY seq`, seq, seq+int64(count))
+	rows, err := t.db.QueryContext(t.ctx, `SELECT hash FROM event_lines WHERE seq >= ? AND seq < ? ORDER BY seq`, seq, seq+int64(count))
 	if err != nil {
 		return nil, t.explain(err)
 	}

@@ -3,11 +3,9 @@
 -- One row: the head of the ledger up to which the tables are whole.
 CREATE TABLE watermark (one INTEGER PRIMARY KEY CHECK (one = 1), workspace TEXT NOT NULL, size INTEGER NOT NULL, head TEXT NOT NULL);
 
-CREATE TABLE event_rows (
-	seq  INTEGER PRIMARY KEY,
-	hash BLOB NOT NULL,
-	line TEXT NOT NULL
-);
+-- A row has its hash and its line only until its block of 64 is whole: see lines.go.
+CREATE TABLE event_rows (seq INTEGER PRIMARY KEY, hash BLOB, line TEXT);
+CREATE TABLE event_blocks (block INTEGER PRIMARY KEY, lines BLOB NOT NULL);
 
 CREATE TABLE call_rows (
 	seq         INTEGER PRIMARY KEY, -- of the decision
@@ -62,6 +60,12 @@ CREATE TABLE finished_imports (hash TEXT PRIMARY KEY, seq INTEGER NOT NULL) WITH
 
 CREATE TABLE tree_nodes (level INTEGER, position INTEGER, hash BLOB NOT NULL, PRIMARY KEY (level, position)) WITHOUT ROWID;
 
+CREATE VIEW event_lines AS
+SELECT seq,
+	coalesce(hash, packed_hash((SELECT lines FROM event_blocks WHERE block = seq / 64), seq % 64)) AS hash,
+	coalesce(line, packed_line((SELECT lines FROM event_blocks WHERE block = seq / 64), seq % 64)) AS line
+FROM event_rows;
+
 CREATE VIEW counted_calls AS
 SELECT (SELECT workspace FROM watermark) AS workspace, * FROM call_rows
 WHERE import = '' OR import IN (SELECT hash FROM finished_imports);
@@ -69,7 +73,7 @@ WHERE import = '' OR import IN (SELECT hash FROM finished_imports);
 CREATE VIEW events AS
 SELECT (SELECT workspace FROM watermark) AS workspace, seq,
 	line ->> '$.id' AS id, line ->> '$.time' AS time, line ->> '$.type' AS type, lower(hex(hash)) AS hash, line
-FROM event_rows;
+FROM event_lines;
 
 CREATE VIEW decisions AS
 SELECT workspace, seq, decision_id, time, agent_id, session_id, request_id, action_type, decision, went_ahead,
@@ -106,5 +110,5 @@ SELECT c.workspace, c.seq, c.decision_id,
 	a.line AS action_line, lower(hex(a.hash)) AS action_hash,
 	d.line AS decision_line, lower(hex(d.hash)) AS decision_hash
 FROM counted_calls c
-JOIN event_rows a ON a.seq = c.seq - 1
-JOIN event_rows d ON d.seq = c.seq
+JOIN event_lines a ON a.seq = c.seq - 1
+JOIN event_lines d ON d.seq = c.seq

@@ -24,7 +24,7 @@ import (
 )
 
 // formatVersion must rise with any change to the schema. A file of another version is rebuilt.
-const formatVersion = 4
+const formatVersion = 5
 
 //go:embed schema.sql
 var schema string
@@ -39,7 +39,7 @@ type store struct {
 func Open(ctx context.Context, path string) (projector.Store, error) {
 	// A crash may lose the last writes of a cache, together with their watermark; it cannot tear them.
 	open := func() (*sql.DB, error) {
-		return sqlfile.Open(ctx, path, schema, formatVersion, "_synchronous=NORMAL", "_pragma=cache_size(-8192)", "_pragma=wal_autocheckpoint(4000)", "_pragma=journal_size_limit(67108864)")
+		return sqlfile.Open(ctx, path, schema, formatVersion, "_synchronous=NORMAL", "_pragma=cache_size(-24576)", "_pragma=wal_autocheckpoint(6000)", "_pragma=journal_size_limit(67108864)")
 	}
 	db, err := open()
 	if _, other := errors.AsType[*sqlfile.VersionError](err); other || sqlfile.IsDamage(err) {
@@ -55,7 +55,7 @@ func Open(ctx context.Context, path string) (projector.Store, error) {
 }
 
 func (s *store) explain(err error) error {
-	if sqlfile.IsDamage(err) {
+	if isDamage(err) {
 		return fmt.Errorf("the projection %s is damaged; stop Writ and delete it, and it is rebuilt: %w", s.path, err)
 	}
 	return err
@@ -95,10 +95,7 @@ func (s *store) Write(ctx context.Context, from int64, rows *projector.Rows, nex
 }
 
 func insertRows(ctx context.Context, tx *sql.Tx, rows *projector.Rows) error {
-	if err := insert(ctx, tx, "event_rows", len(rows.Events), func(i int, values []any) []any {
-		e := &rows.Events[i]
-		return append(values, e.Seq, e.Hash[:], string(e.Line))
-	}); err != nil {
+	if err := insertLines(ctx, tx, rows.Events); err != nil {
 		return err
 	}
 	if err := insert(ctx, tx, "call_rows", len(rows.Calls), func(i int, values []any) []any {

@@ -40,10 +40,10 @@ type Shape struct {
 type Counter struct {
 	shape Shape
 
-	// The queue, as parallel slices: 12 bytes a call, and 16 more for an amount.
+	// The queue, as parallel slices: 12 bytes a call, and 8 more for an amount.
 	times   []int64
 	owners  []uint32
-	amounts []value.Decimal
+	amounts amounts
 	cursor  int   // the calls before it have left the window
 	base    int64 // how many have left the queue
 
@@ -119,9 +119,9 @@ func (c *Counter) count(i int, sign int64) {
 			continue
 		}
 		if total.Count += sign; c.shape.Sums && sign > 0 {
-			total.Sum = total.Sum.Add(c.amounts[i])
+			total.Sum = total.Sum.Add(c.amounts.at(i))
 		} else if c.shape.Sums {
-			total.Sum = total.Sum.Sub(c.amounts[i])
+			total.Sum = total.Sum.Sub(c.amounts.at(i))
 		}
 	}
 }
@@ -212,7 +212,7 @@ func (c *Counter) push(key Key, now int64, amount value.Decimal) {
 	c.groups[i].held++
 	c.times, c.owners = append(c.times, now), append(c.owners, i)
 	if c.shape.Sums {
-		c.amounts = append(c.amounts, amount)
+		c.amounts.push(amount)
 	}
 	last := len(c.times) - 1
 	c.count(last, 1)
@@ -253,7 +253,7 @@ func (c *Counter) Trim(now int64) {
 func (c *Counter) keep(from, to int) {
 	c.times, c.owners = c.times[from:to], c.owners[from:to]
 	if c.shape.Sums {
-		c.amounts = c.amounts[from:to]
+		c.amounts.keep(from, to)
 	}
 }
 
@@ -270,7 +270,7 @@ func (c *Counter) Prepend(older *Counter) {
 	for i, now := range c.times {
 		var amount value.Decimal
 		if c.shape.Sums {
-			amount = c.amounts[i]
+			amount = c.amounts.at(i)
 		}
 		older.push(c.groups[c.owners[i]].key, now, amount)
 	}

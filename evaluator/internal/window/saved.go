@@ -31,7 +31,7 @@ func (c *Counter) Save(now int64) Saved {
 		}
 		s.Gaps, s.Owners, previous = append(s.Gaps, c.times[i]-previous), append(s.Owners, positions[owner]-1), c.times[i]
 		if c.shape.Sums {
-			s.Amounts = append(s.Amounts, c.amounts[i].String())
+			s.Amounts = append(s.Amounts, c.amounts.at(i).String())
 		}
 	}
 	return s

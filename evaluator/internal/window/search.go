@@ -31,7 +31,7 @@ func (c *Counter) Relief(who Who, now int64, effort int, enough func(left Total)
 			continue
 		}
 		if left.Count++; c.shape.Sums {
-			left.Sum = left.Sum.Add(c.amounts[i])
+			left.Sum = left.Sum.Add(c.amounts.at(i))
 		}
 		if enough(left) {
 			return c.times[i]

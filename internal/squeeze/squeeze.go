@@ -1,0 +1,35 @@
+// Package squeeze compresses what Writ stores, as Zstandard frames with their checksums.
+package squeeze
+
+import (
+	"bytes"
+	"sync"
+
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/writ-ledger/writ/internal/limit"
+)
+
+// Sealed lines repeat their neighbours, so a short window loses nothing.
+const windowBytes = 64 * limit.KiB
+
+// The options are sound, so neither constructor fails.
+var (
+	encoder = sync.OnceValue(func() *zstd.Encoder {
+		e, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(windowBytes), zstd.WithLowerEncoderMem(true))
+		return e
+	})
+	decoder = sync.OnceValue(func() *zstd.Decoder {
+		d, _ := zstd.NewReader(nil, zstd.WithDecoderMaxMemory(limit.BatchMaxBytes), zstd.WithDecoderConcurrency(0))
+		return d
+	})
+)
+
+// Pack takes at most limit.BatchMaxBytes.
+func Pack(data []byte) []byte { return encoder().EncodeAll(data, make([]byte, 0, len(data)/2)) }
+
+// IsPacked reports whether data begins as a frame does.
+func IsPacked(data []byte) bool { return bytes.HasPrefix(data, []byte{0x28, 0xb5, 0x2f, 0xfd}) }
+
+// Unpack returns bytes of their own.
+func Unpack(frame []byte) ([]byte, error) { return decoder().DecodeAll(frame, nil) }
