@@ -85,7 +85,7 @@ bench: build $(OPA)
 
 # Too short for its figures to mean anything: it checks that Writ and its peers agree. So any OPA will do.
 bench-check:
-	$(MAKE) bench OPA=$(CHECK_OPA) BENCH="-rounds 1 -spell 200ms -calls 20000 -warehouse-calls 20000"
+	$(MAKE) bench OPA=$(CHECK_OPA) BENCH="-rounds 1 -spell 200ms -calls 20000 -warehouse-calls 20000 -events 20000 -soak 3s"
 
 # Installs ahead of time what test-python, test-mcp, test-browser, lint and bench-check need.
 tools: $(LINT) $(CHECK_OPA) $(PYTHON_TOOLS) $(PYTHON_SDK) $(PLAYWRIGHT) $(AXE)

@@ -2,6 +2,7 @@ package api
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -30,6 +31,10 @@ type exchange struct {
 	caller    *workspace.Caller
 	workspace *workspace.Workspace // in process, nil until it is asked for
 	streaming bool                 // the reply has begun, so its handler reports any error
+
+	allowance      *allowance // nil for a system user
+	hot            bool
+	charged, calls int64 // to it
 }
 
 // open returns the caller's workspace.
@@ -71,11 +76,15 @@ func (x *exchange) readBody(what string, maxBytes int64) ([]byte, error) {
 	}
 	var body []byte
 	var err error
-	if 0 < x.ContentLength && x.ContentLength <= 64*limit.KiB {
+	if 0 < x.ContentLength && x.ContentLength <= limit.InFlightMaxBytes/limit.InFlightMaxRequests {
 		body = make([]byte, x.ContentLength)
 		_, err = io.ReadFull(x.Body, body)
+		err = cmp.Or(err, x.charge(len(body)))
 	} else {
-		body, err = io.ReadAll(http.MaxBytesReader(x.w, x.Body, maxBytes))
+		body, err = io.ReadAll(chargingReader{http.MaxBytesReader(x.w, x.Body, maxBytes), x})
+	}
+	if err == nil {
+		err = x.chargeCalls(body)
 	}
 	return body, explainRead(what, err)
 }
@@ -83,10 +92,10 @@ func (x *exchange) readBody(what string, maxBytes int64) ([]byte, error) {
 func explainRead(what string, err error) error {
 	if past, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		return tooLarge(what, past.Limit)
-	} else if err != nil {
+	} else if err != nil && !errors.Is(err, errNoRoom) {
 		return fault.Malformed.Errorf("reading %s: %w", what, err)
 	}
-	return nil
+	return err
 }
 
 // decodeBody reads strict JSON, and refuses a field that into does not have. No body is an empty object.

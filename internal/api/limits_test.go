@@ -138,6 +138,8 @@ func TestAFullQueuePushesBackAndDropsNothing(t *testing.T) {
 	if first := (<-replies).expect(503, "overloaded"); first.header.Get("Retry-After") == "" {
 		t.Error("there is no Retry-After")
 	}
+	// It is refused before it is parsed, or it would be malformed.
+	r.ask(r.admin, "POST intercept/batch", batchOf(`{"a":"}]\"","b":[{}]}`, `{}`)).expect(503, "overloaded")
 	close(log.freed)
 	asking.Wait()
 	close(replies)

@@ -42,6 +42,8 @@ type server struct {
 	host   Host
 	logger *slog.Logger
 
+	allowances sync.Map // of *allowance, by pool
+
 	// These are set for a handler that is called in process.
 	user *workspace.Caller
 	home string // the name of the user's workspace
@@ -71,7 +73,7 @@ func New(host Host, logger *slog.Logger, version string) http.Handler {
 // Local returns the handler for a system user who has access to the data folder, and needs no key.
 // It must never be put on the network.
 func Local(host Host, name, user string) http.Handler {
-	return exactPaths((&server{host, slog.New(slog.DiscardHandler), workspace.SystemUser(user), name}).router())
+	return exactPaths((&server{host: host, logger: slog.New(slog.DiscardHandler), user: workspace.SystemUser(user), home: name}).router())
 }
 
 func (s *server) router() *http.ServeMux {
@@ -150,14 +152,18 @@ func (s *server) serve(r *route, w http.ResponseWriter, request *http.Request) {
 			w.Header().Set(requestIDHeader, id)
 		}
 	}
+	defer x.leave()
 	err := x.authenticate(r)
+	if err == nil {
+		err = x.admit(r)
+	}
 	if err == nil && r.query == nil && request.URL.RawQuery != "" {
 		err = x.decodeQuery(new(none)) // a dry_run in the query must not be passed over
 	}
 	if err == nil {
 		err = r.handle(x)
 	}
-	if err != nil && r.hot {
+	if err != nil && r.hot && !errors.Is(err, errNoRoom) {
 		err = x.recheck(err)
 	}
 	level, status := slog.LevelInfo, http.StatusOK

@@ -28,8 +28,8 @@ const siteRules = `  - {id: team, type: sequence, decision: block, conditions: {
 
 // A consoleSite is a server with a history, and a browser that is signed in to it.
 type consoleSite struct {
-	calls                int
-	address, key         string
+	calls int
+	client
 	browser              http.Client
 	decision, escalation string // the ids of the oldest escalated call
 }
@@ -98,7 +98,7 @@ func (s *consoleSite) time(p page) (float64, error) {
 	var seconds series
 	for range pageRequests {
 		start := time.Now()
-		body, err := s.request("/console/"+p.path, "application/x-www-form-urlencoded", p.form)
+		body, err := s.request("/console/"+p.path, p.form)
 		if seconds = append(seconds, time.Since(start).Seconds()); err != nil {
 			return 0, err
 		} else if !strings.Contains(body, p.sign) {
@@ -108,7 +108,7 @@ func (s *consoleSite) time(p page) (float64, error) {
 	return seconds.median(), nil
 }
 
-func (s *consoleSite) request(path, kind, body string) (string, error) {
+func (s *consoleSite) request(path, body string) (string, error) {
 	method := http.MethodPost
 	if body == "" {
 		method = http.MethodGet
@@ -117,8 +117,7 @@ func (s *consoleSite) request(path, kind, body string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	request.Header.Set("Content-Type", kind)
-	request.Header.Set("X-Api-Key", s.key)
+	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	response, err := s.browser.Do(request)
 	if err != nil {
 		return "", err
@@ -129,10 +128,6 @@ func (s *consoleSite) request(path, kind, body string) (string, error) {
 		err = fmt.Errorf("%s: %s: %.300s", path, response.Status, reply)
 	}
 	return string(reply), err
-}
-
-func (s *consoleSite) post(route, body string) (string, error) {
-	return s.request("/v1/enforce/"+route, "application/json", body)
 }
 
 // open imports half of the calls, spread over 30 days, and has the server decide the others.
@@ -180,7 +175,7 @@ func writePast(path string, calls int, next func() string) error {
 
 func (s *consoleSite) fill(next func() string) error {
 	for i := range siteAgents {
-		if _, err := s.post("agents", fmt.Sprintf(`{"agent_id":"agent-%d","departments":["team-%d"]}`, i, i%siteDepartments)); err != nil {
+		if _, err := s.need("/v1/enforce/agents", fmt.Sprintf(`{"agent_id":"agent-%d","departments":["team-%d"]}`, i, i%siteDepartments)); err != nil {
 			return err
 		}
 	}
@@ -189,19 +184,15 @@ func (s *consoleSite) fill(next func() string) error {
 			Decision   string `json:"decision_id"`
 			Escalation string `json:"escalation_id"`
 		}
-		reply, err := s.post("intercept", fmt.Sprintf(`{"agent":"agent-%d","session":"first","tool":"release"}`, i))
+		reply, err := s.need("/v1/enforce/intercept", fmt.Sprintf(`{"agent":"agent-%d","session":"first","tool":"release"}`, i))
 		if err = errors.Join(err, json.Unmarshal([]byte(reply), &answer)); err != nil {
 			return err
 		} else if s.decision == "" {
 			s.decision, s.escalation = answer.Decision, answer.Escalation
 		}
 	}
-	for left := s.calls - s.calls/2 - siteEscalations; left > 0; {
-		batch := make([]string, min(left, 1000))
-		for i := range batch {
-			batch[i], left = "{"+next()+"}", left-1
-		}
-		if _, err := s.post("intercept/batch", `{"calls":[`+strings.Join(batch, ",")+`]}`); err != nil {
+	for left := s.calls - s.calls/2 - siteEscalations; left > 0; left -= 1000 {
+		if _, err := s.need(batchPath, batchOf(min(left, 1000), next)); err != nil {
 			return err
 		}
 	}
@@ -209,15 +200,6 @@ func (s *consoleSite) fill(next func() string) error {
 		return err
 	}
 	s.browser.Jar, _ = cookiejar.New(nil)
-	_, err := s.request("/console/sign-in", "application/x-www-form-urlencoded", url.Values{"key": {s.key}}.Encode())
-	return err
-}
-
-func (s *consoleSite) awaitProjection() (err error) {
-	for deadline := time.Now().Add(10 * time.Minute); time.Now().Before(deadline); time.Sleep(time.Second) {
-		if _, err = s.post("decisions?limit=1", ""); err == nil {
-			break
-		}
-	}
+	_, err := s.request("/console/sign-in", url.Values{"key": {s.key}}.Encode())
 	return err
 }

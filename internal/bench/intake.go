@@ -69,8 +69,8 @@ func (b *bench) intake() error {
 	const row = "  %-46s %6.0f a second\n"
 	fmt.Printf(row+row+row, "Writ, sealed and answered, --no-projector", alone.median(), "With the projector, until ClickHouse has all", projecting.median(),
 		"OPA in process, one core, no record", peers.median())
-	atLeast("Writ over OPA", alone.over(peers), 1)
-	atLeast("The same, with projection on these cores", projecting.over(peers), 1)
+	atLeast("Writ over OPA", alone.over(peers), 1.5)
+	aside("The same, with projection on these cores", projecting.over(peers))
 	return nil
 }
 

@@ -21,6 +21,8 @@ type bench struct {
 	rounds    int
 	spell     time.Duration // of load on a server, in one round
 	calls     int           // in the larger history
+	events    int           // in the longer ledger
+	soak      time.Duration // of an overload
 
 	kafka          string
 	clickhouse     string // a DSN
@@ -47,7 +49,12 @@ func main() {
 		}
 		return
 	}
+	if len(os.Args) == 3 && os.Args[1] == emptyWord {
+		log.Fatal(serveNothing(os.Args[2]))
+	}
 	var b bench
+	flag.IntVar(&b.events, "events", 10_000_000, "the events in the longer ledger, for the part restart")
+	flag.DurationVar(&b.soak, "soak", time.Minute, "how long the part overload lasts")
 	flag.StringVar(&b.kafka, "kafka", os.Getenv("WRIT_KAFKA"), "Kafka's brokers, for the parts intake and takeover")
 	flag.StringVar(&b.clickhouse, "clickhouse", os.Getenv("WRIT_CLICKHOUSE"), "the DSN of a ClickHouse server, for those and the part warehouse")
 	flag.IntVar(&b.warehouseCalls, "warehouse-calls", 10_000_000, "the calls in ClickHouse")
@@ -56,7 +63,7 @@ func main() {
 	flag.IntVar(&b.rounds, "rounds", 5, "how often each side is measured, in turn")
 	flag.DurationVar(&b.spell, "spell", 5*time.Second, "how long a server is loaded in one round")
 	flag.IntVar(&b.calls, "calls", 1_000_000, "the calls in the larger history")
-	only := flag.String("only", "decide,limit,serve,gateway,hook,scale,sweep,console,evidence,intake,takeover,warehouse", "the parts to run")
+	only := flag.String("only", "decide,limit,serve,single,gateway,hook,scale,sweep,console,evidence,overload,restart,intake,takeover,warehouse", "the parts to run")
 	flag.Parse()
 	for _, entry := range os.Environ() { // each part says outright what its commands work on
 		if name, _, _ := strings.Cut(entry, "="); strings.HasPrefix(name, "WRIT_") {
@@ -73,7 +80,11 @@ func (b *bench) run(names []string) (err error) {
 		return err
 	}
 	defer os.RemoveAll(b.dir)
-	parts := map[string]func() error{"decide": b.decide, "limit": b.limit, "serve": b.serve, "gateway": b.gateway, "hook": b.hook, "scale": b.scale, "sweep": b.sweep, "console": b.console, "evidence": b.evidence, "intake": b.intake, "takeover": b.takeover, "warehouse": b.warehouse}
+	parts := map[string]func() error{
+		"decide": b.decide, "limit": b.limit, "serve": b.serve, "single": b.single, "overload": b.overload, "restart": b.restart,
+		"gateway": b.gateway, "hook": b.hook, "scale": b.scale, "sweep": b.sweep, "console": b.console,
+		"evidence": b.evidence, "intake": b.intake, "takeover": b.takeover, "warehouse": b.warehouse,
+	}
 	for _, name := range names {
 		if parts[name] == nil {
 			return fmt.Errorf("there is no part %q", name)

@@ -66,7 +66,7 @@ func (b *bench) start(log, ready, program string, args ...string) (stop func(), 
 		return nil, err
 	}
 	stop = func() { _, _ = cmd.Process.Signal(os.Interrupt), cmd.Wait() }
-	for deadline := time.Now().Add(30 * time.Second); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(30 * time.Second); time.Now().Before(deadline); time.Sleep(2 * time.Millisecond) {
 		if fetch(ready, "") == nil {
 			return stop, nil
 		}

@@ -41,7 +41,6 @@ func (b *bench) serve() error {
 		defer stop()
 	}
 
-	var projected series
 	for round := -1; round < b.rounds; round++ { // the first checks the verdicts, and warms up
 		for _, s := range sides {
 			spell, err := s.load(b.spell * time.Duration(min(round+1, 1)))
@@ -55,10 +54,8 @@ func (b *bench) serve() error {
 			if round < 0 {
 				continue
 			}
-			s.rate, s.p99 = append(s.rate, float64(spell.answers)/spell.took.Seconds()), append(s.p99, spell.p99.Seconds()*1000)
-			if s == writ {
-				projected = append(projected, float64(spell.answers)/(spell.took+time.Since(ended)).Seconds())
-			}
+			// Writ's time runs on until its projection shows every call.
+			s.rate, s.p99 = append(s.rate, float64(spell.answers)/(spell.took+time.Since(ended)).Seconds()), append(s.p99, spell.p99.Seconds()*1000)
 		}
 	}
 	if err := b.checkRecords(writ.answered, logged.answered); err != nil {
@@ -69,9 +66,10 @@ func (b *bench) serve() error {
 	for _, s := range sides {
 		fmt.Printf("  %-46s %6.0f a second, 99th percentile %.1f ms\n", s.name, s.rate.median(), s.p99.median())
 	}
-	atLeast("Writ over OPA with its decision log", writ.rate.over(logged.rate), 1.5)
-	aside("The same, until the projector has caught up", projected.over(logged.rate))
-	aside("Writ over OPA with no record", writ.rate.over(silent.rate))
+	atLeast("Writ over OPA with its decision log", writ.rate.over(logged.rate), 2)
+	atLeast("Writ over OPA with no record", writ.rate.over(silent.rate), 1.2)
+	atMost("Writ's 99th percentile over OPA's with its log", writ.p99.over(logged.p99), 1)
+	atMost("The same, with no record", writ.p99.over(silent.p99), 1)
 	return nil
 }
 

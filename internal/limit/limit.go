@@ -246,3 +246,10 @@ const (
 
 // ComparisonMaxDifferences bounds those that a check of the projection names. It counts them all.
 const ComparisonMaxDifferences = 100
+
+// A server's clients.
+const (
+	ServerMaxConnections = 16_384
+	InFlightMaxRequests  = 4096     // of one workspace and kind
+	InFlightMaxBytes     = 64 * MiB // in their bodies
+)

@@ -49,6 +49,7 @@ func (n *Node) Serve(ctx context.Context, listener net.Listener, version string)
 		ReadHeaderTimeout: limit.HeaderMaxWait, ReadTimeout: limit.BodyMaxWait, IdleTimeout: limit.IdleMaxWait, MaxHeaderBytes: limit.HeaderMaxBytes,
 		ErrorLog: slog.NewLogLogger(n.Logger.Handler(), slog.LevelWarn),
 	}
+	bound(server, limit.ServerMaxConnections)
 	server.RegisterOnShutdown(func() {
 		for _, t := range n.tenants() {
 			t.EndWaits()
