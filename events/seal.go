@@ -39,8 +39,11 @@ func New(workspace string, seq int64, prev Hash, at Time, body Body) (Event, err
 		*hash = PayloadHash(e.Salt, e.Payload)
 	}
 
-	const usualLineBytes = 576
-	line := make([]byte, 0, usualLineBytes)
+	usualBytes := 704
+	if e.Payload != nil { // an action's line is shorter than its decision's
+		usualBytes = 448
+	}
+	line := make([]byte, 0, usualBytes)
 	line = strconv.AppendInt(append(line, `{"v":`...), Version, 10)
 	line = append(append(line, `,"workspace":"`...), workspace...)
 	line = strconv.AppendInt(append(line, `","seq":`...), seq, 10)
