@@ -15,7 +15,7 @@ MICROMAMBA := $(shell command -v micromamba)
 ready_built = $(MICROMAMBA) create --quiet --yes --override-channels --channel conda-forge --prefix $(dir $(@D)) $(1)
 CHECK_OPA := $(if $(MICROMAMBA),$(READY_OPA),$(BUILT_OPA))
 
-.PHONY: build test test-python test-stack test-mcp test-browser test-model race race-build tutorial tools lint bench bench-check
+.PHONY: build test test-python test-stack test-mcp test-browser test-model fuzz race race-build tutorial tools lint bench bench-check
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o $(BIN)/writ ./cmd/writ
@@ -64,6 +64,17 @@ MODEL ?= $(BIN)/model
 test-model:
 	deploy/model/install $(MODEL)
 	WRIT_TEST_MODEL=$(abspath $(MODEL)) go test -tags model -count 1 -timeout 30m -v -run ARealModel ./cmd/writ
+
+# Fuzzes each target in turn, and names those that failed. Go leaves such an input in the package's testdata/fuzz,
+# where test runs it from then on. FUZZ is a pattern for FOLDER:TARGET, as in: make fuzz FUZZ=hook: FUZZTIME=1m
+FUZZTIME ?= 10m
+FUZZ ?= .
+FUZZ_TARGETS = $(shell grep -rEo --include='*_test.go' --exclude-dir=bin '^func Fuzz\w+' . | sed 's|/[^/]*:func |:|' | grep -E '$(FUZZ)' | sort)
+fuzz:
+	@failed=; for target in $(or $(FUZZ_TARGETS),$(error no fuzz target matches $(FUZZ))); do \
+		echo "== $$target"; \
+		go test -run '^$$' -fuzz "^$${target#*:}$$" -fuzztime $(FUZZTIME) $(FUZZFLAGS) "$${target%:*}" || failed="$$failed $$target"; \
+	done; [ -z "$$failed" ] || { echo "failed:$$failed"; exit 1; }
 
 # Runs every command of the tutorial, which also needs curl.
 tutorial:

@@ -20,7 +20,7 @@ const toolsFile = `{"tools":[{"name":"pay","inputSchema":{"type":"object","prope
 	"amount":{"type":"number"},"currency":{"type":"string","enum":["EUR","USD"]},"urgent":{"type":"boolean"},"memo":{"type":"string"},
 	"tags":{"type":"array","items":{"type":"string"}},"payee":{"type":"object","properties":{"country":{"type":"string"}}}}}}]}`
 
-func registry(t *testing.T, files ...[]byte) schemas.Registry {
+func registry(t testing.TB, files ...[]byte) schemas.Registry {
 	t.Helper()
 	r := schemas.Registry{}
 	for _, file := range append(files, []byte(toolsFile)) {

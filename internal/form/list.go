@@ -44,7 +44,7 @@ func Numbers(text string) ([]string, error) {
 func Join(items []string) string {
 	written := make([]string, len(items))
 	for i, item := range items {
-		if written[i] = item; item == "" || strings.ContainsAny(item, `,;"`) || item != strings.TrimSpace(item) {
+		if written[i] = item; item == "" || strings.ContainsAny(item, ",;\n\"") || item != strings.TrimSpace(item) {
 			written[i] = `"` + strings.ReplaceAll(item, `"`, `""`) + `"`
 		}
 	}

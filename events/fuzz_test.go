@@ -1,0 +1,21 @@
+package events
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+// Whatever is sealed has one spelling, or two ledgers could say the same in different bytes.
+func FuzzSealedTextHasOneSpelling(f *testing.F) {
+	for _, seed := range []string{"2026-06-08T09:14:02.118204Z", "0000-01-01T00:00:00.000000Z", "2026-06-08T9:14:02,1182040Z", strings.Repeat("0f", 32), "escalate"} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, text []byte) {
+		for _, into := range []interface{ UnmarshalText([]byte) error }{new(Time), new(Hash), new(Verdict)} {
+			if into.UnmarshalText(text) == nil && fmt.Sprint(into) != string(text) {
+				t.Errorf("it is read as the %T %v", into, into)
+			}
+		}
+	})
+}
