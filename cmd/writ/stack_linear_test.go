@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -96,8 +97,12 @@ func (n *nemesis) await() {
 	eventually(n.t, "the clients get answers", func() bool { return n.answers.Load() >= enough })
 }
 
+var writerMetric = regexp.MustCompile(`(?m)^writ_writer\{.*\} 1$`)
+
+// writes takes a 503 for a no, since a broker that has been frozen may fail for a while after it wakes.
 func (n *nemesis) writes(node int) bool {
-	writes := n.nodes[node].Load().metric(n.admin, "writ_writer") == 1
+	_, metrics := n.nodes[node].Load().send(n.t.Context(), "/metrics", n.admin, "")
+	writes := writerMetric.MatchString(metrics)
 	n.wrote[node] = n.wrote[node] || writes
 	return writes
 }
