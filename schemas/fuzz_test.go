@@ -14,6 +14,7 @@ func FuzzRead(f *testing.F) {
 		`{"tools":[{"name":"pay","inputSchema":{"type":"object","required":["amount"],"properties":{"amount":{"type":["number","null"],"minimum":0,"maximum":1e3},"a.b":{"enum":["x",1]}}}}]}`,
 		`[{"type":"function","function":{"name":"f","parameters":{"$defs":{"n":{"properties":{"next":{"$ref":"#/$defs/n"}}}},"allOf":[{"$ref":"#/$defs/n"},{"$ref":"#/gone"}]}}}]`,
 		"name: t\ninput_schema:\n  properties:\n    items: {items: {anyOf: [{type: integer}, {prefixItems: [{const: 1}]}]}}\n    s: {type: string, pattern: ^a, format: email}\n",
+		`[{"name":"b","schema":{"properties":{"":{},"x[]":{},"x":{"items":{}}}}}]`,
 	} {
 		f.Add([]byte(seed))
 	}

@@ -51,6 +51,22 @@ func FuzzRequest(f *testing.F) {
 	} {
 		f.Add(path, query, "")
 	}
+	f.Add("vault/consistency", "from=-1&to=9223372036854775807", "")
+	f.Add("decisions", "agent=%00%ff&from=9999-12-31&cursor=9223372036854775807.-1", "")
+	f.Add("decisions/7ZZZZZZZZZZZZZZZZZZZZZZZZZ", "", "")
+	f.Add("policies/%ff\xff", "version=-1", "")
+	f.Add("export", "agent_id=%ff&since=-1", "")
+	f.Add("export", "agent_id=%ff", "")
+	f.Add("audit", "session_id=%ff", "")
+	f.Add("case", "agent_id=%ff&session_id=%ff", "")
+	f.Add("tools/\xff", "%ff=1", "")
+	f.Add("\xff", "", "")
+	for _, path := range []string{"preflight", "backtest", "backtest/sweep", "suggest", "apply/preview", "test", "charters/seal"} {
+		f.Add(path, "", `{}`)
+	}
+	f.Add("preflight", "", `{"steps":[null]}`)
+	f.Add("apply/preview", "", `{"folder":null}`)
+	f.Add("backtest", "", `{"drafts":[null]}`)
 	f.Fuzz(func(t *testing.T, path, query, body string) {
 		method := http.MethodPost
 		if body == "" {

@@ -32,6 +32,9 @@ var fuzzedRules = []string{
 	`type: content_pattern, patterns: ['drop\s+table']`,
 	`type: metadata, conditions: {field: risk, operator: in, value: [1, "2"]}`,
 	`type: semantic, semantic_rule: Be kind., min_confidence: 0.5`,
+	`type: action_type, id: "null", action_types: ["a;b", " c", '"d"'], reason: " #: \u2028\u0085\ufeff"`,
+	`type: argument, tool: pay, conditions: {field: memo, operator: in, value: ["", "1.500", "true", "a\nb"]}`,
+	`type: metadata, conditions: {field: 'a\.b', operator: "==", value: 1.500}`,
 }
 
 func mandateOf(rule string) string {

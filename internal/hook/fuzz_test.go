@@ -51,6 +51,7 @@ func FuzzSettings(f *testing.F) {
 	for _, seed := range []string{
 		"", "{ }\n", "\ufeff{\"a\": 1}", "{\r\n\t\"z\" : [1.50, \"\\u00e9\"]\r\n}\r\n", `{"hooks": {"PreToolUse": [ ], "Stop": []}}`,
 		"{\n  \"hooks\": {\n    \"PreToolUse\": [\n      " + theirs + ", null\n    ]\n  }\n}\n",
+		`{"ho\u006fks":{"PreToolUse":[{"hooks":[]}]}}`, `{"":{ },"hooks":{ }}`, `{"hooks":{"PreToolUse":[{"hooks":{"a":{"command":1}}}]}}`,
 	} {
 		f.Add(seed)
 	}

@@ -20,6 +20,8 @@ func FuzzMessage(f *testing.F) {
 		`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"refund","arguments":{"amount":1e2},"_meta":{"progressToken":"p"}}}`,
 		"{\"jsonrpc\":\"2.0\",\n\"id\":\"a\",\"result\":{\"tools\":[\n]}}", `{"jsonrpc":"2.0","id":9007199254740993,"error":{"code":-32601,"message":"no"}}`,
 		`{"jsonrpc":"2.0","method":"ping","Method":"tools/call"}`, `[{"jsonrpc":"2.0","method":"ping"}]`,
+		"{\"jsonrpc\":\"2.0\",\"id\":null,\"error\":{\"code\":1,\"message\":\"\",\"data\":[\r\n]}}", `{"jsonrpc":"2.0","id":1,"method":""}`,
+		`{"jsonrpc":"2.0","id":1e99,"method":"ping","method":"tools/call","params":null}`,
 	} {
 		f.Add([]byte(seed))
 	}

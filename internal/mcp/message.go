@@ -48,6 +48,9 @@ func decode(data []byte) (jsonrpc.Message, error) {
 	if response, ok := message.(*jsonrpc.Response); err != nil || ok && response.Result == nil && response.Error == nil {
 		return nil, errNotRPC
 	}
+	if request, ok := message.(*jsonrpc.Request); ok && request.Method == "" { // relayed, it would look like a response
+		return nil, errNotRPC
+	}
 	return message, nil
 }
 
