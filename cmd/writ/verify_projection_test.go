@@ -17,7 +17,7 @@ func TestAnEditedProjectionIsNamedAndRebuiltUnderAServer(t *testing.T) {
 		t.Errorf("the check said %s", said)
 	}
 	server := s.serve()
-	db, err := sqlfile.Connect(filepath.Join(s.data, "workspaces", "default", "cache", "projection.db"))
+	db, err := sqlfile.Connect(filepath.Join(s.data, "workspaces", "default", "cache", "projection.db"), sqlfile.Checked)
 	if err == nil {
 		_, err = db.Exec(`UPDATE call_rows SET decision = 'allow'; DROP VIEW outcomes; CREATE VIEW outcomes AS SELECT 1 AS seq`)
 		err = errors.Join(err, db.Close())

@@ -24,17 +24,28 @@ func init() {
 
 // Connect returns a pool for the file at path. Each setting is a "key=value" of the driver's.
 func Connect(path string, settings ...string) (*sql.DB, error) {
-	path, err := filepath.Abs(path)
+	name, err := address(path, settings...)
 	if err != nil {
 		return nil, err
+	}
+	return sql.Open("sqlite", name)
+}
+
+func address(path string, settings ...string) (string, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return "", err
 	}
 	query := url.Values{"_busy_timeout": {fmt.Sprint(limit.AppendMaxWait.Milliseconds())}, "_txlock": {"immediate"}}
 	for _, setting := range settings {
 		key, text, _ := strings.Cut(setting, "=")
 		query.Add(key, text)
 	}
+	if query.Has("vfs") {
+		registerVFS()
+	}
 	name := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: query.Encode()}
-	return sql.Open("sqlite", name.String())
+	return name.String(), nil
 }
 
 // A VersionError is a file in another format than the one asked for.
@@ -67,7 +78,7 @@ func prepare(ctx context.Context, db *sql.DB, schema string, version int) error 
 		return err
 	}
 	if found == 0 {
-		if _, err := db.ExecContext(ctx, "PRAGMA page_size = 8192; PRAGMA journal_mode = WAL"); err != nil {
+		if _, err := db.ExecContext(ctx, fmt.Sprintf("PRAGMA page_size = %d; PRAGMA journal_mode = WAL", pageBytes)); err != nil {
 			return err
 		}
 		if err := Transact(ctx, db, func(tx *sql.Tx) error {

@@ -95,12 +95,19 @@ func (w *Workspace) project(ctx context.Context, size int64, progress func(Progr
 	if err := w.Follow(ctx); err != nil {
 		return nil, err
 	}
-	if w.ProjectionMaxWait > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, w.ProjectionMaxWait)
-		defer cancel()
+	reach := func(ctx context.Context) error {
+		if w.ProjectionMaxWait > 0 {
+			var cancel context.CancelFunc
+			ctx, cancel = context.WithTimeout(ctx, w.ProjectionMaxWait)
+			defer cancel()
+		}
+		return w.reach(ctx, size, progress)
 	}
-	return w.store, w.reach(ctx, size, progress)
+	if mending, ok := w.store.(mendingStore); ok {
+		steady := &steadyStore{mendingStore: mending, reach: reach}
+		return steady, steady.settle(ctx)
+	}
+	return w.store, reach(ctx)
 }
 
 func (w *Workspace) reach(ctx context.Context, size int64, progress func(Progress)) error {

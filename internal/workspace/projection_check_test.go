@@ -21,7 +21,7 @@ func (s *site) comparing(c *Config) {
 }
 
 func (s *site) tamper(statement string) {
-	db := must(sqlfile.Connect(must(s.shelf.Projection())))
+	db := must(sqlfile.Connect(must(s.shelf.Projection()), sqlfile.Checked))
 	must(0, errors.Join(errOf(db.Exec(statement)), db.Close()))
 }
 

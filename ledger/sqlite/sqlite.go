@@ -81,7 +81,7 @@ func (l *log) explain(step string, err error) error {
 	if sqlfile.IsDamage(err) {
 		return fmt.Errorf("%w: %s %s: %w", ledger.ErrDamaged, step, l.path, err)
 	}
-	return fmt.Errorf("%s %s: %w", step, l.path, err)
+	return fmt.Errorf("%s %s: %w", step, l.path, sqlfile.Advise(err))
 }
 
 func (l *log) Append(ctx context.Context, b events.Batch) error {

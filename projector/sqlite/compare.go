@@ -26,7 +26,7 @@ func Compare(ctx context.Context, path, workspace string, log ledger.Log, progre
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		return compare.Empty(), nil
 	}
-	db, err := sqlfile.Connect(path, "mode=ro")
+	db, err := sqlfile.Connect(path, sqlfile.Checked, "mode=ro")
 	if err != nil {
 		return nil, err
 	}

@@ -47,7 +47,7 @@ func (s *store) query(ctx context.Context, statement string) (*projector.Table, 
 	if err != nil {
 		return nil, err
 	}
-	db, err := sqlfile.Connect(s.path, "mode=ro")
+	db, err := sqlfile.Connect(s.path, sqlfile.Checked, "mode=ro")
 	if err != nil {
 		return nil, err
 	}

@@ -39,9 +39,12 @@ type store struct {
 func Open(ctx context.Context, path string) (projector.Store, error) {
 	// A crash may lose the last writes of a cache, together with their watermark; it cannot tear them.
 	open := func() (*sql.DB, error) {
-		return sqlfile.Open(ctx, path, schema, formatVersion, "_synchronous=NORMAL", "_pragma=cache_size(-8192)", "_pragma=wal_autocheckpoint(4000)", "_pragma=journal_size_limit(67108864)")
+		return sqlfile.Open(ctx, path, schema, formatVersion, sqlfile.Checked, "_synchronous=NORMAL", "_pragma=cache_size(-8192)", "_pragma=wal_autocheckpoint(4000)", "_pragma=journal_size_limit(67108864)")
 	}
 	db, err := open()
+	if sqlfile.IsDamage(err) && sqlfile.Reset(ctx, path, schema, formatVersion) == nil { // in place, since a server may have it open
+		db, err = open()
+	}
 	if _, other := errors.AsType[*sqlfile.VersionError](err); other || sqlfile.IsDamage(err) {
 		for _, suffix := range []string{"-wal", "-shm", ""} {
 			_ = os.Remove(path + suffix) // what cannot be removed fails the second try
@@ -49,24 +52,17 @@ func Open(ctx context.Context, path string) (projector.Store, error) {
 		db, err = open()
 	}
 	if err != nil {
-		return nil, fmt.Errorf("opening the projection %s: %w", path, err)
+		return nil, fmt.Errorf("opening the projection %s: %w", path, sqlfile.Advise(err))
 	}
 	return &store{path, db}, nil
 }
 
-func (s *store) explain(err error) error {
-	if sqlfile.IsDamage(err) {
-		return fmt.Errorf("the projection %s is damaged; stop Writ and delete it, and it is rebuilt: %w", s.path, err)
-	}
-	return err
-}
-
 func (s *store) Watermark(ctx context.Context) (head vault.Head, err error) {
 	var encoded []byte
-	if err := s.db.QueryRowContext(ctx, `SELECT head FROM watermark`).Scan(&encoded); errors.Is(err, sql.ErrNoRows) {
+	if err := s.scan(ctx, `SELECT head FROM watermark`, &encoded); errors.Is(err, sql.ErrNoRows) {
 		return head, nil
 	} else if err != nil {
-		return head, s.explain(err)
+		return head, err
 	}
 	err = json.Unmarshal(encoded, &head)
 	return head, err
@@ -78,7 +74,7 @@ func (s *store) Write(ctx context.Context, from int64, rows *projector.Rows, nex
 		return err
 	}
 	ctx = context.WithoutCancel(ctx) // a write is short, and watching a context costs a goroutine for each statement
-	return s.explain(sqlfile.Transact(ctx, s.db, func(tx *sql.Tx) error {
+	err = s.explain(sqlfile.Transact(ctx, s.db, func(tx *sql.Tx) error {
 		var size int64
 		if err := tx.QueryRowContext(ctx, `SELECT coalesce(max(size), 0) FROM watermark`).Scan(&size); err != nil {
 			return err
@@ -92,6 +88,10 @@ func (s *store) Write(ctx context.Context, from int64, rows *projector.Rows, nex
 		_, err := tx.ExecContext(ctx, `REPLACE INTO watermark VALUES (1, ?, ?, ?)`, next.Workspace, next.Size, string(head))
 		return err
 	}))
+	if errors.Is(err, errEmptied) && from > 0 {
+		return projector.ErrMoved
+	}
+	return err
 }
 
 func insertRows(ctx context.Context, tx *sql.Tx, rows *projector.Rows) error {
@@ -181,7 +181,7 @@ func insert(ctx context.Context, tx *sql.Tx, table string, count int, row func(i
 
 // Clear drops whatever the file holds, since any of it may have been redefined.
 func (s *store) Clear(ctx context.Context) error {
-	return s.explain(sqlfile.Transact(ctx, s.db, func(tx *sql.Tx) error {
+	err := s.explain(sqlfile.Transact(ctx, s.db, func(tx *sql.Tx) error {
 		var drops string
 		err := tx.QueryRowContext(ctx, `SELECT coalesce(group_concat(format('DROP %s IF EXISTS "%w";', type, name), ''), '')
 			FROM sqlite_schema WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*'`).Scan(&drops)
@@ -190,6 +190,10 @@ func (s *store) Clear(ctx context.Context) error {
 		}
 		return err
 	}))
+	if errors.Is(err, errEmptied) {
+		return nil
+	}
+	return err
 }
 
 func (*store) Shared() bool { return false }

@@ -24,7 +24,7 @@ func TestConformance(t *testing.T) {
 				return Compare(t.Context(), path, ledgertest.Workspace, log, nil)
 			},
 			Exec: func(statement string) error {
-				db, err := sqlfile.Connect(path)
+				db, err := sqlfile.Connect(path, sqlfile.Checked)
 				ledgertest.Must(t, err)
 				_, err = db.Exec(statement)
 				return errors.Join(err, db.Close())
@@ -49,7 +49,7 @@ func TestAFileOfNoUseIsRebuilt(t *testing.T) {
 		"overwritten": func(path string) error { return os.WriteFile(path, bytes.Repeat([]byte("junk"), 500), 0o600) },
 		"cut short":   func(path string) error { return os.Truncate(path, 20_000) },
 		"of another version": func(path string) error {
-			db, err := sqlfile.Connect(path)
+			db, err := sqlfile.Connect(path, sqlfile.Checked)
 			ledgertest.Must(t, err)
 			_, err = db.Exec("DROP TABLE call_rows; PRAGMA user_version = 99")
 			return errors.Join(err, db.Close())
