@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [tutorial, stack, mcp, model]
+  build-tags: [tutorial, stack, mcp, model, dist]
 
 linters:
   default: standard

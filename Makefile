@@ -15,10 +15,22 @@ MICROMAMBA := $(shell command -v micromamba)
 ready_built = $(MICROMAMBA) create --quiet --yes --override-channels --channel conda-forge --prefix $(dir $(@D)) $(1)
 CHECK_OPA := $(if $(MICROMAMBA),$(READY_OPA),$(BUILT_OPA))
 
-.PHONY: build test test-python test-stack test-mcp test-browser test-model race race-build tutorial tools lint bench bench-check
+.PHONY: build dist test test-dist test-python test-stack test-mcp test-browser test-model race race-build tutorial tools lint bench bench-check
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o $(BIN)/writ ./cmd/writ
+
+# Each target but this machine's takes minutes to compile. Pick some as in: make dist TARGETS=linux/amd64 VERSION=v1.2.0
+TARGETS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+VERSION ?= $(shell git describe --tags --always --dirty 2> /dev/null || echo devel)
+PACK = CGO_ENABLED=0 go run -trimpath ./internal/dist -version '$(VERSION)'
+dist:
+	$(PACK) -out dist $(TARGETS)
+
+# Builds this machine's archive apart from dist/, unpacks it, and follows the docs with it. It needs curl.
+test-dist:
+	set -e; out=$$(mktemp -d); trap 'rm -rf "$$out"' EXIT; $(PACK) -out "$$out" "$$(go env GOHOSTOS)/$$(go env GOHOSTARCH)"; \
+	WRIT_TEST_DIST=$$out WRIT_TEST_VERSION='$(VERSION)' go test -tags dist -count 1 -run TheArchive ./internal/manual
 
 test:
 	go test ./...

@@ -175,7 +175,13 @@ func (a *app) interruptible() (stop func()) {
 	return stop
 }
 
+// release is set by the linker, in `make dist`.
+var release string
+
 func version() string {
+	if release != "" {
+		return release
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		return strings.Trim(info.Main.Version, "()")
 	}

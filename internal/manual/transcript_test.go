@@ -67,6 +67,14 @@ func pattern(output string) *regexp.Regexp {
 
 // replay runs a page's commands in one shell, in a folder that stands for a clone and a home.
 func replay(t *testing.T, path string) {
+	self, err := os.Executable()
+	if err != nil {
+		t.Fatal(err)
+	}
+	replayWith(t, path, self, "../../examples")
+}
+
+func replayWith(t *testing.T, path, writ, examples string) {
 	must := func(err error) {
 		t.Helper()
 		if err != nil {
@@ -75,11 +83,9 @@ func replay(t *testing.T, path string) {
 	}
 	page, err := os.ReadFile(path)
 	must(err)
-	self, err := os.Executable()
-	must(err)
 	home := t.TempDir()
-	must(os.Symlink(self, filepath.Join(home, "writ")))
-	must(os.CopyFS(filepath.Join(home, "examples"), os.DirFS("../../examples")))
+	must(os.Symlink(writ, filepath.Join(home, "writ")))
+	must(os.CopyFS(filepath.Join(home, "examples"), os.DirFS(examples)))
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(err)
 	must(listener.Close())
