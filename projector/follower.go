@@ -131,6 +131,9 @@ func (p *Projector) begin(ctx context.Context, checked bool) (*run, error) {
 		}
 	}
 	p.update(func() {
+		if head.Size == 0 && p.size > 0 && !p.store.Shared() {
+			p.logger.Warn("the projection was damaged or cleared, so it is rebuilt", "workspace", p.workspace)
+		}
 		if head.Size > p.size || errors.Is(p.failure, errForeign) {
 			p.failure = nil
 		}

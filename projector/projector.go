@@ -153,12 +153,12 @@ func (p *Projector) update(change func()) {
 }
 
 // Reach returns once the store shows the first size events. It gives up when ctx ends, when the
-// ledger proves unreadable, or when the projection stands still for too long. While it waits, it
+// ledger proves unreadable or the store unwritable, or when the projection stands still for too long. While it waits, it
 // tells progress, unless that is nil, how far the store has come.
 func (p *Projector) Reach(ctx context.Context, size int64, progress func(size int64)) error {
 	stall := time.NewTimer(limit.ProjectionMaxStall)
 	defer stall.Stop()
-	for last := int64(-1); ; {
+	for last, old := int64(-1), p.Err(); ; {
 		p.mu.Lock()
 		reached, logID, failure, moved := p.size, p.logID, p.failure, p.moved
 		p.mu.Unlock()
@@ -179,6 +179,8 @@ func (p *Projector) Reach(ctx context.Context, size int64, progress func(size in
 			return fault.Stopped.Errorf("%w; a later version wrote it, so upgrade Writ", failure)
 		case errors.Is(failure, ledger.ErrDamaged):
 			return fault.Stopped.Errorf("%w; `writ verify` names the first bad event", failure)
+		case !errors.Is(failure, old) && (errors.Is(failure, fault.ErrNoSpace) || errors.Is(failure, fault.ErrNoAccess)): // an old one may be over
+			return stuck(reached, size, failure)
 		case reached > last:
 			if last = reached; progress != nil {
 				progress(reached)
@@ -196,10 +198,14 @@ func (p *Projector) Reach(ctx context.Context, size int64, progress func(size in
 		case <-ctx.Done():
 		}
 		if failure != nil {
-			return fault.ProjectionBehind.Errorf("the projection is stuck at event %d of %d: %w", reached, size, failure)
+			return stuck(reached, size, failure)
 		}
 		return fault.ProjectionBehind.Errorf("the projection is behind, at event %d of %d: try again shortly", reached, size)
 	}
+}
+
+func stuck(reached, size int64, failure error) error {
+	return fault.ProjectionBehind.Errorf("the projection is stuck at event %d of %d: %w", reached, size, failure)
 }
 
 // Size returns how many events the store showed when the projector last looked.

@@ -10,7 +10,7 @@ import (
 // The ways out when the data folder cannot be written.
 var (
 	ErrNoSpace  = errors.New("the disk is full, over its quota or failing: free some space, and try again")
-	ErrNoAccess = errors.New("Writ must be able to write to the data folder, even to read it: run it as the folder's owner, on a disk that is not read-only, or on a copy")
+	ErrNoAccess = errors.New("even to read, Writ must be able to write to the data folder and every file in it: run it as their owner and make them writable, or work on a copy")
 )
 
 // Advise adds one of those to an error of the system's about a file in the data folder, if one fits.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/writ-ledger/writ/internal/fault"
 	"github.com/writ-ledger/writ/internal/limit"
 )
 
@@ -30,9 +31,9 @@ func holding(path string, change func() error) error {
 	defer cancel()
 	lock := flock.New(path)
 	if _, err := lock.TryLockContext(ctx, 2*time.Millisecond); err != nil {
-		return fmt.Errorf("locking %s: %w", filepath.Dir(path), err)
+		return fmt.Errorf("locking %s: %w", filepath.Dir(path), fault.Advise(err))
 	}
-	return errors.Join(change(), lock.Unlock())
+	return fault.Advise(errors.Join(change(), lock.Unlock()))
 }
 
 // WriteFile durably gives path this content, whole or not at all, having made its folder.
@@ -57,7 +58,9 @@ func replace(path string, data []byte, durably bool) error {
 	if err = errors.Join(err, file.Close()); err == nil {
 		err = os.Rename(file.Name(), path)
 	}
-	if err == nil && durably {
+	if err != nil {
+		_ = os.Remove(file.Name()) // on a full disk, the ledger needs the space
+	} else if durably {
 		err = syncDir(filepath.Dir(path))
 	}
 	return err

@@ -60,11 +60,11 @@ func (f Folder) Check() error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {
-		return err
+		return fault.Advise(err)
 	}
 	var found settings
 	if err := json.Unmarshal(data, &found); err != nil {
-		return fmt.Errorf("reading %s: %w", path, err)
+		return fmt.Errorf("%s is damaged (%w): copy it from a backup, or from another folder of the same version of Writ", path, err)
 	}
 	if found.Version != layoutVersion {
 		return fmt.Errorf("the data folder %s has layout %d, which this version of Writ cannot use: upgrade it", f.Path, found.Version)
@@ -76,7 +76,7 @@ func (f Folder) Check() error {
 func (f Folder) Workspaces() ([]string, error) {
 	entries, err := os.ReadDir(filepath.Join(f.Path, "workspaces"))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
+		return nil, fault.Advise(err)
 	}
 	var names []string
 	for _, entry := range entries {
@@ -94,7 +94,7 @@ func (f Folder) Create(workspace string) (madeKey bool, err error) {
 		return false, err
 	}
 	if err := os.MkdirAll(filepath.Join(f.Path, "workspaces"), privateDir); err != nil {
-		return false, fmt.Errorf("creating the data folder: %w", err)
+		return false, fmt.Errorf("creating the data folder: %w", fault.Advise(err))
 	}
 	err = locked(f.Path, func() error {
 		if !exists(filepath.Join(f.Path, settingsFile)) {

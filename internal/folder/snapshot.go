@@ -123,7 +123,9 @@ func (s *snapshots) add(h header, size int64, save func(*keyed.Writer) ([]byte, 
 	w := &keyed.Writer{At: size}
 	document, err := save(w)
 	if err == nil {
-		_, err = file.WriteAt(append(w.Pages, document...), size)
+		if _, err = file.WriteAt(append(w.Pages, document...), size); err != nil {
+			_ = file.Truncate(size) // on a full disk, the ledger needs the space
+		}
 	}
 	if err == nil {
 		_, err = file.WriteAt(header{size + int64(len(w.Pages)), int64(len(document)), h.Whole}.encode(), 0)

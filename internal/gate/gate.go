@@ -60,6 +60,8 @@ type Gate struct {
 	running   sync.WaitGroup
 	snapshots keyed.Store
 
+	shelfFailing atomic.Bool
+
 	queueMu sync.Mutex
 	queue   []*request
 	calls   load // through DoAll

@@ -60,9 +60,10 @@ func (g *Gate) tend(ctx context.Context) {
 	}
 }
 
-// shelve only logs its failures: the ledger holds everything, and decisions go on without a shelf.
+// shelve only logs a failure, and once while it lasts: the ledger holds everything, and decisions go on without a shelf.
 func (g *Gate) shelve(closing bool) {
-	if err := g.tryShelve(closing); err != nil {
+	err := g.tryShelve(closing)
+	if said := g.shelfFailing.Swap(err != nil); err != nil && !said {
 		g.Logger.Warn("could not keep the checkpoint or the snapshot", "workspace", g.Workspace, "error", err)
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/writ-ledger/writ/internal/fault"
 	"github.com/writ-ledger/writ/internal/folder"
+	"github.com/writ-ledger/writ/internal/sqlfile"
 	"github.com/writ-ledger/writ/internal/workspace"
 	"github.com/writ-ledger/writ/ledger"
 	"github.com/writ-ledger/writ/ledger/kafka"
@@ -107,7 +108,8 @@ func (n *Node) compareStore(ctx context.Context, name string, log ledger.Log, pr
 	if err != nil {
 		return nil, err
 	}
-	return projectionsqlite.Compare(ctx, path, name, log, progress)
+	comparison, err := projectionsqlite.Compare(ctx, path, name, log, progress)
+	return comparison, sqlfile.Advise(err)
 }
 
 // signedIndex is as well protected as a batch, since it says which batches count.

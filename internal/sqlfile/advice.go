@@ -13,7 +13,7 @@ import (
 // Advise adds the way out to an error that comes from a full disk or a lack of permission.
 func Advise(err error) error {
 	failure, ok := errors.AsType[*sqlite.Error](err)
-	if !ok {
+	if !ok || errors.Is(err, fault.ErrNoSpace) || errors.Is(err, fault.ErrNoAccess) {
 		return fault.Advise(err)
 	}
 	switch code := failure.Code(); {
