@@ -40,6 +40,7 @@ func exitStatus(err error) int {
 // A serverProcess is `writ serve` on a port of the system's choosing.
 type serverProcess struct {
 	url string
+	pid int
 	log *strings.Builder // to be read once it has ended
 
 	// end sends a signal and returns the exit status. Only its first call does anything.
@@ -69,7 +70,7 @@ func startServer(data string, env ...string) (*serverProcess, error) {
 		}()
 		var once sync.Once
 		var status int
-		return &serverProcess{line.Address, &said, func(signal os.Signal) int {
+		return &serverProcess{line.Address, cmd.Process.Pid, &said, func(signal os.Signal) int {
 			once.Do(func() { _ = cmd.Process.Signal(signal); status = <-exited })
 			return status
 		}}, nil

@@ -12,7 +12,9 @@ import (
 const (
 	pageBytes  = 8192
 	stampBytes = 4
-	frameBytes = 24 + pageBytes // of the write-ahead log
+
+	frameHeaderBytes = 24 // before each page in the write-ahead log
+	frameBytes       = frameHeaderBytes + pageBytes
 )
 
 func pageSum(page []byte, offset int64) uint32 {

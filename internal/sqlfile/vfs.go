@@ -105,8 +105,10 @@ func readFile(tls *libc.TLS, file, buffer uintptr, size int32, offset int64) int
 	code := function[transferFunc](k.system.FxRead)(tls, file, buffer, size, offset)
 	switch {
 	case code != codes.SQLITE_OK && code != codes.SQLITE_IOERR_SHORT_READ:
-	case size == frameBytes, size == pageBytes && stamped(data, offset): // SQLite checks a frame itself
+	case size == pageBytes && stamped(data, offset), size == frameBytes && stamped(data[frameHeaderBytes:], offset+frameHeaderBytes):
 		clear(stampOf(data))
+	case size == frameBytes: // the log is being recovered, and SQLite's own sum must fail so that it ends here
+		stampOf(data)[0] = 1
 	case size == pageBytes && k.resetting:
 		copy(data, blankPage())
 		return codes.SQLITE_OK

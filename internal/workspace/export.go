@@ -12,6 +12,7 @@ import (
 	"github.com/writ-ledger/writ/internal/gate"
 	"github.com/writ-ledger/writ/internal/source"
 	"github.com/writ-ledger/writ/internal/value"
+	"github.com/writ-ledger/writ/ledger"
 	"github.com/writ-ledger/writ/vault"
 )
 
@@ -53,8 +54,12 @@ func (w *Workspace) Export(ctx context.Context, c *Caller, r ExportRequest, crea
 		return w.metered(ctx, file, x.Window.First, from, end)
 	}
 	_, err = w.Signer.Export(x, func(name string) (io.Writer, error) { file = name; return create(name) })
-	if errors.Is(err, vault.ErrTree) {
+	switch {
+	case errors.Is(err, vault.ErrTree):
 		return unproven(err)
+	case errors.Is(err, events.ErrUnknown):
+	case isBadEvent(err) || errors.Is(err, ledger.ErrDamaged):
+		return Unsound(err)
 	}
 	return blame(err)
 }

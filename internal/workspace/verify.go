@@ -67,9 +67,11 @@ func (w *Workspace) Verify(ctx context.Context, c *Caller, r VerifyRequest) (*Ve
 	}, trusts, kept...)
 	switch {
 	case errors.Is(err, ledger.ErrDamaged):
-		return nil, blame(&vault.BadEvent{Seq: summary.Events, Cause: err})
+		return nil, Unsound(&vault.BadEvent{Seq: summary.Events, Cause: err})
 	case err != nil && (errors.Is(err, unread) || errors.Is(err, events.ErrUnknown)):
 		return nil, blame(err)
+	case isBadEvent(err):
+		return nil, Unsound(err)
 	case err != nil:
 		return nil, fault.BrokenEvidence.Errorf("%w", err)
 	case summary.Events == 0:
@@ -120,8 +122,18 @@ func (w *Workspace) metered(ctx context.Context, stage string, first, from, end 
 
 // blame tells evidence that is broken from evidence that could not be read.
 func blame(err error) error {
-	if _, bad := errors.AsType[*vault.BadEvent](err); bad || errors.Is(err, ledger.ErrDamaged) {
+	if isBadEvent(err) || errors.Is(err, ledger.ErrDamaged) {
 		return fault.BrokenEvidence.Errorf("%w", err)
 	}
 	return err
+}
+
+func isBadEvent(err error) bool {
+	_, bad := errors.AsType[*vault.BadEvent](err)
+	return bad
+}
+
+// Unsound is the error for a workspace's own ledger that fails its checks.
+func Unsound(cause error) error {
+	return fault.BrokenEvidence.Errorf("%w; keep the ledger as evidence, and restore it from a backup", cause)
 }
