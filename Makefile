@@ -44,7 +44,7 @@ RACE_PACKAGES = $(shell go list ./... | grep -Ev '/(evaluator(/.*)?|schemas|gram
 # SQLite, translated from C, is all unsafe pointers, so the checks of them that come with -race are slow there.
 RACE_FLAGS := -race -gcflags='modernc.org/...=-d=checkptr=0 -dwarf=false'
 # These are slow for the size of their input or the number of their processes, and add no concurrency to the rest.
-RACE_SKIP := TestNoChangedByteOf|TestQueryResultIsBounded|TestAReportFitsAComment|TestScripts/^(apply|auditor|contracts|drafts|folder|hostile|policy|registry|usage)$$
+RACE_SKIP := TestNoChangedByteOf|TestQueryResultIsBounded|TestAReportFitsAComment|TestADamaged(Ledger|Projection|Snapshot)|TestATornWrite|TestScripts/^(apply|auditor|contracts|drafts|folder|hostile|policy|registry|usage)$$
 race:
 	CGO_ENABLED=1 go test $(RACE_FLAGS) -skip '$(RACE_SKIP)' $(RACE_PACKAGES)
 

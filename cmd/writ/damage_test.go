@@ -144,6 +144,11 @@ func TestADamagedLedgerGivesNoWrongAnswer(t *testing.T) {
 		}
 	}
 	s.garbleEachPage(ledgerFile, 8192, check)
+	for at, spoilt := range map[int]byte{47: 9, 104: 0} { // in SQLite's header: the schema's format, and how many tables it has
+		hurt := s.copy(t)
+		hurt.overwrite(ledgerFile, at, []byte{spoilt})
+		check(hurt)
+	}
 	ledgertest.Must(t, os.RemoveAll(s.path("cache")))
 	s.garbleEachPage(ledgerFile, 8192, check)
 }

@@ -69,6 +69,9 @@ func (n *Node) openLog(ctx context.Context, name string, signer *vault.Signer, o
 	shelf := n.Folder.Workspace(name)
 	if !onKafka {
 		log, err := ledgersqlite.Open(ctx, shelf.Ledger())
+		if sqlfile.IsMisfit(err) { // its statements are fixed, and another format has an error of its own
+			err = fmt.Errorf("%w: %w", ledger.ErrDamaged, err)
+		}
 		return log, stopIfDamaged(err)
 	}
 	var logger *slog.Logger // a command does not repeat the server's warnings at every run

@@ -114,6 +114,9 @@ func Transact(ctx context.Context, db *sql.DB, write func(*sql.Tx) error) error 
 // IsDamage reports whether err says that a file is not, or no longer, a sound database.
 func IsDamage(err error) bool { return is(err, codes.SQLITE_CORRUPT) || is(err, codes.SQLITE_NOTADB) }
 
+// IsMisfit reports whether err says that a statement does not fit the file's schema.
+func IsMisfit(err error) bool { return is(err, codes.SQLITE_ERROR) }
+
 func is(err error, code int) bool {
 	failure, ok := errors.AsType[*sqlite.Error](err)
 	return ok && failure.Code()&0xff == code

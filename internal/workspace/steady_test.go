@@ -36,7 +36,7 @@ func (b brittleStore) Calls(ctx context.Context, f projector.Filter) iter.Seq2[*
 func TestAReadOutlastsTheEmptyingOfItsStore(t *testing.T) {
 	p := newSite(t).start()
 	for amount := range 5 {
-		p.decide(refund("till", "", amount))
+		p.one(refund("till", "", amount))
 	}
 	_, store, err := p.projected(p.ctx, owner)
 	steady := must(store, err).(*steadyStore)
