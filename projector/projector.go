@@ -13,6 +13,7 @@ import (
 	"github.com/ThreeDotsLabs/watermill/message/router/middleware"
 
 	"github.com/writ-ledger/writ/events"
+	"github.com/writ-ledger/writ/internal/disk"
 	"github.com/writ-ledger/writ/internal/fault"
 	"github.com/writ-ledger/writ/internal/limit"
 	"github.com/writ-ledger/writ/ledger"
@@ -179,7 +180,7 @@ func (p *Projector) Reach(ctx context.Context, size int64, progress func(size in
 			return fault.Stopped.Errorf("%w; a later version wrote it, so upgrade Writ", failure)
 		case errors.Is(failure, ledger.ErrDamaged):
 			return fault.Stopped.Errorf("%w; `writ verify` names the first bad event", failure)
-		case !errors.Is(failure, old) && (errors.Is(failure, fault.ErrNoSpace) || errors.Is(failure, fault.ErrNoAccess)): // an old one may be over
+		case !errors.Is(failure, old) && (errors.Is(failure, disk.ErrNoSpace) || errors.Is(failure, disk.ErrNoAccess)): // an old one may be over
 			return stuck(reached, size, failure)
 		case reached > last:
 			if last = reached; progress != nil {

@@ -10,7 +10,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/gofrs/flock"
 
-	"github.com/writ-ledger/writ/internal/fault"
+	"github.com/writ-ledger/writ/internal/disk"
 )
 
 // Backends say where a workspace's ledger and projection are. The zero value is the embedded default.
@@ -54,7 +54,7 @@ func (w Workspace) Backends() (Backends, error) {
 		err = fmt.Errorf("it has format %d: upgrade Writ", found.Version)
 	}
 	if err != nil {
-		return Backends{}, fmt.Errorf("reading %s: %w", w.backendsPath(), fault.Advise(err))
+		return Backends{}, fmt.Errorf("reading %s: %w", w.backendsPath(), disk.Advise(err))
 	}
 	return found.Backends, nil
 }
@@ -74,7 +74,7 @@ func (w Workspace) Use(alone bool) (release func() error, err error) {
 		try, refusal = lock.TryLock, "another process has the workspace open: stop it first"
 	}
 	if got, err := try(); err != nil {
-		return nil, fault.Advise(err)
+		return nil, disk.Advise(err)
 	} else if !got {
 		return nil, errors.New(refusal)
 	}

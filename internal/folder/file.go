@@ -12,7 +12,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/writ-ledger/writ/internal/fault"
+	"github.com/writ-ledger/writ/internal/disk"
 	"github.com/writ-ledger/writ/internal/limit"
 )
 
@@ -31,9 +31,9 @@ func holding(path string, change func() error) error {
 	defer cancel()
 	lock := flock.New(path)
 	if _, err := lock.TryLockContext(ctx, 2*time.Millisecond); err != nil {
-		return fmt.Errorf("locking %s: %w", filepath.Dir(path), fault.Advise(err))
+		return fmt.Errorf("locking %s: %w", filepath.Dir(path), disk.Advise(err))
 	}
-	return fault.Advise(errors.Join(change(), lock.Unlock()))
+	return disk.Advise(errors.Join(change(), lock.Unlock()))
 }
 
 // WriteFile durably gives path this content, whole or not at all, having made its folder.

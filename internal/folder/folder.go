@@ -18,6 +18,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/writ-ledger/writ/internal/disk"
 	"github.com/writ-ledger/writ/internal/fault"
 	"github.com/writ-ledger/writ/internal/lazy"
 	"github.com/writ-ledger/writ/internal/value"
@@ -60,7 +61,7 @@ func (f Folder) Check() error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {
-		return fault.Advise(err)
+		return disk.Advise(err)
 	}
 	var found settings
 	if err := json.Unmarshal(data, &found); err != nil {
@@ -76,7 +77,7 @@ func (f Folder) Check() error {
 func (f Folder) Workspaces() ([]string, error) {
 	entries, err := os.ReadDir(filepath.Join(f.Path, "workspaces"))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, fault.Advise(err)
+		return nil, disk.Advise(err)
 	}
 	var names []string
 	for _, entry := range entries {
@@ -94,7 +95,7 @@ func (f Folder) Create(workspace string) (madeKey bool, err error) {
 		return false, err
 	}
 	if err := os.MkdirAll(filepath.Join(f.Path, "workspaces"), privateDir); err != nil {
-		return false, fmt.Errorf("creating the data folder: %w", fault.Advise(err))
+		return false, fmt.Errorf("creating the data folder: %w", disk.Advise(err))
 	}
 	err = locked(f.Path, func() error {
 		if !exists(filepath.Join(f.Path, settingsFile)) {

@@ -6,7 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/writ-ledger/writ/internal/fault"
+	"github.com/writ-ledger/writ/internal/disk"
 )
 
 // A Workspace is the folder of one workspace. It is the gate's shelf.
@@ -30,7 +30,7 @@ func (w Workspace) Projection() (string, error) { return w.cache("projection.db"
 
 func (w Workspace) cache(name string) (string, error) {
 	dir := filepath.Join(string(w), "cache")
-	return filepath.Join(dir, name), fault.Advise(os.MkdirAll(dir, privateDir))
+	return filepath.Join(dir, name), disk.Advise(os.MkdirAll(dir, privateDir))
 }
 
 // Index returns what is known of the ledger's topic on Kafka, or nil.
@@ -60,7 +60,7 @@ func (w Workspace) Checkpoint() ([]byte, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
-	return data, fault.Advise(err)
+	return data, disk.Advise(err)
 }
 
 // PutCheckpoint replaces the kept checkpoint if newer says so of it.

@@ -1,4 +1,5 @@
-package fault
+// Package disk names the way out when the data folder cannot be written.
+package disk
 
 import (
 	"errors"
@@ -7,7 +8,7 @@ import (
 	"syscall"
 )
 
-// The ways out when the data folder cannot be written.
+// The ways out.
 var (
 	ErrNoSpace  = errors.New("the disk is full, over its quota or failing: free some space, and try again")
 	ErrNoAccess = errors.New("even to read, Writ must be able to write to the data folder and every file in it: run it as their owner and make them writable, or work on a copy")
