@@ -100,7 +100,7 @@ func TestAServerMendsItsCaches(t *testing.T) {
 		}
 	}
 	garble := func(file string) { s.overwrite(file, 8192, noise(len(s.read(file))-8192)) }
-	remote := []string{"--server", server.url, "--api-key", admin} // which takes no query
+	remote := []string{"--server", server.url, "--api-key", admin}              // which takes no query
 	s.run("", append([]string{"decisions", "--agent", "nobody"}, remote...)...) // so that it has the file open
 	garble(projectionFile)
 	read("the file", 2, remote...)
