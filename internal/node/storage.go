@@ -8,6 +8,7 @@ import (
 
 	"github.com/writ-ledger/writ/internal/fault"
 	"github.com/writ-ledger/writ/internal/folder"
+	"github.com/writ-ledger/writ/internal/sqlfile"
 	"github.com/writ-ledger/writ/internal/workspace"
 	"github.com/writ-ledger/writ/ledger"
 	"github.com/writ-ledger/writ/ledger/kafka"
@@ -68,6 +69,9 @@ func (n *Node) openLog(ctx context.Context, name string, signer *vault.Signer, o
 	shelf := n.Folder.Workspace(name)
 	if !onKafka {
 		log, err := ledgersqlite.Open(ctx, shelf.Ledger())
+		if sqlfile.IsMisfit(err) { // its statements are fixed, and another format has an error of its own
+			err = fmt.Errorf("%w: %w", ledger.ErrDamaged, err)
+		}
 		return log, stopIfDamaged(err)
 	}
 	var logger *slog.Logger // a command does not repeat the server's warnings at every run
@@ -107,7 +111,8 @@ func (n *Node) compareStore(ctx context.Context, name string, log ledger.Log, pr
 	if err != nil {
 		return nil, err
 	}
-	return projectionsqlite.Compare(ctx, path, name, log, progress)
+	comparison, err := projectionsqlite.Compare(ctx, path, name, log, progress)
+	return comparison, sqlfile.Advise(err)
 }
 
 // signedIndex is as well protected as a batch, since it says which batches count.

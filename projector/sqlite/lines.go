@@ -6,14 +6,12 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"errors"
-	"strings"
 	"sync"
 
 	"modernc.org/sqlite"
 
 	"github.com/writ-ledger/writ/events"
 	"github.com/writ-ledger/writ/internal/limit"
-	"github.com/writ-ledger/writ/internal/sqlfile"
 	"github.com/writ-ledger/writ/internal/squeeze"
 )
 
@@ -87,12 +85,7 @@ func init() {
 	}
 }
 
-var errBlock = errors.New("a block of its sealed lines is damaged")
-
-// isDamage also knows errBlock, of which SQLite passes on only the text.
-func isDamage(err error) bool {
-	return sqlfile.IsDamage(err) || err != nil && strings.Contains(err.Error(), errBlock.Error())
-}
+var errBlock = errors.New("a block of sealed lines is damaged: run `writ project --rebuild`")
 
 // An unpacked block is kept, since a query asks for its lines one after the other.
 type unpacked struct {

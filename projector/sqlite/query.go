@@ -47,7 +47,7 @@ func (s *store) query(ctx context.Context, statement string) (*projector.Table, 
 	if err != nil {
 		return nil, err
 	}
-	db, err := sqlfile.Connect(s.path, "mode=ro")
+	db, err := sqlfile.Connect(s.path, sqlfile.Checked, "mode=ro")
 	if err != nil {
 		return nil, err
 	}
@@ -90,7 +90,6 @@ func (s *store) query(ctx context.Context, statement string) (*projector.Table, 
 		return nil, errNotReading
 	case err != nil && ctx.Err() != nil:
 		return nil, ctx.Err()
-	case isDamage(err):
 	case fromSQLite && failure.Code()&0xff == codes.SQLITE_TOOBIG:
 		return nil, errTooLarge
 	case fromSQLite && (failure.Code()&0xff == codes.SQLITE_ERROR || failure.Code()&0xff == codes.SQLITE_MISMATCH):
