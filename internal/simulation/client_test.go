@@ -32,7 +32,7 @@ type apiKey struct{ id, secret string }
 
 // There are so few different calls that a new one often finds an escalation of its like.
 func (w *world) newCall() *call {
-	c := &call{id: fmt.Sprint("r", len(w.calls)), agent: pick(w, "ada", "bo"), amount: pick(w, 1, 2, 3, 5, reviewAbove+1, reviewAbove+1)}
+	c := &call{id: fmt.Sprint("r", len(w.calls)), agent: pick(w, "ada", "bo"), amount: pick(w, 1, 2, reviewAbove, reviewAbove+1, reviewAbove+1)}
 	w.calls = append(w.calls, c)
 	return c
 }
@@ -100,7 +100,7 @@ func (w *world) decide(p *process, key *apiKey, calls ...*call) {
 
 func (w *world) heard(p *process, c *call, a answer, said workspace.Answer) {
 	a.requestID, a.decisionID, a.verdict, a.repeated, a.heard = c.id, said.DecisionID, said.Decision.String(), said.Replayed, w.size
-	w.answers, p.answered = append(w.answers, a), true
+	w.answers = append(w.answers, a)
 	kind := "answer: repeated by another gate"
 	switch {
 	case !a.repeated:

@@ -77,7 +77,7 @@ func (w *world) failAppend(p *process, b events.Batch) error {
 	switch p.fate {
 	case "lost":
 	case "late":
-		if p.failures == 0 || !p.outage {
+		if p.failures == appendTries-1 || !p.outage {
 			w.inFlight = append(w.inFlight, flight{b, p})
 		}
 	default:
@@ -100,12 +100,8 @@ func (w *world) store(b events.Batch) (grew bool, err error) {
 	return grew, err
 }
 
-// land lets one of the batches in flight reach the log, in any order.
-func (w *world) land() {
-	if len(w.inFlight) == 0 {
-		return
-	}
-	i := max(w.dice.IntN(len(w.inFlight)), w.dice.IntN(len(w.inFlight))) // old ones have mostly lost
+// land lets one of the batches in flight reach the log.
+func (w *world) land(i int) {
 	f := w.inFlight[i]
 	w.inFlight = slices.Delete(w.inFlight, i, i+1)
 	switch grew, err := w.store(f.Batch); {

@@ -7,61 +7,9 @@ import (
 	"time"
 
 	"github.com/writ-ledger/writ/internal/workspace"
-	"github.com/writ-ledger/writ/schemas"
 )
 
 var operator = workspace.SystemUser("olga")
-
-// The mandate "review" never changes.
-const (
-	reviewAbove    = 7
-	resolveSeconds = 60
-	useSeconds     = 20
-)
-
-var review = fmt.Sprintf(`{id: review, escalation: {resolve_within_seconds: %d, use_within_seconds: %d},
-  rules: [{type: argument, tool: refund, decision: escalate, conditions: {field: amount, operator: ">", value: %d}}]}`, resolveSeconds, useSeconds, reviewAbove)
-
-// terms are a version of the mandate "limits". Its description is their place among the world's.
-type terms struct{ count, sum bound }
-
-type bound struct {
-	most, seconds int
-	scope         string
-}
-
-func (w *world) newTerms() string {
-	t := terms{
-		bound{3 + w.dice.IntN(8), pick(w, 10, 30), pick(w, "agent", "workspace")},
-		bound{15 + w.dice.IntN(30), pick(w, 10, 30), pick(w, "agent", "workspace")},
-	}
-	w.terms = append(w.terms, t)
-	w.say("terms %d: %+v", len(w.terms)-1, t)
-	return fmt.Sprintf(`{id: limits, description: "%d", rules: [
-  {type: sequence, decision: block, conditions: {mode: velocity, match_action_types: [refund], max_count: %d, window_seconds: %d, scope: %s}},
-  {type: sequence, decision: block, conditions: {mode: sum, tool: refund, field: amount, max_sum: %d, window_seconds: %d, scope: %s}}]}`,
-		len(w.terms)-1, t.count.most, t.count.seconds, t.count.scope, t.sum.most, t.sum.seconds, t.sum.scope)
-}
-
-// found makes the workspace, before there are faults.
-func (w *world) found() {
-	tools, _, err := schemas.Read("refund.json", []byte(`{"type":"object","properties":{"amount":{"type":"number"}}}`), "refund")
-	must(0, err)
-	w.insist(func(p *process) {
-		w.command(p, "begin", func(ctx context.Context) (string, error) {
-			must(p.Begin(ctx))
-			must(p.Register(ctx, operator, tools))
-			_, err := p.Ratify(ctx, operator, draftOf(review))
-			return "", err
-		})
-	}, w.machines[0])
-	w.insist(w.ratify, w.machines[0])
-	w.insist(w.createKey, w.machines[0])
-}
-
-func draftOf(text string) workspace.RatifyRequest {
-	return workspace.RatifyRequest{Draft: workspace.Draft{Document: workspace.Document{Source: text, Name: "draft.yaml"}}}
-}
 
 func (w *world) operate(m *machine) {
 	p := w.available(m)
@@ -78,15 +26,15 @@ func (w *world) operate(m *machine) {
 	case p.refusal != nil && w.weather.clocks > 0 && w.chance(400):
 		p.refusal = nil
 		w.resetClock(p)
-	case n < 45:
+	case n < 50:
 		w.resolve(p)
-	case n < 55:
+	case n < 56:
 		w.ratify(p)
-	case n < 59:
+	case n < 60:
 		w.switchLimits(p, "policy.paused", p.Pause)
-	case n < 75:
+	case n < 76:
 		w.switchLimits(p, "policy.resumed", p.Resume)
-	case n < 87:
+	case n < 85:
 		w.createKey(p)
 	case n < 94:
 		w.revokeKey(p)

@@ -39,8 +39,7 @@ type process struct {
 	fate       string // of the last try that failed
 	backingOff bool
 
-	answered bool
-	refusal  error // the last
+	refusal error // the last
 }
 
 // processOf starts the machine if it is down.

@@ -100,12 +100,17 @@ func (w *world) settle() {
 			synctest.Wait()
 		}
 		p.backingOff, p.tending = false, p.tending && !p.atRest()
+		answers := len(w.answers)
 		p.requests = slices.DeleteFunc(p.requests, func(r *request) bool {
 			if r.hear != nil {
 				r.hear()
 			}
 			return r.hear != nil
 		})
+		if len(w.answers) > answers && w.chance(w.weather.crashes) {
+			w.crash(p, "after an answer")
+			w.kill(m)
+		}
 	}
 }
 

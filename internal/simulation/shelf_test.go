@@ -31,10 +31,10 @@ type shelf struct {
 func (s *shelf) Snapshots() keyed.Store { return s }
 func (*shelf) CheckpointName() string   { return "the checkpoint" }
 
-// trouble draws the fate of one access.
-func (s *shelf) trouble(where string) error {
+// trouble draws the fate of one access. The rarer the access, the more weight a crash there has.
+func (s *shelf) trouble(where string, weight int) error {
 	switch w := s.p.w; {
-	case w.chance(4 * w.weather.crashes):
+	case w.chance(weight * w.weather.crashes):
 		w.crash(s.p, where)
 		return errDead
 	case w.chance(w.weather.shelves / 2):
@@ -47,14 +47,14 @@ func (s *shelf) trouble(where string) error {
 func (s *shelf) Checkpoint() (signed []byte, err error) {
 	err = s.p.park(&s.p.loop, nil, func() error {
 		signed = s.checkpoint
-		return s.trouble("reading")
+		return s.trouble("reading", 1)
 	})
 	return signed, err
 }
 
 func (s *shelf) PutCheckpoint(signed []byte, newer func([]byte) bool) error {
 	return s.p.park(&s.p.shelver, s.p.atRest, func() error {
-		err := s.trouble("before a checkpoint")
+		err := s.trouble("before a checkpoint", 4)
 		if err == nil && newer(s.checkpoint) {
 			s.checkpoint = signed
 			s.p.w.note(s.p.name, "shelf: checkpoint kept")
@@ -120,7 +120,7 @@ func (s *shelf) unlock() {
 
 func (s *shelf) write(file *snapshotFile, pages, document []byte) error {
 	w := s.p.w
-	if err := s.trouble("between checkpoint and snapshot"); err != nil {
+	if err := s.trouble("between checkpoint and snapshot", 10); err != nil {
 		return err
 	}
 	*file = snapshotFile{pages, document, s.p.machine}
@@ -130,7 +130,7 @@ func (s *shelf) write(file *snapshotFile, pages, document []byte) error {
 		w.note(s.p.name, "shelf: snapshot written")
 		s.open, s.snapshot = file, file
 	}
-	err := s.trouble("writing a snapshot")
+	err := s.trouble("writing a snapshot", 10)
 	if err != nil {
 		file.document = document[:len(document)/2]
 		w.note(s.p.name, "shelf: snapshot torn")

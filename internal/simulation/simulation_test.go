@@ -8,6 +8,7 @@ import (
 	"flag"
 	"fmt"
 	"maps"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -22,11 +23,17 @@ var (
 // coverageMinSeeds is how many seeds it takes to be sure of everything in expected.
 const coverageMinSeeds = 300
 
+func TestMain(m *testing.M) {
+	debug.SetGCPercent(1000) // little stays alive, so the default collects all the time
+	m.Run()
+}
+
 // simulate runs one seed. The world's history and its tally say what happened.
 func simulate(t *testing.T, seed uint64) *world {
 	var w *world
+	from := founding(t, seed)
 	synctest.Test(t, func(*testing.T) {
-		w = newWorld(seed)
+		w = newWorld(seed, from)
 		w.run()
 	})
 	return w

@@ -7,13 +7,9 @@ import (
 	"time"
 
 	"github.com/writ-ledger/writ/internal/ledgertest"
-	"github.com/writ-ledger/writ/vault"
 )
 
-const (
-	workspaceName = "shop"
-	stepsPerRun   = 400
-)
+const workspaceName = "shop"
 
 // A world is one run. Only the scheduler's goroutine draws from its dice or adds to its history.
 type world struct {
@@ -25,6 +21,7 @@ type world struct {
 	size     int64 // of the log
 	inFlight []flight
 	machines []*machine
+	busy     *machine
 	keys     []string // every private signing key, oldest first
 	slept    time.Duration
 
@@ -46,12 +43,10 @@ type world struct {
 // are spared a kind altogether: one frequent fault would otherwise hide what takes a calm to happen.
 type weather struct{ appends, reads, shelves, crashes, clocks int }
 
-func newWorld(seed uint64) *world {
-	w := &world{
-		dice: rand.New(rand.NewPCG(seed, 0)), now: time.Date(2026, 3, 2, 9, 0, 0, 0, time.UTC),
-		log: ledgertest.NewLog(), keys: []string{must(vault.GenerateKey())}, tally: map[string]int{},
-	}
-	for i := range 2 + w.dice.IntN(3) {
+func newWorld(seed uint64, from *world) *world {
+	w := &world{dice: rand.New(rand.NewPCG(seed, 0)), now: time.Date(2026, 3, 2, 9, 0, 0, 0, time.UTC), tally: map[string]int{}}
+	w.inherit(from)
+	for i := range pick(w, 2, 2, 2, 3, 3, 4) {
 		m := &machine{name: string(rune('A' + i)), folder: &folder{keys: w.keys[:1:1]}}
 		if i > 0 && w.chance(500) {
 			m.folder = w.machines[i-1].folder
@@ -62,10 +57,13 @@ func newWorld(seed uint64) *world {
 }
 
 func (w *world) run() {
-	w.found()
+	steps := 110
+	if w.chance(40) { // some troubles take long to build up
+		steps = 500
+	}
 	w.weather = weather{pick(w, 0, 100, 300), pick(w, 0, 30, 100), pick(w, 0, 100, 300), pick(w, 0, 10, 30), pick(w, 0, 300, 1000)}
-	w.say("%d machines, faults in a thousand: %+v", len(w.machines), w.weather)
-	for i := 0; i < stepsPerRun && w.violation == ""; i++ {
+	w.say("%d machines, terms %+v, faults in a thousand %+v", len(w.machines), w.terms[0], w.weather)
+	for i := 0; i < steps && w.violation == ""; i++ {
 		w.step()
 	}
 	w.heal()
@@ -77,28 +75,32 @@ func (w *world) run() {
 
 // step does one thing, which may turn out to be impossible just now.
 func (w *world) step() {
-	w.now = w.now.Add(pick(w, 0, 0, time.Second)) // whole seconds, so that calls fall on the edges of windows
-	m := pick(w, w.machines...)
+	w.now = w.now.Add(pick(w, 0, time.Second)) // whole seconds, so that calls fall on the edges of windows
+	if w.busy == nil || w.chance(150) {        // requests come in bursts, and so share batches
+		w.busy = pick(w, w.machines...)
+	}
+	m := pick(w, w.busy, pick(w, w.machines...))
 	switch n := w.dice.IntN(1000); {
+	case len(w.inFlight) > 0 && w.inFlight[len(w.inFlight)-1].First == w.size && w.chance(250):
+		w.land(len(w.inFlight) - 1) // while it can still win
 	case n < 680:
 		w.resumeAny()
 	case n < 830:
 		w.sendCalls(m)
 	case n < 920:
 		w.operate(m)
-	case n < 950:
-		w.land()
+	case n < 945:
+		if len(w.inFlight) > 0 {
+			w.land(w.dice.IntN(len(w.inFlight)))
+		}
 	case n < 960:
 		w.tick()
-	case n < 970:
+	case n < 978:
 		w.stop(m)
-	case n < 980:
+	case n < 989:
 		w.disturbClock(m)
-	case n < 985:
+	default:
 		w.ruinPages(m.folder)
-	case m.process != nil && m.process.idle() && m.process.answered && w.chance(10*w.weather.crashes):
-		w.crash(m.process, "after an answer")
-		w.kill(m)
 	}
 }
 
@@ -109,22 +111,22 @@ func (w *world) heal() {
 	w.weather = weather{}
 	w.drain()
 	for len(w.inFlight) > 0 {
-		w.land()
+		w.land(0)
 	}
 	for _, m := range w.machines {
 		m.skew, m.folder.keys = 0, w.keys[:len(w.keys):len(w.keys)]
 	}
 	w.insist(w.resetClock, w.machines[0])
-	for _, m := range w.machines {
-		w.insist(func(p *process) { w.decide(p, nil, w.newCall()) }, m)
-	}
 	var unanswered []*call
 	for _, c := range w.calls {
 		if c.answeredBy == nil {
 			unanswered = append(unanswered, c)
 		}
 	}
-	w.insist(func(p *process) { w.decide(p, nil, unanswered...) }, pick(w, w.machines...))
+	for _, m := range w.machines {
+		w.insist(func(p *process) { w.decide(p, nil, append(unanswered, w.newCall())...) }, m)
+		unanswered = nil
+	}
 }
 
 // insist makes a request that nothing may refuse.
