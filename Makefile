@@ -15,7 +15,7 @@ MICROMAMBA := $(shell command -v micromamba)
 ready_built = $(MICROMAMBA) create --quiet --yes --override-channels --channel conda-forge --prefix $(dir $(@D)) $(1)
 CHECK_OPA := $(if $(MICROMAMBA),$(READY_OPA),$(BUILT_OPA))
 
-.PHONY: build test test-python test-stack test-mcp test-browser test-model race race-build tutorial tools lint bench bench-check
+.PHONY: build test test-python test-stack test-mcp test-browser test-model test-planted race race-build tutorial tools lint bench bench-check
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o $(BIN)/writ ./cmd/writ
@@ -26,9 +26,9 @@ test:
 test-python: $(PYTHON_SDK)
 	$(PYTHON_SDK)/bin/pytest -q sdk/python
 
-# The race detector also needs a C compiler. It would spend minutes on these packages, which start no goroutine
-# or, as the manual does, only run the binary again.
-RACE_PACKAGES = $(shell go list ./... | grep -Ev '/(evaluator(/.*)?|schemas|grammar|importer|layout|manual|report|state|suggest|value)$$')
+# The race detector also needs a C compiler. It would spend minutes on these packages, which start no goroutine,
+# take turns as the simulation does or, as the manual does, only run the binary again.
+RACE_PACKAGES = $(shell go list ./... | grep -Ev '/(evaluator(/.*)?|schemas|grammar|importer|layout|manual|report|simulation|state|suggest|value)$$')
 # SQLite, translated from C, is all unsafe pointers, so the checks of them that come with -race are slow there.
 RACE_FLAGS := -race -gcflags='modernc.org/...=-d=checkptr=0 -dwarf=false'
 # These are slow for the size of their input or the number of their processes, and add no concurrency to the rest.
@@ -64,6 +64,10 @@ MODEL ?= $(BIN)/model
 test-model:
 	deploy/model/install $(MODEL)
 	WRIT_TEST_MODEL=$(abspath $(MODEL)) go test -tags model -count 1 -timeout 30m -v -run ARealModel ./cmd/writ
+
+# Plants bugs in the gate, one at a time, and fails unless the simulation finds each. It needs patch.
+test-planted:
+	internal/simulation/testdata/planted
 
 # Runs every command of the tutorial, which also needs curl.
 tutorial:

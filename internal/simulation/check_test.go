@@ -2,6 +2,7 @@ package simulation
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/writ-ledger/writ/internal/replay"
@@ -10,6 +11,8 @@ import (
 
 // check runs the model before Writ's own checks, which share the gate's fold and so may share its flaws.
 func (w *world) check() {
+	symptom := w.violation // that ended the run; the ledger may show what lies behind it
+	w.violation = ""
 	m := newModel(w)
 	for b := range w.log.Read(context.Background(), 0) {
 		by := map[string]bool{}
@@ -26,6 +29,7 @@ func (w *world) check() {
 	}
 	w.checkAnswers(m)
 	w.checkEvidence()
+	w.violation = strings.TrimSpace(w.violation + "\n" + symptom)
 }
 
 func (w *world) checkAnswers(m *model) {

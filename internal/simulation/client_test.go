@@ -16,7 +16,7 @@ import (
 type call struct {
 	id, agent  string
 	amount     int
-	waiting    int      // tries that have not returned
+	waitsAt    *process // where its latest try has not returned
 	answeredBy *machine // first
 }
 
@@ -58,7 +58,7 @@ func (w *world) nextCall() *call {
 	for i := 0; i < 4 && c.answeredBy != nil; i++ {
 		c = pick(w, w.calls...)
 	}
-	if c.waiting > 0 {
+	if c.waitsAt != nil && !c.waitsAt.dead {
 		w.count("retry: while the first try waits")
 	}
 	return c
@@ -69,7 +69,7 @@ func (w *world) decide(p *process, key *apiKey, calls ...*call) {
 	var parsed []*events.Call
 	for _, c := range calls {
 		w.say("%s is asked %s: %s refunds %d", p.name, c.id, c.agent, c.amount)
-		c.waiting++
+		c.waitsAt = p
 		parsed = append(parsed, must(events.ParseCall(fmt.Appendf(nil, `{"agent":%q,"tool":"refund","request_id":%q,"arguments":{"amount":%d}}`, c.agent, c.id, c.amount))))
 	}
 	asked := answer{asked: w.size}
@@ -86,7 +86,7 @@ func (w *world) decide(p *process, key *apiKey, calls ...*call) {
 		}
 		return func() {
 			for i, c := range calls {
-				if c.waiting--; err != nil {
+				if c.waitsAt = nil; err != nil {
 					w.refused(p, c.id, err)
 				} else if outcomes[i].Err != nil {
 					w.refused(p, c.id, outcomes[i].Err)

@@ -133,7 +133,7 @@ func (l faultyLog) Read(ctx context.Context, from int64) iter.Seq2[events.Batch,
 			}
 			if !w.chance(w.weather.reads) {
 				if w.say("%s reads from event %d", p.name, from); s == &p.filler {
-					w.count("counter: filled from the ledger")
+					w.count("read: to fill a counter")
 				}
 				return nil
 			}

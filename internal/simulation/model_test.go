@@ -91,13 +91,13 @@ func (m *model) fold(text []byte) *line {
 		m.decide(l)
 	case "policy.ratified":
 		if about = d.Source.Description; d.PolicyID == "limits" {
-			kind += factIf(m.terms != nil, " anew")
+			kind += textIf(m.terms != nil, " anew")
 			m.terms = &m.w.terms[must(strconv.Atoi(about))]
 		}
 	case "policy.paused", "policy.resumed":
 		m.paused = l.Type == "policy.paused"
 	case "api_key.created":
-		about, kind = d.KeyID, kind+factIf(len(m.decided) > 0, " anew")
+		about, kind = d.KeyID, kind+textIf(len(m.decided) > 0, " anew")
 	case "api_key.revoked":
 		about, m.revoked[d.KeyID] = d.KeyID, l.Seq
 	case "key.rotated":

@@ -63,7 +63,7 @@ func (w *world) command(p *process, name string, do func(context.Context) (fact 
 	})
 }
 
-func factIf(changed bool, fact string) string {
+func textIf(changed bool, fact string) string {
 	if changed {
 		return fact
 	}
@@ -81,7 +81,7 @@ func (w *world) ratify(p *process) {
 func (w *world) switchLimits(p *process, event string, to func(context.Context, *workspace.Caller, string) (*workspace.Switched, error)) {
 	w.command(p, "seal "+event, func(ctx context.Context) (string, error) {
 		s, err := to(ctx, operator, "limits")
-		return factIf(err == nil && s.Changed, event), err
+		return textIf(err == nil && s.Changed, event), err
 	})
 }
 
@@ -119,7 +119,7 @@ func (w *world) revokeKey(p *process) {
 	key := pick(w, w.apiKeys[max(len(w.apiKeys)-3, 0):len(w.apiKeys)-1]...)
 	w.command(p, "revoke a key", func(ctx context.Context) (string, error) {
 		revoked, err := p.RevokeKey(ctx, operator, key.id)
-		return factIf(err == nil && revoked.Changed, "api_key.revoked "+key.id), err
+		return textIf(err == nil && revoked.Changed, "api_key.revoked "+key.id), err
 	})
 }
 
@@ -136,7 +136,7 @@ func (w *world) rotate(p *process) {
 func (w *world) resetClock(p *process) {
 	w.command(p, "reset the clock", func(ctx context.Context) (string, error) {
 		reset, err := p.ResetClock(ctx, operator)
-		return factIf(err == nil && reset.Changed, "clock.reset"), err
+		return textIf(err == nil && reset.Changed, "clock.reset"), err
 	})
 }
 

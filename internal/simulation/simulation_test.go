@@ -95,7 +95,7 @@ var expected = []string{
 	"clock: forwards", "clock: back", "clock: corrected", "key file: copied",
 	"sealed: clock.reset", "sealed: key.rotated", "sealed: policy.ratified anew", "sealed: policy.paused", "sealed: policy.resumed",
 	"sealed: api_key.created anew", "sealed: api_key.revoked", "sealed: approved", "sealed: rejected", "sealed: a batch of several requests",
-	"counter: filled from the ledger",
+	"read: to fill a counter",
 
 	"verdict: allowed", "verdict: allowed by an approval", "verdict: blocked by the count", "verdict: blocked by the sum", "verdict: blocked by a pause",
 	"verdict: escalated", "verdict: joined", "verdict: escalated after its approval was used", "verdict: escalated after its approval expired",
