@@ -33,7 +33,7 @@ func TestAnExportThatFailsMidwayIsNoArchive(t *testing.T) {
 	defer db.Close()
 	var batch []byte
 	must(0, db.QueryRow(`SELECT batch FROM batches WHERE first = 2`).Scan(&batch))
-	must(db.Exec(`UPDATE batches SET batch = ? WHERE first = 2`, bytes.Replace(must(squeeze.Unpack(batch)), []byte(`"amount":5`), []byte(`"amount":6`), 1)))
+	must(db.Exec(`UPDATE batches SET batch = ? WHERE first = 2`, bytes.Replace(must(squeeze.UnpackQuickly(batch)), []byte(`"amount":5`), []byte(`"amount":6`), 1)))
 
 	got := r.ask(r.admin, "GET export", "")
 	if _, err := got.archive(); err == nil || got.status != 200 {

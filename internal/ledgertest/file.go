@@ -34,7 +34,7 @@ func Forge(path, old, with string) error {
 		if !bytes.Contains(batch, []byte(old)) {
 			return nil
 		}
-		_, err := db.Exec(`UPDATE batches SET batch = ? WHERE first = ?`, squeeze.Pack(bytes.ReplaceAll(batch, []byte(old), []byte(with))), first)
+		_, err := db.Exec(`UPDATE batches SET batch = ? WHERE first = ?`, squeeze.PackQuickly(bytes.ReplaceAll(batch, []byte(old), []byte(with))), first)
 		missing = nil
 		return err
 	})
@@ -52,8 +52,8 @@ func eachBatch(path string, visit func(db *sql.DB, first int64, batch []byte) er
 		err := db.QueryRow(`SELECT first, batch FROM batches WHERE first > ? ORDER BY first LIMIT 1`, first).Scan(&first, &batch)
 		if errors.Is(err, sql.ErrNoRows) {
 			return nil
-		} else if err == nil && squeeze.IsPacked(batch) {
-			batch, err = squeeze.Unpack(batch)
+		} else if err == nil {
+			batch, err = squeeze.UnpackQuickly(batch)
 		}
 		if err == nil {
 			err = visit(db, first, batch)

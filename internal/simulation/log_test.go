@@ -40,9 +40,10 @@ func (w *world) append(p *process, b events.Batch) error {
 	w.say("%s sends events %d to %d", p.name, b.First, b.End()-1)
 	if w.chance(2 * w.weather.crashes) {
 		when := pick(w, "before", "during", "after")
-		if when == "during" {
+		switch when {
+		case "during":
 			w.inFlight = append(w.inFlight, flight{b, p})
-		} else if when == "after" {
+		case "after":
 			_, _ = w.store(b) // nobody hears of it
 		}
 		w.crash(p, when+" an append")

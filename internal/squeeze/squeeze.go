@@ -1,8 +1,7 @@
-// Package squeeze compresses what Writ stores, as Zstandard frames with their checksums.
+// Package squeeze compresses what Writ stores.
 package squeeze
 
 import (
-	"bytes"
 	"sync"
 
 	"github.com/klauspost/compress/zstd"
@@ -25,11 +24,8 @@ var (
 	})
 )
 
-// Pack takes at most limit.BatchMaxBytes.
+// Pack takes at most limit.BatchMaxBytes, and returns a Zstandard frame with its checksum.
 func Pack(data []byte) []byte { return encoder().EncodeAll(data, make([]byte, 0, len(data)/2)) }
-
-// IsPacked reports whether data begins as a frame does.
-func IsPacked(data []byte) bool { return bytes.HasPrefix(data, []byte{0x28, 0xb5, 0x2f, 0xfd}) }
 
 // Unpack returns bytes of their own.
 func Unpack(frame []byte) ([]byte, error) { return decoder().DecodeAll(frame, nil) }

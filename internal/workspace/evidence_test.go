@@ -20,7 +20,7 @@ import (
 func rewrite(db *sql.DB, first int, old, with string) {
 	var batch []byte
 	must(0, db.QueryRow(`SELECT batch FROM batches WHERE first = ?`, first).Scan(&batch))
-	must(db.Exec(`UPDATE batches SET batch = ? WHERE first = ?`, bytes.Replace(must(squeeze.Unpack(batch)), []byte(old), []byte(with), 1), first))
+	must(db.Exec(`UPDATE batches SET batch = ? WHERE first = ?`, bytes.Replace(must(squeeze.UnpackQuickly(batch)), []byte(old), []byte(with), 1), first))
 }
 
 func TestVerifyNamesTheFirstBadEvent(t *testing.T) {

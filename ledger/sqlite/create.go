@@ -10,6 +10,7 @@ import (
 	"github.com/writ-ledger/writ/events"
 	"github.com/writ-ledger/writ/internal/limit"
 	"github.com/writ-ledger/writ/internal/sqlfile"
+	"github.com/writ-ledger/writ/internal/squeeze"
 )
 
 // createRunBytes is written with one sync. A sync for each batch would be slow, and a single one
@@ -66,7 +67,7 @@ func (l *log) insertRun(ctx context.Context, run []events.Batch) error {
 	if err := sqlfile.Transact(ctx, l.db, func(tx *sql.Tx) error {
 		for _, b := range run {
 			last := events.LineHash(b.Entries[len(b.Entries)-1].Line)
-			if _, err := tx.ExecContext(ctx, `INSERT INTO batches VALUES (?, ?, ?, ?)`, b.First, b.End(), last[:], store(b.Encode())); err != nil {
+			if _, err := tx.ExecContext(ctx, `INSERT INTO batches VALUES (?, ?, ?, ?)`, b.First, b.End(), last[:], squeeze.PackQuickly(b.Encode())); err != nil {
 				return err
 			}
 		}

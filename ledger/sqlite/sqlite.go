@@ -15,6 +15,7 @@ import (
 	"github.com/writ-ledger/writ/events"
 	"github.com/writ-ledger/writ/internal/limit"
 	"github.com/writ-ledger/writ/internal/sqlfile"
+	"github.com/writ-ledger/writ/internal/squeeze"
 	"github.com/writ-ledger/writ/ledger"
 )
 
@@ -94,7 +95,7 @@ func (l *log) Append(ctx context.Context, b events.Batch) error {
 		return fmt.Errorf("%w: %w", ledger.ErrConflict, err)
 	}
 	last := events.LineHash(b.Entries[len(b.Entries)-1].Line)
-	added, err := l.commit(ctx, b.First, b.End(), last[:], store(data), opening.Prev[:])
+	added, err := l.commit(ctx, b.First, b.End(), last[:], squeeze.PackQuickly(data), opening.Prev[:])
 	if err != nil {
 		return l.explain("appending to", err)
 	}
@@ -104,7 +105,7 @@ func (l *log) Append(ctx context.Context, b events.Batch) error {
 		if err != nil && !errors.Is(err, sql.ErrNoRows) {
 			return l.explain("reading", err)
 		}
-		if there, err := load(stored); err != nil {
+		if there, err := squeeze.UnpackQuickly(stored); err != nil {
 			return errUnreadable(b.First)
 		} else if !bytes.Equal(there, data) {
 			return ledger.ErrConflict
@@ -206,7 +207,7 @@ func (l *log) readRun(ctx context.Context, from int64, budget int) (run []events
 		if err := rows.Scan(&first, &data); err != nil {
 			return run, false, err
 		}
-		encoded, _ := load(data) // what cannot be loaded is no batch
+		encoded, _ := squeeze.UnpackQuickly(data) // what cannot be unpacked is no batch
 		b, err := events.DecodeBatch(encoded)
 		if err != nil || b.First != first || b.End() <= from {
 			return run, false, errUnreadable(first)
@@ -214,6 +215,10 @@ func (l *log) readRun(ctx context.Context, from int64, budget int) (run []events
 		run, budget = append(run, b), budget-len(encoded)
 	}
 	return run, budget <= 0, rows.Err()
+}
+
+func errUnreadable(first int64) error {
+	return fmt.Errorf("%w: the batch at event %d cannot be read", ledger.ErrDamaged, first)
 }
 
 func (l *log) Wait(ctx context.Context, size int64) error {
