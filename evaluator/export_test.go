@@ -17,6 +17,6 @@ func StudyWithin(before, after *Policy, tools schemas.Registry, work int) (compl
 // Unscreened returns a set that decides every rule by its own condition.
 func Unscreened(p *Policy) *Set {
 	s := NewSet(p)
-	s.index.AddScreens(func(int) *rule.Rule { return new(rule.Rule) })
+	s.index.AddScreens(func(int) (*rule.Rule, string) { return new(rule.Rule), "" })
 	return s
 }

@@ -85,9 +85,13 @@ func NewSet(policies ...*Policy) *Set {
 			s.entries = append(s.entries, e)
 		}
 	}
-	s.index.AddScreens(func(i int) *rule.Rule { return s.entries[i].Rule })
+	s.addScreens()
 	s.hash = value.Hash(listing.Canonical())
 	return s
+}
+
+func (s *Set) addScreens() {
+	s.index.AddScreens(func(i int) (*rule.Rule, string) { return s.entries[i].Rule, s.entries[i].text })
 }
 
 func comparePolicies(a, b *Policy) int {

@@ -53,7 +53,7 @@ func NewVariants(sets ...*Set) (*Variants, error) {
 			places = append(places, place{k, i})
 		}
 	}
-	v.joined.index.AddScreens(func(i int) *rule.Rule { return v.joined.entries[i].Rule })
+	v.joined.addScreens()
 	for i, at := range places {
 		v.places[&v.joined.entries[i]] = at
 	}

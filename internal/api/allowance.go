@@ -1,6 +1,7 @@
 package api
 
 import (
+	"bytes"
 	"io"
 	"sync/atomic"
 
@@ -41,11 +42,11 @@ func (x *exchange) admit(r *route) error {
 }
 
 // charge is for bytes that the request is about to hold.
-func (x *exchange) charge(bytes int) error {
+func (x *exchange) charge(size int) error {
 	if x.allowance == nil {
 		return nil
 	}
-	if x.charged += int64(bytes); x.allowance.bytes.Add(int64(bytes)) > limit.InFlightMaxBytes {
+	if x.charged += int64(size); x.allowance.bytes.Add(int64(size)) > limit.InFlightMaxBytes {
 		return errNoRoom
 	}
 	return nil
@@ -65,6 +66,9 @@ func (x *exchange) chargeCalls(body []byte) error {
 
 // listed counts the objects in the lists that are members of a JSON object. It checks nothing.
 func listed(body []byte) (objects int) {
+	if bytes.IndexByte(body, '[') < 0 { // as most single calls
+		return 0
+	}
 	depth, inList := 0, false
 	for i := 0; i < len(body); i++ {
 		switch c := body[i]; c {

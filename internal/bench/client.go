@@ -9,7 +9,10 @@ import (
 )
 
 // A client calls one workspace of a server, with an admin's key.
-type client struct{ address, key string }
+type client struct {
+	address, key string
+	cookies      http.CookieJar // of a browser, or nil
+}
 
 var pooled = http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 1024}}
 
@@ -24,7 +27,10 @@ func (c client) ask(path, body string) (status int, reply string, err error) {
 		return 0, "", err
 	}
 	request.Header.Set("X-Api-Key", c.key)
-	response, err := pooled.Do(request)
+	if strings.HasPrefix(path, "/console/") {
+		request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	}
+	response, err := (&http.Client{Transport: pooled.Transport, Jar: c.cookies}).Do(request)
 	if err != nil {
 		return 0, "", err
 	}

@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"net/http"
 	"net/http/cookiejar"
 	"net/url"
 	"os"
@@ -30,7 +28,6 @@ const siteRules = `  - {id: team, type: sequence, decision: block, conditions: {
 type consoleSite struct {
 	calls int
 	client
-	browser              http.Client
 	decision, escalation string // the ids of the oldest escalated call
 }
 
@@ -98,7 +95,7 @@ func (s *consoleSite) time(p page) (float64, error) {
 	var seconds series
 	for range pageRequests {
 		start := time.Now()
-		body, err := s.request("/console/"+p.path, p.form)
+		body, err := s.need("/console/"+p.path, p.form)
 		if seconds = append(seconds, time.Since(start).Seconds()); err != nil {
 			return 0, err
 		} else if !strings.Contains(body, p.sign) {
@@ -106,28 +103,6 @@ func (s *consoleSite) time(p page) (float64, error) {
 		}
 	}
 	return seconds.median(), nil
-}
-
-func (s *consoleSite) request(path, body string) (string, error) {
-	method := http.MethodPost
-	if body == "" {
-		method = http.MethodGet
-	}
-	request, err := http.NewRequest(method, "http://"+s.address+path, strings.NewReader(body))
-	if err != nil {
-		return "", err
-	}
-	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
-	response, err := s.browser.Do(request)
-	if err != nil {
-		return "", err
-	}
-	defer response.Body.Close()
-	reply, err := io.ReadAll(response.Body)
-	if err == nil && response.StatusCode != http.StatusOK {
-		err = fmt.Errorf("%s: %s: %.300s", path, response.Status, reply)
-	}
-	return string(reply), err
 }
 
 // open imports half of the calls, spread over 30 days, and has the server decide the others.
@@ -199,7 +174,7 @@ func (s *consoleSite) fill(next func() string) error {
 	if err := s.awaitProjection(); err != nil {
 		return err
 	}
-	s.browser.Jar, _ = cookiejar.New(nil)
-	_, err := s.request("/console/sign-in", url.Values{"key": {s.key}}.Encode())
+	s.cookies, _ = cookiejar.New(nil)
+	_, err := s.need("/console/sign-in", url.Values{"key": {s.key}}.Encode())
 	return err
 }

@@ -146,7 +146,7 @@ func (e *editor) insist() error {
 }
 
 func (e *editor) show() error {
-	lists, err := e.suggestions()
+	lists, err := e.suggestions(e.tools)
 	if err = cmp.Or(err, e.check()); err != nil {
 		return err
 	}
@@ -169,11 +169,7 @@ func (e *editor) show() error {
 }
 
 // suggestions are the names that a field offers as one types, by the name of their list.
-func (v *visit) suggestions() (map[string][]string, error) {
-	tools, err := v.registry()
-	if err != nil {
-		return nil, err
-	}
+func (v *visit) suggestions(tools schemas.Registry) (map[string][]string, error) {
 	list, err := v.workspace.Agents(v.ctx, v.caller)
 	if err != nil {
 		return nil, err

@@ -25,7 +25,11 @@ func (v *visit) window() workspace.Window {
 }
 
 func wizard(v *visit) error {
-	lists, err := v.suggestions()
+	tools, err := v.registry()
+	if err != nil {
+		return err
+	}
+	lists, err := v.suggestions(tools)
 	if err != nil {
 		return err
 	}

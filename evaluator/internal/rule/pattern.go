@@ -103,8 +103,8 @@ func (x *Index) Add(patterns Patterns, item int) {
 	}
 }
 
-// AddScreens gives each named tool one, once all items have been added.
-func (x *Index) AddScreens(ruleOf func(item int) *Rule) {
+// AddScreens gives each named tool one, once all items have been added. usual is what Rule.Usual gave.
+func (x *Index) AddScreens(ruleOf func(item int) (r *Rule, usual string)) {
 	for action, n := range x.exact {
 		x.exact[action] = named{n.items, newScreen(n.items, ruleOf)}
 	}

@@ -22,11 +22,12 @@ type screenWriter struct {
 }
 
 // newScreen leaves out the rules for which there is no room.
-func newScreen(items []int, ruleOf func(item int) *Rule) Screen {
+func newScreen(items []int, ruleOf func(item int) (r *Rule, usual string)) Screen {
 	var w screenWriter
 	for _, item := range items {
-		if r, before := ruleOf(item), len(w.tests); r.When != nil && r.Only == nil {
-			if w.item, w.flags = int32(item), 0; r.Usual() == "" {
+		before := len(w.tests)
+		if r, usual := ruleOf(item); r.When != nil && r.Only == nil {
+			if w.item, w.flags = int32(item), 0; usual == "" {
 				w.flags = doubtsYes
 			}
 			if w.condition(r.When, endsTrue, endsFalse); w.full {
