@@ -49,8 +49,8 @@ func main() {
 		}
 		return
 	}
-	if len(os.Args) == 3 && os.Args[1] == emptyWord {
-		log.Fatal(serveNothing(os.Args[2]))
+	if len(os.Args) == 4 && os.Args[1] == bareWord {
+		log.Fatal(serveBare(os.Args[2], os.Args[3]))
 	}
 	var b bench
 	flag.IntVar(&b.events, "events", 10_000_000, "the events in the longer ledger, for the part restart")

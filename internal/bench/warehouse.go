@@ -83,7 +83,7 @@ func (b *bench) warehouse() (err error) {
 	for _, way := range ways {
 		fmt.Printf("  %-46s %6.2f s, %.0f MB\n", way, seconds[way].median(), peak[way].median())
 		if way != bareScan {
-			atLeast("  its speed against the bare scan's", seconds[bareScan].over(seconds[way]), 0.5)
+			atLeast("  its speed against the bare scan's", seconds[bareScan].over(seconds[way]), map[string]float64{everyTool: 0.5, oneTool: 3}[way])
 			atMost("  its peak memory against 256 MB", peak[way].over(series{256, 256, 256}), 1)
 		}
 	}
