@@ -27,11 +27,14 @@ const (
 	schema = `CREATE TABLE batches (first INTEGER PRIMARY KEY, size INTEGER NOT NULL, hash BLOB NOT NULL, batch BLOB NOT NULL) STRICT`
 
 	// The whole of compare-and-append is this one statement, and its commit is the commit point.
-	appendIfNext = `INSERT INTO batches SELECT ?1, ?2, ?3, ?4 WHERE coalesce(
-		(SELECT size = ?1 AND hash = ?5 FROM batches ORDER BY first DESC LIMIT 1), ?1 = 0)`
+	// A batch that is not next gets no size, and so is left out. INSERT … SELECT … WHERE would pass each
+	// batch through a temporary table.
+	appendIfNext = `INSERT OR IGNORE INTO batches VALUES (?1, iif(coalesce(
+		(SELECT size = ?1 AND hash = ?5 FROM batches ORDER BY first DESC LIMIT 1), ?1 = 0), ?2, NULL), ?3, ?4)`
 
-	readFrom = `SELECT first, batch FROM batches
-		WHERE first >= coalesce((SELECT max(first) FROM batches WHERE first <= ?1), 0) AND size > ?1 ORDER BY first`
+	// Only the last row gives its hash, since only that one is ever compared.
+	readFrom = `SELECT first, size, iif(first = (SELECT max(first) FROM batches), hash, NULL), batch FROM batches
+		WHERE first >= coalesce((SELECT max(first) FROM batches WHERE first <= ?1), 0) AND (size > ?1 OR size <= first) ORDER BY first`
 
 	readSize = `SELECT coalesce((SELECT size FROM batches ORDER BY first DESC LIMIT 1), 0)`
 
@@ -94,8 +97,7 @@ func (l *log) Append(ctx context.Context, b events.Batch) error {
 	if err != nil {
 		return fmt.Errorf("%w: %w", ledger.ErrConflict, err)
 	}
-	last := events.LineHash(b.Entries[len(b.Entries)-1].Line)
-	added, err := l.commit(ctx, b.First, b.End(), last[:], squeeze.PackQuickly(data), opening.Prev[:])
+	added, err := l.commit(ctx, b.First, b.End(), lastHash(b), squeeze.PackQuickly(data), opening.Prev[:])
 	if err != nil {
 		return l.explain("appending to", err)
 	}
@@ -116,6 +118,11 @@ func (l *log) Append(ctx context.Context, b events.Batch) error {
 	close(l.appended)
 	l.appended = make(chan struct{})
 	return nil
+}
+
+func lastHash(b events.Batch) []byte {
+	hash := events.LineHash(b.Entries[len(b.Entries)-1].Line)
+	return hash[:]
 }
 
 func (l *log) commit(ctx context.Context, args ...any) (added bool, err error) {
@@ -202,9 +209,9 @@ func (l *log) readRun(ctx context.Context, from int64, budget int) (run []events
 	}
 	defer rows.Close()
 	for budget > 0 && rows.Next() {
-		var first int64
-		var data sql.RawBytes
-		if err := rows.Scan(&first, &data); err != nil {
+		var first, size int64
+		var hash, data sql.RawBytes
+		if err := rows.Scan(&first, &size, &hash, &data); err != nil {
 			return run, false, err
 		}
 		encoded, _ := squeeze.UnpackQuickly(data) // what cannot be unpacked is no batch
@@ -212,7 +219,9 @@ func (l *log) readRun(ctx context.Context, from int64, budget int) (run []events
 		if err != nil || b.First != first || b.End() <= from {
 			return run, false, errUnreadable(first)
 		}
-		run, budget = append(run, b), budget-len(encoded)
+		if run, budget = append(run, b), budget-len(encoded); size != b.End() || hash != nil && !bytes.Equal(hash, lastHash(b)) {
+			return run, false, fmt.Errorf("%w: the batch at event %d does not match the size and hash that are kept beside it", ledger.ErrDamaged, first)
+		}
 	}
 	return run, budget <= 0, rows.Err()
 }

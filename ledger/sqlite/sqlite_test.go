@@ -85,6 +85,24 @@ func TestARowInTheWrongPlaceIsDamage(t *testing.T) {
 	}
 }
 
+func TestAGarbledSizeOrHashIsDamage(t *testing.T) {
+	for _, change := range []string{"size = size + 1", "size = size - 1", "size = -size", "hash = zeroblob(32)"} {
+		l, w := open(t), ledgertest.NewWriter(t)
+		w.Calls(1)
+		for _, b := range w.Batches {
+			ledgertest.Must(t, l.Append(t.Context(), b))
+		}
+		ledgertest.Must(t, execute(l.path, `UPDATE batches SET `+change+` WHERE first = (SELECT max(first) FROM batches)`))
+		var last error
+		for _, err := range l.Read(t.Context(), 0) {
+			last = err
+		}
+		if !errors.Is(last, ledger.ErrDamaged) {
+			t.Errorf("with %s, a reading ends with %v", change, last)
+		}
+	}
+}
+
 func TestOpenLeavesAFileThatItCannotUse(t *testing.T) {
 	junk, later := filepath.Join(t.TempDir(), "junk.db"), open(t).path
 	text := bytes.Repeat([]byte("not a database "), 100)
