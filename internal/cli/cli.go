@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -37,6 +38,7 @@ type app struct {
 	dir      string // where relative paths begin; empty for the working directory
 	out, err *printer
 	bar      bar
+	clock    func() time.Time
 
 	node   *node.Node
 	client *client.Client
@@ -48,7 +50,7 @@ func Run(ctx context.Context, args []string, env Env) int {
 }
 
 func newApp(ctx context.Context, env Env) *app {
-	a := &app{Env: env, ctx: ctx, out: newPrinter(env.Stdout, env.Getenv), err: newPrinter(env.Stderr, env.Getenv)}
+	a := &app{Env: env, ctx: ctx, clock: time.Now, out: newPrinter(env.Stdout, env.Getenv), err: newPrinter(env.Stderr, env.Getenv)}
 	a.bar.to = a.err
 	return a
 }

@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -139,7 +138,7 @@ func (a *app) openNode(config node.Config) (err error) {
 		}
 		a.data = filepath.Join(home, ".writ")
 	}
-	config.Folder, config.Clock = folder.Folder{Path: a.data, SigningKey: a.signingKey}, time.Now
+	config.Folder, config.Clock = folder.Folder{Path: a.data, SigningKey: a.signingKey}, a.clock
 	config.ClickHouse = a.clickHouse
 	if config.Tracer == nil {
 		// A command goes on without spans: the variables may be meant for the agent that runs the hook.
