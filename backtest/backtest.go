@@ -10,6 +10,7 @@ import (
 
 	"github.com/writ-ledger/writ/evaluator"
 	"github.com/writ-ledger/writ/events"
+	"github.com/writ-ledger/writ/internal/sieve"
 )
 
 // Options say what to replay.
@@ -31,7 +32,7 @@ type Options struct {
 	Cases iter.Seq2[*events.Case, error]
 
 	// Settled are the calls of the window that the history leaves out, as Sieve allows.
-	Settled []Settled
+	Settled []sieve.Settled
 }
 
 func (o *Options) set() *evaluator.Set {

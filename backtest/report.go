@@ -8,6 +8,7 @@ import (
 
 	"github.com/writ-ledger/writ/events"
 	"github.com/writ-ledger/writ/internal/limit"
+	"github.com/writ-ledger/writ/internal/sieve"
 )
 
 // A Report is what the drafts would have changed.
@@ -139,7 +140,7 @@ func (t *tally) countAnswers(answers []events.GuardAnswer) {
 }
 
 // settle counts calls that would have been replayed and left as they were.
-func (t *tally) settle(s Settled) {
+func (t *tally) settle(s sieve.Settled) {
 	t.Replayed += s.Calls
 	t.count(s.AgentID, s.Decision, s.Decision, s.Calls)
 	t.usedOthers = t.usedOthers || s.HasFindings && !t.alone

@@ -26,6 +26,8 @@ var ErrMoved = errors.New("the projection was moved by another process")
 // A Store holds the tables of one workspace, and the public views events, decisions, findings, outcomes and
 // receipts. Its methods may be called from any number of goroutines and processes. Reads show
 // nothing past the watermark, and no call of an import that has not finished.
+//
+// It will gain no method: what only some stores can do is asked of them by a type assertion.
 type Store interface {
 	// Watermark returns the head up to which the tables are whole, or the zero Head.
 	Watermark(ctx context.Context) (vault.Head, error)

@@ -17,6 +17,7 @@ import (
 	"github.com/writ-ledger/writ/backtest"
 	"github.com/writ-ledger/writ/evaluator"
 	"github.com/writ-ledger/writ/events"
+	"github.com/writ-ledger/writ/internal/sieve"
 	"github.com/writ-ledger/writ/projector"
 	"github.com/writ-ledger/writ/projector/clickhouse"
 	"github.com/writ-ledger/writ/schemas"
@@ -180,6 +181,10 @@ func scanWarehouse(dsn string) error {
 	return rows.Err()
 }
 
+type sifter interface {
+	Sift(context.Context, projector.Filter, sieve.Sieve) ([]sieve.Settled, iter.Seq2[*events.Record, error], error)
+}
+
 // replayWarehouse does what `writ backtest` does once the projection has reached the ledger's head.
 func replayWarehouse(dsn, mandate string) error {
 	tools, _, err := schemas.Read("tools.json", []byte(withRules(warehouseRules).schemas()), "")
@@ -201,12 +206,9 @@ func replayWarehouse(dsn, mandate string) error {
 	}
 	defer store.Close()
 	options := backtest.Options{Workspace: "default", Drafts: []*evaluator.Policy{draft}}
-	settled, calls, err := store.(projector.Sifter).Sift(ctx, projector.Filter{}, projector.Sieve(options.Sieve()))
-	if err != nil {
+	var calls iter.Seq2[*events.Record, error]
+	if options.Settled, calls, err = store.(sifter).Sift(ctx, projector.Filter{}, options.Sieve()); err != nil {
 		return err
-	}
-	for _, s := range settled {
-		options.Settled = append(options.Settled, backtest.Settled(s))
 	}
 	report, err := backtest.Run(options, func(_, _ events.Time) iter.Seq2[*events.Record, error] { return calls })
 	if err == nil {

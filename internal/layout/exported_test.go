@@ -6,6 +6,8 @@ import (
 	"go/printer"
 	"go/token"
 	"os"
+	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -26,6 +28,11 @@ func TestTheExportedNamesAreTheListedOnes(t *testing.T) {
 			for _, declaration := range file.Decls {
 				for _, line := range describe(declaration) {
 					lines = append(lines, name+": "+line)
+					if alias := aliasLine.FindStringSubmatch(line); alias != nil {
+						for _, member := range aliased(packages, file, alias[1], alias[2]) {
+							lines = append(lines, name+": "+line+": "+member)
+						}
+					}
 				}
 			}
 		}
@@ -53,6 +60,25 @@ func TestTheExportedNamesAreTheListedOnes(t *testing.T) {
 			t.Errorf("newly exported; if that is meant, run this test with -update: %s", line)
 		}
 	}
+}
+
+var aliasLine = regexp.MustCompile(`^type \w+ = (\w+)\.(\w+)$`)
+
+// aliased describes a type of another package, since an alias exports its fields and methods too.
+func aliased(packages map[string][]*ast.File, from *ast.File, qualifier, name string) (lines []string) {
+	about := regexp.MustCompile(`^(type ` + name + ` \w+, |func \(\w+ \*?` + name + `\) )`)
+	for folder, files := range packages {
+		if path.Base(folder) != qualifier || !slices.Contains(importsOf([]*ast.File{from}), module+folder) {
+			continue
+		}
+		for _, file := range files {
+			ast.FileExports(file)
+			for _, declaration := range file.Decls {
+				lines = append(lines, slices.DeleteFunc(describe(declaration), func(line string) bool { return !about.MatchString(line) })...)
+			}
+		}
+	}
+	return lines
 }
 
 // describe gives a line for each name, and for each field or method of a type.

@@ -13,6 +13,7 @@ import (
 	"github.com/writ-ledger/writ/internal/bundle"
 	"github.com/writ-ledger/writ/internal/fault"
 	"github.com/writ-ledger/writ/internal/limit"
+	"github.com/writ-ledger/writ/internal/sieve"
 	"github.com/writ-ledger/writ/internal/source"
 	"github.com/writ-ledger/writ/internal/value"
 	"github.com/writ-ledger/writ/projector"
@@ -184,7 +185,7 @@ func (w *Workspace) history(ctx context.Context, o *outlook, options *backtest.O
 			return nil, err
 		}
 		options.Workspace, options.Cases = w.Name, casesIn(ctx, store, o.size)
-		if calls, options.Settled, err = sift(ctx, store, o.size, options); err != nil {
+		if options.Settled, calls, err = sift(ctx, store, o.size, options); err != nil {
 			return nil, cmp.Or(ctx.Err(), err)
 		}
 		for _, settled := range options.Settled {
@@ -205,17 +206,16 @@ func (o *outlook) annotate(report *backtest.Report, drafts []*evaluator.Policy, 
 	}
 }
 
-// sift returns the calls that a backtest must read, and the counts of those that the store could settle.
-func sift(ctx context.Context, store projector.Store, size int64, o *backtest.Options) (iter.Seq2[*events.Record, error], []backtest.Settled, error) {
+// A sifter is a store that can count calls where they lie.
+type sifter interface {
+	Sift(context.Context, projector.Filter, sieve.Sieve) ([]sieve.Settled, iter.Seq2[*events.Record, error], error)
+}
+
+// sift returns the counts of the calls that the store could settle, and the calls that a backtest must read.
+func sift(ctx context.Context, store projector.Store, size int64, o *backtest.Options) ([]sieve.Settled, iter.Seq2[*events.Record, error], error) {
 	filter := projector.Filter{Size: size, From: o.Start(), To: o.To}
-	sifter, can := store.(projector.Sifter)
-	if !can {
-		return store.Calls(ctx, filter), nil, nil
+	if s, can := store.(sifter); can {
+		return s.Sift(ctx, filter, o.Sieve())
 	}
-	counts, calls, err := sifter.Sift(ctx, filter, projector.Sieve(o.Sieve()))
-	settled := make([]backtest.Settled, len(counts))
-	for i, c := range counts {
-		settled[i] = backtest.Settled(c)
-	}
-	return calls, settled, err
+	return nil, store.Calls(ctx, filter), nil
 }

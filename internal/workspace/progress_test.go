@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/writ-ledger/writ/events"
+	"github.com/writ-ledger/writ/internal/sieve"
 	"github.com/writ-ledger/writ/projector"
 )
 
@@ -165,8 +166,8 @@ func TestAWaitForTheProjectionIsToldAndCanBeCancelled(t *testing.T) {
 // A settlingStore settles a hundred calls beside those that it has.
 type settlingStore struct{ projector.Store }
 
-func (s settlingStore) Sift(ctx context.Context, f projector.Filter, _ projector.Sieve) ([]projector.Settled, iter.Seq2[*events.Record, error], error) {
-	return []projector.Settled{{AgentID: "till", Decision: events.Allow, Calls: 100}}, s.Calls(ctx, f), nil
+func (s settlingStore) Sift(ctx context.Context, f projector.Filter, _ sieve.Sieve) ([]sieve.Settled, iter.Seq2[*events.Record, error], error) {
+	return []sieve.Settled{{AgentID: "till", Decision: events.Allow, Calls: 100}}, s.Calls(ctx, f), nil
 }
 
 func TestSettledCallsAreDoneAndThoseBeforeTheWindowAreNot(t *testing.T) {

@@ -18,6 +18,7 @@ import (
 	"github.com/writ-ledger/writ/events"
 	"github.com/writ-ledger/writ/internal/ledgertest"
 	"github.com/writ-ledger/writ/internal/limit"
+	"github.com/writ-ledger/writ/internal/sieve"
 	"github.com/writ-ledger/writ/ledger"
 	"github.com/writ-ledger/writ/projector"
 	"github.com/writ-ledger/writ/projector/internal/conformance"
@@ -174,7 +175,7 @@ func TestRowsOfBrokenRepeatedAndStaleWritesAreNotShown(t *testing.T) {
 	check := func(want string, calls int) {
 		t.Helper()
 		expect(t, s, sizes, want)
-		settled, _, err := s.Sift(t.Context(), projector.Filter{}, projector.Sieve{})
+		settled, _, err := s.Sift(t.Context(), projector.Filter{}, sieve.Sieve{})
 		ledgertest.Must(t, err)
 		if got := countCalls(t, s, projector.Filter{}); got != calls || len(settled) != calls || calls > 0 && settled[0].Calls != 1 {
 			t.Errorf("%d calls, and settled %v; want %d", got, settled, calls)

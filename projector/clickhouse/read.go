@@ -143,19 +143,18 @@ func (s *store) scanCalls(ctx context.Context, calls *selection, yield func(*eve
 	}
 	var row, r events.Record
 	var wentAhead uint8
-	var findings, annex, payload string
-	var buffer []byte
+	var findings, annex string
 	var unreadable error
 	targets := []any{&row.Seq, &row.DecisionID, (*int64)(&row.Time), &row.AgentID, &row.SessionID, &row.RequestID, &row.ActionType,
-		(*uint8)(&row.Decision), &wentAhead, &row.Import, &findings, &annex, &payload}
+		(*uint8)(&row.Decision), &wentAhead, &row.Import, &findings, &annex, &row.Payload}
 	last, more := int64(math.MinInt64), true
 	for _, y := range years {
 		err := s.each(ctx, calls.statement(y), clickhouse.Settings{"max_block_size": y.blockRows}, targets, func() bool {
 			if row.Seq == last {
 				return true
 			}
-			r, last, buffer = row, row.Seq, append(buffer[:0], payload...)
-			if r.WentAhead, r.Payload = wentAhead != 0, buffer; findings != "" {
+			r, last = row, row.Seq
+			if r.WentAhead = wentAhead != 0; findings != "" {
 				unreadable = json.Unmarshal([]byte(findings), &r.Findings)
 			}
 			if annex != "" && unreadable == nil {

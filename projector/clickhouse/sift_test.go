@@ -17,6 +17,7 @@ import (
 	"github.com/writ-ledger/writ/evaluator"
 	"github.com/writ-ledger/writ/events"
 	"github.com/writ-ledger/writ/internal/ledgertest"
+	"github.com/writ-ledger/writ/internal/sieve"
 	"github.com/writ-ledger/writ/projector"
 	"github.com/writ-ledger/writ/vault"
 )
@@ -101,10 +102,10 @@ func TestASiftedBacktestEqualsAFullReplay(t *testing.T) {
 		})
 		ledgertest.Must(t, err)
 
-		settled, calls, err := s.Sift(t.Context(), projector.Filter{Size: head, From: o.Start(), To: o.To}, projector.Sieve(o.Sieve()))
+		settled, calls, err := s.Sift(t.Context(), projector.Filter{Size: head, From: o.Start(), To: o.To}, o.Sieve())
 		ledgertest.Must(t, err)
 		for _, group := range settled {
-			o.Settled, settledCalls = append(o.Settled, backtest.Settled(group)), settledCalls+group.Calls
+			o.Settled, settledCalls = append(o.Settled, group), settledCalls+group.Calls
 		}
 		got, err := backtest.Run(o, func(_, _ events.Time) iter.Seq2[*events.Record, error] { return calls })
 		if ledgertest.Must(t, err); !reflect.DeepEqual(got, want) {
@@ -121,7 +122,7 @@ func TestASieveTooLargeForAStatementIsNotUsed(t *testing.T) {
 	s, w := open(t, database(t), "default"), ledgertest.NewWriter(t)
 	w.Calls(3)
 	project(t, s, w)
-	settled, calls, err := s.Sift(t.Context(), projector.Filter{}, projector.Sieve{Agents: slices.Repeat([]string{"some agent"}, 50_000)})
+	settled, calls, err := s.Sift(t.Context(), projector.Filter{}, sieve.Sieve{Agents: slices.Repeat([]string{"some agent"}, 50_000)})
 	ledgertest.Must(t, err)
 	count := 0
 	for _, err := range calls {
