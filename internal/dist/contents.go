@@ -20,6 +20,11 @@ type file struct {
 var shipped = []string{
 	"README.md", "docs/*.md", "docs/*.png",
 	"examples/*/*.yaml", "examples/*/tools.json", "examples/*/*.jsonl", "examples/*/*.py", "examples/*/scenarios/*.yaml", "examples/*/packs/*/*.yaml",
+	"sdk/python/README.md", "sdk/python/pyproject.toml", "sdk/python/src/writ/*.py", "sdk/python/src/writ/py.typed",
+	"deploy/README.md", "deploy/Dockerfile", "deploy/compose.yaml", "deploy/clickhouse/*.sql", "deploy/local/*.*", "deploy/local/up", "deploy/local/down",
+
+	// The docs give these as the lists of what is built in.
+	"evaluator/internal/contract/packs/*.yaml", "evaluator/internal/facts/builtin.go", "evaluator/internal/facts/secret.go",
 }
 
 // Each has the name under which its shell looks for it.
@@ -37,7 +42,11 @@ func contents() (files []file, err error) {
 			if err != nil {
 				return nil, err
 			}
-			files = append(files, file{name, 0o644, data})
+			f := file{name, 0o644, data}
+			if bytes.HasPrefix(data, []byte("#!")) {
+				f.mode = 0o755
+			}
+			files = append(files, f)
 		}
 	}
 	for _, c := range completions {

@@ -41,9 +41,17 @@ func release(out, version string, targets []string) error {
 	var checksums bytes.Buffer
 	for _, target := range targets {
 		system, processor, _ := strings.Cut(target, "/")
-		binary, err := build(system, processor, version)
+		if system == "" || processor == "" {
+			return errors.New("write a target as SYSTEM/PROCESSOR, as `go tool dist list` does")
+		}
+		env := append(os.Environ(), "CGO_ENABLED=0", "GOOS="+system, "GOARCH="+processor)
+		binary, err := build(env, version)
 		if err != nil {
 			return fmt.Errorf("building for %s: %w", target, err)
+		}
+		licences, err := notices(env)
+		if err != nil {
+			return err
 		}
 		pack, extension := packTar, ".tar.gz"
 		if system == "windows" {
@@ -51,7 +59,7 @@ func release(out, version string, targets []string) error {
 		}
 		var archive bytes.Buffer
 		folder := fmt.Sprintf("writ-%s-%s-%s", version, system, processor)
-		if err := pack(&archive, folder, append([]file{binary}, shared...)); err != nil {
+		if err := pack(&archive, folder, append([]file{binary, licences}, shared...)); err != nil {
 			return err
 		}
 		path := filepath.Join(out, folder+extension)
@@ -78,10 +86,7 @@ func clean(out string) error {
 }
 
 // build compiles with the flags of `make build`, so the two share the build cache.
-func build(system, processor, version string) (file, error) {
-	if system == "" || processor == "" {
-		return file{}, errors.New("write a target as SYSTEM/PROCESSOR, as `go tool dist list` does")
-	}
+func build(env []string, version string) (file, error) {
 	dir, err := os.MkdirTemp("", "writ-dist-")
 	if err != nil {
 		return file{}, err
@@ -89,7 +94,7 @@ func build(system, processor, version string) (file, error) {
 	defer os.RemoveAll(dir)
 	path := filepath.Join(dir, "writ")
 	cmd := exec.Command("go", "build", "-trimpath", "-ldflags", "-w -X github.com/writ-ledger/writ/internal/cli.release="+version, "-o", path, "./cmd/writ")
-	cmd.Env, cmd.Stderr = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+system, "GOARCH="+processor), os.Stderr
+	cmd.Env, cmd.Stderr = env, os.Stderr
 	if err := cmd.Run(); err != nil {
 		return file{}, err
 	}

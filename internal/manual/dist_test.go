@@ -57,6 +57,10 @@ func TestTheArchiveWorksAwayFromTheCheckout(t *testing.T) {
 	if got := run(writ, "demo"); !strings.Contains(got, "Verified") {
 		t.Errorf("the demo prints %s", got)
 	}
+	if got := read(root, "THIRD-PARTY.txt"); !strings.Contains(got, "==== modernc.org/sqlite ") || !strings.Contains(got, "The Go Authors") {
+		t.Errorf("the licences lack those of SQLite's driver or of Go")
+	}
+	followLinks(t, root)
 	for _, page := range []string{"README.md", "docs/tutorial.md", "docs/contracts.md", "docs/charters.md"} {
 		t.Run(page, func(t *testing.T) { replayWith(t, filepath.Join(root, page), writ, filepath.Join(root, "examples")) })
 	}

@@ -8,11 +8,13 @@ import (
 	"testing"
 )
 
-func TestEveryLinkLeadsToAPageAndAHeading(t *testing.T) {
-	pages, _ := filepath.Glob("../../docs/*.md")
+func TestEveryLinkLeadsToAPageAndAHeading(t *testing.T) { followLinks(t, "../..") }
+
+func followLinks(t *testing.T, root string) {
+	pages, _ := filepath.Glob(filepath.Join(root, "docs", "*.md"))
 	linked := map[string]bool{}
 	link, punctuation := regexp.MustCompile(`\]\(([\w./-]*)(?:#([\w-]+))?\)`), regexp.MustCompile(`[^\w\n #-]`)
-	for _, page := range append(pages, "../../README.md") {
+	for _, page := range append(pages, filepath.Join(root, "README.md"), filepath.Join(root, "deploy", "README.md")) {
 		text, err := os.ReadFile(page)
 		if err != nil {
 			t.Fatal(err)
