@@ -20,7 +20,7 @@ func (a *app) runHook(o *hookOptions) error {
 		reply []byte
 		err   error
 	}
-	worker := &app{Env: a.Env, settings: a.settings, ctx: ctx, dir: a.dir, out: a.out, err: a.err}
+	worker := &app{Env: a.Env, settings: a.settings, ctx: ctx, dir: a.dir, clock: a.clock, out: a.out, err: a.err}
 	worker.bar.to = a.err
 	var ran atomic.Bool
 	answered, closed := make(chan result, 1), make(chan struct{})
