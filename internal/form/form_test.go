@@ -243,3 +243,11 @@ func TestAFormHasOnlySoManyFields(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestARuleThatLacksAnOperatorIsKeptAsYAML(t *testing.T) {
+	values := url.Values{}
+	name, err := form.Edit(values, `rule:{"type":"argument","conditions":{"rules":[{"value":[1,2]}]}}`, registry(t))
+	if err != nil || !strings.Contains(values.Get(name+".yaml"), "value: [1, 2]") {
+		t.Errorf("%v, with the fields %v", err, values)
+	}
+}

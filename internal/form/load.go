@@ -97,6 +97,7 @@ func fieldsOf(name string, rule *value.Value) url.Values {
 }
 
 func flattenCondition(values url.Values, name string, condition *value.Value) {
+	operator := condition.Get("operator")
 	for _, member := range condition.Items {
 		switch {
 		case member.Key == "rules":
@@ -104,7 +105,7 @@ func flattenCondition(values url.Values, name string, condition *value.Value) {
 				values.Add(name+".members", strconv.Itoa(i+1))
 				flattenCondition(values, name+"."+strconv.Itoa(i+1), &member.Items[i])
 			}
-		case member.Key == "value" && len(member.Items) == 2 && strings.HasSuffix(condition.Get("operator").Text, "between"):
+		case member.Key == "value" && len(member.Items) == 2 && operator != nil && strings.HasSuffix(operator.Text, "between"):
 			values.Set(name+".value", member.Items[0].Text)
 			values.Set(name+".high", member.Items[1].Text)
 		default:
