@@ -40,7 +40,7 @@ func (j *job) hear(p workspace.Progress) {
 }
 
 func (j *job) send(line map[string]any) error {
-	encoder := json.NewEncoder(j.w)
+	encoder := json.NewEncoder(timed(j.w))
 	encoder.SetEscapeHTML(false)
 	if err := encoder.Encode(line); err != nil {
 		return err

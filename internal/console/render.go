@@ -53,7 +53,7 @@ func (v *visit) show(name string, d data) error {
 	}
 	v.w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	v.w.WriteHeader(v.status)
-	_, err := v.w.Write(reveal(page.Bytes()))
+	_, err := timed(v.w).Write(reveal(page.Bytes()))
 	return err
 }
 

@@ -10,10 +10,12 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/writ-ledger/writ/internal/api"
 	"github.com/writ-ledger/writ/internal/fault"
 	"github.com/writ-ledger/writ/internal/form"
+	"github.com/writ-ledger/writ/internal/limit"
 	"github.com/writ-ledger/writ/internal/source"
 	"github.com/writ-ledger/writ/internal/workspace"
 )
@@ -148,6 +150,12 @@ func (v *visit) download(name, kind string, content []byte) error {
 	v.w.Header().Set("Content-Type", kind)
 	v.w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
 	v.replied = true
-	_, err := v.w.Write(content)
+	_, err := timed(v.w).Write(content)
 	return err
+}
+
+// timed starts the time for a write. A reader who takes nothing must not hold a reply in memory for good.
+func timed(w http.ResponseWriter) http.ResponseWriter {
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(limit.BodyMaxWait))
+	return w
 }
