@@ -3,6 +3,8 @@ package cli
 import (
 	"errors"
 	"io"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -52,6 +54,22 @@ func TestInputThatBreaksOffIsNotTakenForItsEnd(t *testing.T) {
 		input := io.MultiReader(strings.NewReader(line), iotest.ErrReader(errors.New("the cable came out")))
 		if status, stderr := runIn(t, t.TempDir(), input, io.Discard, command, "-"); status != exitCannot || !strings.Contains(stderr, "the cable came out") {
 			t.Errorf("%s: status %d, %q", command, status, stderr)
+		}
+	}
+}
+
+func TestOutNeverReplacesAFileThatIsRead(t *testing.T) {
+	dir := t.TempDir()
+	policy, tools := filepath.Join(dir, "desk.yaml"), filepath.Join(dir, "tools.json")
+	if err := errors.Join(
+		os.WriteFile(policy, []byte("{id: desk, rules: [{id: r, type: action_type, action_types: [refund], decision: block}]}"), 0o600),
+		os.WriteFile(tools, []byte(`{"tools":[]}`), 0o600),
+	); err != nil {
+		t.Fatal(err)
+	}
+	for _, out := range []string{policy, tools} {
+		if status, stderr := runIn(t, t.TempDir(), nil, io.Discard, "compile", policy, "--tools", tools, "--out", out); status != exitCannot || !strings.Contains(stderr, "is to be read") {
+			t.Errorf("%s: status %d, %q", out, status, stderr)
 		}
 	}
 }

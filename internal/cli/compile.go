@@ -18,8 +18,8 @@ func (a *app) compileCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if a.sameFile(args[0], out) {
-			return usagef("--out names the policy itself")
+		if err := a.checkOut(out, args[0], tools); err != nil {
+			return err
 		}
 		raw, compiled, err := fetch(a, func(c *client.Client, reply *workspace.Compilation) ([]byte, error) {
 			return c.Post(a.ctx, "compile", workspace.ValidateRequest{Draft: drafts[0], Tools: toolFile}, reply)
@@ -46,10 +46,4 @@ func (a *app) compileCommand() *cobra.Command {
 	cmd.Flags().StringVar(&out, "out", "", "the `file` to write, in place of standard output")
 	addToolsFlag(cmd, &tools)
 	return cmd
-}
-
-func (a *app) sameFile(first, second string) bool {
-	one, _ := os.Stat(a.path(first))
-	other, _ := os.Stat(a.path(second))
-	return os.SameFile(one, other)
 }

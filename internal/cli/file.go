@@ -152,6 +152,17 @@ func (a *app) isFolder(name string) bool {
 	return name != "-" && err == nil && info.IsDir()
 }
 
+// checkOut keeps --out from replacing a file that the command reads. Any of the names may be empty.
+func (a *app) checkOut(out string, read ...string) error {
+	written, _ := os.Stat(a.path(out))
+	for _, name := range read {
+		if info, _ := os.Stat(a.path(name)); name != "" && os.SameFile(info, written) {
+			return usagef("--out names a file that is to be read")
+		}
+	}
+	return nil
+}
+
 // folder follows no link out of the folder: in a pull request, a stranger may have made it.
 func (a *app) folder(name string) (*bundle.Folder, []source.Diagnostic, error) {
 	root, err := os.OpenRoot(a.path(name))

@@ -13,8 +13,8 @@ import (
 func (a *app) generate(name, tools, out string) error {
 	if name == "-" {
 		return usagef("a scenario names its policy by a path, so that cannot come from standard input")
-	} else if a.sameFile(name, out) || a.sameFile(tools, out) && tools != "" {
-		return usagef("--out names a file that is to be read")
+	} else if err := a.checkOut(out, name, tools); err != nil {
+		return err
 	}
 	if strings.EqualFold(filepath.Ext(out), ".json") {
 		return usagef("the scenario is YAML, with comments: give --out a name that ends in .yaml")
