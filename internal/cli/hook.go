@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -71,10 +70,10 @@ func (a *app) settleHook(o *hookOptions, flags *pflag.FlagSet) (err error) {
 	if o.fields, err = o.fieldFlags.given(); err != nil {
 		return err
 	}
-	if o.flags, o.home = flags, a.home(); o.home == "" && a.data == "" {
-		return usagef("there is no home for the data folder, so name one with --data")
+	if a.data, err = a.dataFolder(); err != nil {
+		return err
 	}
-	a.data, a.server = a.dataFolder(), strings.TrimSuffix(a.server, "/")
+	o.flags, o.home, a.server = flags, a.home(), strings.TrimSuffix(a.server, "/")
 	for _, path := range []*string{&a.data, &a.signingKey, &a.kafkaCA, &o.mandate, &o.settings} {
 		if *path != "" && err == nil {
 			*path, err = filepath.Abs(a.path(*path))
@@ -83,13 +82,6 @@ func (a *app) settleHook(o *hookOptions, flags *pflag.FlagSet) (err error) {
 	o.dir = hook.Dir{Data: a.data}
 	return err
 }
-
-func (a *app) home() string {
-	home, _ := os.UserHomeDir()
-	return cmp.Or(a.Getenv("HOME"), home)
-}
-
-func (a *app) dataFolder() string { return cmp.Or(a.data, filepath.Join(a.home(), ".writ")) }
 
 // settingsFile returns the one that was named, or else the user's own.
 func (a *app) settingsFile(o *hookOptions) (string, error) {
@@ -200,5 +192,9 @@ func (n openOnly) Create(ctx context.Context, name string) (*workspace.Workspace
 
 // overruleHook keeps a mandate file from lifting a pause that a person has since made their own.
 func (a *app) overruleHook(policyID string) (done func()) {
-	return hook.Dir{Data: a.dataFolder()}.Overrule(a.ctx, a.route(), policyID)
+	data, err := a.dataFolder()
+	if err != nil { // then no hook is installed here
+		return func() {}
+	}
+	return hook.Dir{Data: data}.Overrule(a.ctx, a.route(), policyID)
 }

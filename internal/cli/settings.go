@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"log/slog"
 	"os"
 	"os/user"
@@ -98,6 +97,18 @@ func emptyFlag(flags *pflag.FlagSet) (name string) {
 // workspace returns the name that was given, or "".
 func (a *app) workspace() string { return cmp.Or(a.workspaces...) }
 
+func (a *app) home() string {
+	home, _ := os.UserHomeDir()
+	return cmp.Or(a.Getenv("HOME"), home)
+}
+
+func (a *app) dataFolder() (string, error) {
+	if a.data == "" && a.home() == "" {
+		return "", usagef("there is no home for the data folder, so name one with --data")
+	}
+	return cmp.Or(a.data, filepath.Join(a.home(), ".writ")), nil
+}
+
 // api returns the client, for the server if one is named and for the data folder otherwise.
 func (a *app) api() (*client.Client, error) {
 	var err error
@@ -131,12 +142,8 @@ func (a *app) openNode(config node.Config) (err error) {
 	if config.Model, err = model.New(a.model); err != nil {
 		return usageError{err}
 	}
-	if a.data == "" {
-		home, err := os.UserHomeDir()
-		if err != nil {
-			return fmt.Errorf("there is no home for the data folder, so name one with --data: %w", err)
-		}
-		a.data = filepath.Join(home, ".writ")
+	if a.data, err = a.dataFolder(); err != nil {
+		return err
 	}
 	config.Folder, config.Clock = folder.Folder{Path: a.data, SigningKey: a.signingKey}, a.clock
 	config.ClickHouse = a.clickHouse
