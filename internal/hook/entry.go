@@ -1,10 +1,10 @@
 package hook
 
 import (
-	"regexp"
 	"strings"
 	"time"
 
+	"github.com/writ-ledger/writ/internal/lazy"
 	"github.com/writ-ledger/writ/internal/limit"
 )
 
@@ -44,10 +44,8 @@ func (in *Installation) entries(d Dir) (list []entry) {
 	return list
 }
 
-// isOurs knows a command by its flags, since the binary may have moved or been renamed.
-func isOurs(command string) bool {
-	return regexp.MustCompile(` hook run --client (claude|codex) --data .* --workspace `).MatchString(command)
-}
+// ourCommand knows one by its flags, since the binary may have moved or been renamed.
+var ourCommand = lazy.Regexp(`(?s) hook run --client (claude|codex) --data .* --workspace `)
 
 func quote(word string) string {
 	const harmless = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-:"

@@ -99,7 +99,7 @@ func (s *Settings) ours(moments ...string) (found []*node) {
 	for _, moment := range moments {
 		for _, g := range s.root.get("hooks").get(moment).items() {
 			for _, e := range g.get("hooks").items() {
-				if command := e.get("command"); command != nil && isOurs(command.text) {
+				if command := e.get("command"); command != nil && ourCommand().MatchString(command.text) {
 					found = append(found, e)
 				}
 			}

@@ -155,3 +155,12 @@ func TestBadSettingsAreRefusedWithTheirLine(t *testing.T) {
 		}
 	}
 }
+
+func TestEntriesAreKnownWhateverTheDataFolderIsCalled(t *testing.T) {
+	s := newSite(t, "{}")
+	settings, err := ReadSettings(s.Settings)
+	s.must(err)
+	if settings.add(s.entries(Dir{"/two\nlines"})); !settings.remove(Traces{}) || settings.text != "{}" {
+		t.Errorf("the settings are %s", settings.text)
+	}
+}
