@@ -69,7 +69,7 @@ func FuzzSettings(f *testing.F) {
 			return
 		}
 		before, traces, installed := s.text, s.traces(), s.hasEntries()
-		if s.add(in.entries(Dir{dir})); !s.Holds(Dir{dir}, &in) || !jsontext.Value(strings.TrimPrefix(s.text, byteOrderMark)).IsValid() {
+		if s.add(in.entries(Dir{dir})); !s.holds(Dir{dir}, &in) || !jsontext.Value(strings.TrimPrefix(s.text, byteOrderMark)).IsValid() {
 			t.Fatalf("installing gave %q", s.text)
 		}
 		if s.remove(traces); s.hasEntries() || !installed && s.text != before {

@@ -131,7 +131,7 @@ func (h *Hook) intercept(ctx context.Context, call []byte) (*answer, error) {
 		if err == nil && answer.DecisionID == "" {
 			return nil, errors.New("the answer names no decision")
 		}
-		passing := slices.Contains([]fault.Code{"", fault.Unavailable, fault.Overloaded}, CodeOf(err))
+		passing := slices.Contains([]fault.Code{"", fault.Unavailable, fault.Overloaded}, codeOf(err))
 		if err == nil || !passing || h.Server == "" || tries == limit.HookMaxTries {
 			return answer, err
 		}

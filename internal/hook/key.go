@@ -23,7 +23,7 @@ func HasAgentKey(ctx context.Context, c *client.Client, agent string) (bool, err
 		return false, err
 	}
 	_, err := c.Get(ctx, "keys", nil, nil)
-	if CodeOf(err) == fault.Forbidden {
+	if codeOf(err) == fault.Forbidden {
 		return true, nil
 	}
 	return false, err
@@ -43,7 +43,7 @@ func (in *Installation) Enrol(ctx context.Context, admin *client.Client, earlier
 		if err == nil {
 			in.APIKey = old.APIKey
 			return "", nil
-		} else if CodeOf(err) != fault.Unauthenticated {
+		} else if codeOf(err) != fault.Unauthenticated {
 			return "", err
 		}
 	}

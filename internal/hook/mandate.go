@@ -72,8 +72,8 @@ func (d Dir) WriteStarter(agent string) error {
 	return replace(d.DefaultMandate(), []byte(Starter(agent)))
 }
 
-// SwitchedOff reads a mandate file's status, and nothing else of it.
-func SwitchedOff(path string) (bool, error) {
+// readSwitch reads a mandate file's status, and nothing else of it.
+func readSwitch(path string) (off bool, err error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return false, fmt.Errorf("cannot read the mandate: %w", err)

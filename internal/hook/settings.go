@@ -115,14 +115,14 @@ func forEveryTool(e *node) bool {
 	return matcher == nil || matcher.text == "" || matcher.text == "*"
 }
 
-// Holds reports whether the settings have an installation's entries, and no others of Writ's.
-func (s *Settings) Holds(d Dir, in *Installation) bool {
+// holds reports whether the settings have an installation's entries, and no others of Writ's.
+func (s *Settings) holds(d Dir, in *Installation) bool {
 	trial := *s
 	return !trial.add(in.entries(d))
 }
 
-// Disabled reports whether the settings turn every hook off.
-func (s *Settings) Disabled() bool {
+// disabled reports whether the settings turn every hook off.
+func (s *Settings) disabled() bool {
 	off := s.root.get("disableAllHooks")
 	return off != nil && off.kind == 't'
 }

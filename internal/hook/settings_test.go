@@ -45,7 +45,7 @@ func (s *site) install(wantChange bool) {
 	s.must(err)
 	settings, err := ReadSettings(s.Settings)
 	s.must(err)
-	if changed != wantChange || !settings.Holds(s.Dir, &s.Installation) || len(settings.ours(Claude.moments()...)) != len(s.Client.moments()) {
+	if changed != wantChange || !settings.holds(s.Dir, &s.Installation) || len(settings.ours(Claude.moments()...)) != len(s.Client.moments()) {
 		s.Fatalf("changed is %v, and the settings are\n%s", changed, s.text())
 	}
 }

@@ -58,7 +58,7 @@ func (h *Hook) CheckFiles() []Check {
 	if h.Mandate == "" {
 		return checks
 	}
-	if off, err := SwitchedOff(h.Mandate); err != nil {
+	if off, err := readSwitch(h.Mandate); err != nil {
 		return append(checks, failed("switch", "every call is blocked: %s", err))
 	} else if off {
 		return append(checks, failed("switch", "every call is blocked until the status in %s is active", h.Mandate))
@@ -70,9 +70,9 @@ func (h *Hook) checkEntry() Check {
 	switch settings, err := ReadSettings(h.Settings); {
 	case err != nil:
 		return failed("entry", "%s", err)
-	case !settings.Holds(h.Dir, &h.Installation):
+	case !settings.holds(h.Dir, &h.Installation):
 		return failed("entry", "Writ's entries in %s are missing or changed: "+installAgain, h.Settings)
-	case settings.Disabled():
+	case settings.disabled():
 		return failed("entry", "disableAllHooks is set in %s, so no call is judged", h.Settings)
 	}
 	return passed("entry", "in %s", h.Settings)
@@ -105,7 +105,7 @@ func (h *Hook) CheckLedger(ctx context.Context, draft *workspace.Draft) []Check 
 	}
 	var policy workspace.Policy
 	switch _, err := h.Writ.Get(ctx, "policies/"+client.Segment(h.PolicyID), nil, &policy); {
-	case CodeOf(err) == fault.Forbidden:
+	case codeOf(err) == fault.Forbidden:
 		return append(checks, skipped("policy", "an agent's key reads no policy: give an admin's with --api-key"))
 	case err != nil:
 		return append(checks, failed("policy", "%s: "+installAgain, err))

@@ -49,7 +49,7 @@ func (h *Hook) FollowSwitch(ctx context.Context) (s Switch, err error) {
 	if h.Mandate == "" {
 		return s, nil
 	}
-	if s.Off, err = SwitchedOff(h.Mandate); err != nil || !s.Off && !h.PausedByFile() {
+	if s.Off, err = readSwitch(h.Mandate); err != nil || !s.Off && !h.PausedByFile() {
 		return s, err
 	}
 	unlock, err := h.Dir.lock(ctx)
@@ -58,7 +58,7 @@ func (h *Hook) FollowSwitch(ctx context.Context) (s Switch, err error) {
 	}
 	defer unlock()
 	// Another hook may have acted on a later state of the file while this one waited.
-	switch s.Off, err = SwitchedOff(h.Mandate); {
+	switch s.Off, err = readSwitch(h.Mandate); {
 	case err != nil:
 	case s.Off:
 		err = h.pause(ctx)
@@ -83,7 +83,7 @@ func (h *Hook) pause(ctx context.Context) error {
 
 func (h *Hook) resume(ctx context.Context) error {
 	_, err := h.Writ.Post(ctx, "policies/"+client.Segment(h.PolicyID)+"/resume", nil, nil)
-	switch code := CodeOf(err); {
+	switch code := codeOf(err); {
 	case code == fault.Forbidden: // the ledger goes on blocking
 		return nil
 	case err != nil && code != fault.NotFound && code != fault.Conflict: // those two leave no pause to lift
@@ -92,8 +92,8 @@ func (h *Hook) resume(ctx context.Context) error {
 	return os.Remove(h.Dir.pauseNote(h.Route, h.PolicyID))
 }
 
-// CodeOf returns the code of a failure that the API reported, or "".
-func CodeOf(err error) fault.Code {
+// codeOf returns the code of a failure that the API reported, or "".
+func codeOf(err error) fault.Code {
 	if reported, ok := errors.AsType[*client.Error](err); ok {
 		return reported.Failure.Error.Code
 	}

@@ -22,8 +22,8 @@ import (
 	"github.com/writ-ledger/writ/internal/limit"
 )
 
-// Path is where a listener answers.
-const Path = "/mcp"
+// endpointPath is where a listener answers.
+const endpointPath = "/mcp"
 
 // A door is the gateway on streamable HTTP. The SDK's handler serves only a server of the SDK's.
 type door struct {
@@ -56,7 +56,7 @@ func ServeHTTP(ctx context.Context, config Config, listener net.Listener, token 
 	defer d.flush()
 	server := &http.Server{Handler: d, MaxHeaderBytes: limit.HeaderMaxBytes, ReadHeaderTimeout: limit.HeaderMaxWait, IdleTimeout: limit.IdleMaxWait,
 		ErrorLog: slog.NewLogLogger(d.Logger.Handler(), slog.LevelWarn)}
-	d.Logger.Info("listening", "url", "http://"+listener.Addr().String()+Path)
+	d.Logger.Info("listening", "url", "http://"+listener.Addr().String()+endpointPath)
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
 	var err error
@@ -93,8 +93,8 @@ func (d *door) guard(r *http.Request) (status int, err error) {
 		return http.StatusForbidden, errors.New("the Host header must name this machine's loopback address")
 	case d.token != "" && subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+d.token)) != 1:
 		return http.StatusUnauthorized, errors.New("send the gateway's token as Authorization: Bearer")
-	case r.URL.Path != Path:
-		return http.StatusNotFound, errors.New("the path is " + Path)
+	case r.URL.Path != endpointPath:
+		return http.StatusNotFound, errors.New("the path is " + endpointPath)
 	}
 	return 0, nil
 }
