@@ -11,7 +11,6 @@ import (
 	"github.com/writ-ledger/writ/internal/limit"
 	"github.com/writ-ledger/writ/internal/node"
 	"github.com/writ-ledger/writ/internal/trace"
-	"github.com/writ-ledger/writ/internal/workspace"
 )
 
 // A server's live heap is often a few megabytes, and the collector runs each time that the heap has
@@ -68,17 +67,4 @@ func (a *app) serveCommand() *cobra.Command {
 	hooks.addFlags(cmd)
 	cmd.Flags().StringVar(&level, "log-level", "info", "debug, which logs every request, info, warn or error (WRIT_LOG_LEVEL)")
 	return cmd
-}
-
-func (a *app) clockCommand() *cobra.Command {
-	return parent("clock", "Recover from a clock that ran ahead",
-		command("reset", "Seal that the ledger's time is wrong and this machine's is right", func([]string) error {
-			return post(a, "clock/reset", nil, func(r *workspace.ClockReset) {
-				if r.Changed {
-					a.out.say("Event time went back from %s to %s. Every limit keeps what it has counted.", r.From, r.To)
-				} else {
-					a.out.say("The clock is not behind the ledger, so there is nothing to reset.")
-				}
-			})
-		}))
 }

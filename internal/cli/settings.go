@@ -126,6 +126,14 @@ func (a *app) api() (*client.Client, error) {
 	return a.client, err
 }
 
+// openHere is for a command that has no route, and works on the data folder and its backends.
+func (a *app) openHere(command string) (name string, err error) {
+	if a.server != "" {
+		return "", errors.New(command + " works on the storage itself, so it needs the data folder: give --data in place of the server")
+	}
+	return cmp.Or(a.workspace(), node.DefaultWorkspace), a.openNode(a.commandConfig())
+}
+
 // commandConfig is for a node that lives as long as one command.
 func (a *app) commandConfig() node.Config {
 	return node.Config{
