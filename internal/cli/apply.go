@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/writ-ledger/writ/internal/client"
 	"github.com/writ-ledger/writ/internal/phrase"
 	"github.com/writ-ledger/writ/internal/workspace"
 )
@@ -16,11 +15,6 @@ import (
 func (a *app) applyCommand() *cobra.Command {
 	var request workspace.ApplyRequest
 	var yes, dryRun, asMarkdown bool
-	send := func(path string) ([]byte, *workspace.Application, error) {
-		return fetch(a, func(c *client.Client, reply *workspace.Application) ([]byte, error) {
-			return c.Post(a.ctx, path, request, reply)
-		})
-	}
 	cmd := command("apply DIR", "Put a folder's tools, departments and policies in force, all or nothing", func(args []string) error {
 		folder, problems, err := a.folder(args[0])
 		if err != nil {
@@ -31,7 +25,7 @@ func (a *app) applyCommand() *cobra.Command {
 		if yes && !dryRun && len(problems) == 0 {
 			path = "apply"
 		}
-		raw, result, err := send(path)
+		raw, result, err := fetchPost[workspace.Application](a, path, request)
 		if err = withProblems(err, problems); err != nil {
 			return err
 		}
@@ -41,7 +35,7 @@ func (a *app) applyCommand() *cobra.Command {
 				return err
 			}
 			request.Preview = result.Preview
-			if raw, result, err = send("apply"); err != nil {
+			if raw, result, err = fetchPost[workspace.Application](a, "apply", request); err != nil {
 				return err
 			}
 		}

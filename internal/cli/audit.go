@@ -5,7 +5,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/writ-ledger/writ/internal/client"
 	"github.com/writ-ledger/writ/internal/phrase"
 	"github.com/writ-ledger/writ/internal/workspace"
 )
@@ -13,9 +12,7 @@ import (
 func (a *app) auditCommand() *cobra.Command {
 	var request workspace.AuditRequest
 	cmd := command("audit", "Tell a session's story, and check it against its charter", func([]string) error {
-		raw, audit, err := fetch(a, func(c *client.Client, reply *workspace.Audit) ([]byte, error) {
-			return c.Get(a.ctx, "audit", request, reply)
-		})
+		raw, audit, err := fetchGet[workspace.Audit](a, "audit", request)
 		if err != nil {
 			return err
 		}
@@ -59,10 +56,10 @@ func (a *app) showAudit(audit *workspace.Audit) {
 			a.out.say("%s (%s): %s", bold(call.DecisionID), call.ActionType, problem)
 		}
 	}
-	if audit.Conforms {
-		a.out.say("The session %s has %s, and %s.", audit.SessionID, phrase.Count(len(audit.Calls), "call"), green("no problem"))
-	} else {
-		a.out.say("The session %s has %s, and %s.", audit.SessionID, phrase.Count(len(audit.Calls), "call"), red(style(phrase.Count(problems, "problem")).text))
+	found := green("no problem")
+	if !audit.Conforms {
+		found = red(phrase.Count(problems, "problem"))
 	}
+	a.out.say("The session %s has %s, and %s.", audit.SessionID, phrase.Count(len(audit.Calls), "call"), found)
 	a.out.notes(audit.Notes)
 }

@@ -12,7 +12,6 @@ import (
 
 	"github.com/writ-ledger/writ/internal/author"
 	"github.com/writ-ledger/writ/internal/bundle"
-	"github.com/writ-ledger/writ/internal/client"
 	"github.com/writ-ledger/writ/internal/fault"
 	"github.com/writ-ledger/writ/internal/phrase"
 	"github.com/writ-ledger/writ/internal/workspace"
@@ -37,7 +36,7 @@ func (a *app) authorCommand() *cobra.Command {
 		if info, err := os.Stat(a.path(packs)); err == nil && !info.IsDir() {
 			return usagef("--packs names %s, which is no folder", packs)
 		}
-		_, draft, err := fetch(a, func(c *client.Client, d *author.Drafted) ([]byte, error) { return c.Post(a.ctx, "author", r, d) })
+		_, draft, err := fetchPost[author.Drafted](a, "author", r)
 		if err != nil {
 			return err
 		}

@@ -9,7 +9,6 @@ import (
 
 	"github.com/writ-ledger/writ/backtest"
 	"github.com/writ-ledger/writ/events"
-	"github.com/writ-ledger/writ/internal/client"
 	"github.com/writ-ledger/writ/internal/phrase"
 	"github.com/writ-ledger/writ/internal/source"
 	"github.com/writ-ledger/writ/internal/workspace"
@@ -49,9 +48,7 @@ func (a *app) backtestCommand() *cobra.Command {
 		if len(vary) > 0 {
 			return a.sweep(request, vary, problems, asMarkdown)
 		}
-		raw, result, err := fetch(a, func(c *client.Client, reply *workspace.Backtest) ([]byte, error) {
-			return c.Post(a.ctx, "backtest", request, reply)
-		})
+		raw, result, err := fetchPost[workspace.Backtest](a, "backtest", request)
 		if err = withProblems(err, problems); err != nil {
 			return err
 		}

@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/writ-ledger/writ/internal/api"
-	"github.com/writ-ledger/writ/internal/client"
 )
 
 func (a *app) charterCommand() *cobra.Command {
@@ -21,9 +20,7 @@ func (a *app) charterCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		raw, sealed, err := fetch(a, func(c *client.Client, reply *api.Sealed) ([]byte, error) {
-			return c.Post(a.ctx, "charters/seal", draft, reply)
-		})
+		raw, sealed, err := fetchPost[api.Sealed](a, "charters/seal", draft)
 		if err == nil && sealed.Changed {
 			err = a.rewrite(args[0], sealed.Source)
 		}

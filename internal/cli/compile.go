@@ -7,7 +7,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
-	"github.com/writ-ledger/writ/internal/client"
 	"github.com/writ-ledger/writ/internal/workspace"
 )
 
@@ -21,9 +20,7 @@ func (a *app) compileCommand() *cobra.Command {
 		if err := a.checkOut(out, args[0], tools); err != nil {
 			return err
 		}
-		raw, compiled, err := fetch(a, func(c *client.Client, reply *workspace.Compilation) ([]byte, error) {
-			return c.Post(a.ctx, "compile", workspace.ValidateRequest{Draft: drafts[0], Tools: toolFile}, reply)
-		})
+		raw, compiled, err := fetchPost[workspace.Compilation](a, "compile", workspace.ValidateRequest{Draft: drafts[0], Tools: toolFile})
 		if err != nil {
 			return err
 		}

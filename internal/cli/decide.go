@@ -123,9 +123,7 @@ func (a *app) decideLines(lines []line) (worst int, err error) {
 	}
 	reply := new(api.Answers)
 	if len(batch.Calls) > 0 {
-		if _, reply, err = fetch(a, func(c *client.Client, reply *api.Answers) ([]byte, error) {
-			return c.Post(a.ctx, "intercept/batch", batch, reply)
-		}); err != nil {
+		if _, reply, err = fetchPost[api.Answers](a, "intercept/batch", batch); err != nil {
 			return 0, err
 		}
 	}

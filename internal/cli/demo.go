@@ -53,7 +53,7 @@ func (a *app) demoCommand() *cobra.Command {
 	})
 	cmd.Flags().BoolVar(&keep, "keep", false, "keep the folder")
 	cmd.Flags().BoolVar(&serve, "serve", false, "open the console on the airport, with live traffic, until an interrupt")
-	cmd.Flags().StringVar(&address, "listen", "127.0.0.1:7433", "the `address` for --serve (WRIT_LISTEN)")
+	cmd.Flags().StringVar(&address, "listen", defaultAddress, "the `address` for --serve (WRIT_LISTEN)")
 	return cmd
 }
 

@@ -3,10 +3,8 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"log/slog"
-	"net"
 	"path/filepath"
 	"time"
 
@@ -33,9 +31,9 @@ func (d *demo) serve(address string) (err error) {
 	if config.Model, err = model.New(d.model); err != nil {
 		return usageError{err}
 	}
-	listener, err := net.Listen("tcp", address)
+	listener, err := listen(address)
 	if err != nil {
-		return fmt.Errorf("%w: name another address with --listen", err)
+		return err
 	}
 	defer listener.Close()
 
@@ -47,7 +45,7 @@ func (d *demo) serve(address string) (err error) {
 	}
 	host, user := node.New(config), workspace.SystemUser(userName())
 	defer func() { err = errors.Join(err, host.Close()) }()
-	w, err := host.Open(d.ctx, "default")
+	w, err := host.Open(d.ctx, node.DefaultWorkspace)
 	if err != nil {
 		return err
 	}

@@ -57,9 +57,7 @@ func (a *app) waitCommand() *cobra.Command {
 			if timeout > 0 {
 				wait = min(wait, max(time.Until(deadline), 0)+time.Second-1)
 			}
-			raw, status, err := fetch(a, func(c *client.Client, reply *workspace.EscalationStatus) ([]byte, error) {
-				return c.Get(a.ctx, escalationPath(args[0])+"/status", api.StatusQuery{Wait: int(wait.Seconds())}, reply)
-			})
+			raw, status, err := fetchGet[workspace.EscalationStatus](a, escalationPath(args[0])+"/status", api.StatusQuery{Wait: int(wait.Seconds())})
 			if err != nil {
 				return err
 			}

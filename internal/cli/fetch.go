@@ -22,6 +22,15 @@ func ask[Reply any](a *app, show func(*Reply), send func(*client.Client, *Reply)
 	return err
 }
 
+// fetchGet and fetchPost leave showing the reply to their callers.
+func fetchGet[Reply any](a *app, path string, query any) ([]byte, *Reply, error) {
+	return fetch(a, func(c *client.Client, reply *Reply) ([]byte, error) { return c.Get(a.ctx, path, query, reply) })
+}
+
+func fetchPost[Reply any](a *app, path string, body any) ([]byte, *Reply, error) {
+	return fetch(a, func(c *client.Client, reply *Reply) ([]byte, error) { return c.Post(a.ctx, path, body, reply) })
+}
+
 func fetch[Reply any](a *app, send func(*client.Client, *Reply) ([]byte, error)) (raw []byte, reply *Reply, err error) {
 	c, err := a.api()
 	if err != nil {

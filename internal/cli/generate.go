@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/writ-ledger/writ/internal/client"
 	"github.com/writ-ledger/writ/internal/workspace"
 )
 
@@ -24,9 +23,7 @@ func (a *app) generate(name, tools, out string) error {
 		return err
 	}
 	request := workspace.GenerateRequest{ValidateRequest: workspace.ValidateRequest{Draft: drafts[0], Tools: toolFile}, Path: label(a.seenFrom(out, name))}
-	raw, g, err := fetch(a, func(c *client.Client, reply *workspace.Generated) ([]byte, error) {
-		return c.Post(a.ctx, "test/generate", request, reply)
-	})
+	raw, g, err := fetchPost[workspace.Generated](a, "test/generate", request)
 	if err != nil {
 		return err
 	}

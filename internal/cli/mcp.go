@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"log/slog"
-	"net"
 	"net/http"
 	"net/url"
 	"os"
@@ -69,9 +68,9 @@ func (a *app) mcpCommand() *cobra.Command {
 		if port := strings.TrimPrefix(address, ":"); !strings.Contains(port, ":") {
 			address = "127.0.0.1:" + port
 		}
-		listener, err := net.Listen("tcp", address)
+		listener, err := listen(address)
 		if err != nil {
-			return fmt.Errorf("%w: name another address with --listen", err)
+			return err
 		}
 		defer listener.Close()
 		return mcp.ServeHTTP(a.ctx, config, listener, a.Getenv("WRIT_MCP_TOKEN"))

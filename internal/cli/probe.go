@@ -6,7 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/writ-ledger/writ/internal/client"
 	"github.com/writ-ledger/writ/internal/phrase"
 	"github.com/writ-ledger/writ/internal/workspace"
 )
@@ -20,9 +19,7 @@ func (a *app) probeCommand() *cobra.Command {
 			return err
 		}
 		request := workspace.ProbeRequest{ValidateRequest: workspace.ValidateRequest{Draft: drafts[0], Tools: toolFile}, Accept: accept}
-		raw, p, err := fetch(a, func(c *client.Client, reply *workspace.Probed) ([]byte, error) {
-			return c.Post(a.ctx, "probe", request, reply)
-		})
+		raw, p, err := fetchPost[workspace.Probed](a, "probe", request)
 		if err != nil {
 			return err
 		}

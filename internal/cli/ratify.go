@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/writ-ledger/writ/internal/client"
 	"github.com/writ-ledger/writ/internal/phrase"
 	"github.com/writ-ledger/writ/internal/workspace"
 )
@@ -56,9 +55,7 @@ func (a *app) ratifyCommand() *cobra.Command {
 // confirm returns the token of the preview that the user has agreed to.
 func (a *app) confirm(request workspace.RatifyRequest, canAsk bool) (token string, err error) {
 	request.DryRun = true
-	raw, preview, err := fetch(a, func(c *client.Client, reply *workspace.Ratification) ([]byte, error) {
-		return c.Post(a.ctx, "policies", request, reply)
-	})
+	raw, preview, err := fetchPost[workspace.Ratification](a, "policies", request)
 	switch {
 	case err != nil:
 		return "", err

@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/writ-ledger/writ/internal/bundle"
-	"github.com/writ-ledger/writ/internal/client"
 	"github.com/writ-ledger/writ/internal/fault"
 	"github.com/writ-ledger/writ/internal/phrase"
 	"github.com/writ-ledger/writ/internal/scenario"
@@ -80,9 +79,7 @@ func (a *app) runScenario(name string) error {
 	if err != nil {
 		return err
 	}
-	raw, result, err := fetch(a, func(c *client.Client, reply *scenario.Result) ([]byte, error) {
-		return c.Post(a.ctx, "test", request, reply)
-	})
+	raw, result, err := fetchPost[scenario.Result](a, "test", request)
 	if err != nil {
 		return err
 	}

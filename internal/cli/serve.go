@@ -43,9 +43,9 @@ func (a *app) serveCommand() *cobra.Command {
 		if config.Tracer, err = trace.Open(trace.Config{Getenv: a.Getenv, Logger: logger, Version: version, Lasting: true}); err != nil {
 			return usageError{err}
 		}
-		listener, err := net.Listen("tcp", address)
+		listener, err := listen(address)
 		if err != nil {
-			return fmt.Errorf("%w: name another address with --listen", err)
+			return err
 		}
 		defer listener.Close()
 		if a.kafka != "" {
@@ -61,10 +61,20 @@ func (a *app) serveCommand() *cobra.Command {
 		defer runtime.KeepAlive(make([]byte, ballastBytes))
 		return a.node.Serve(a.ctx, listener, version())
 	})
-	cmd.Flags().StringVar(&address, "listen", "127.0.0.1:7433", "the `address` to listen on (WRIT_LISTEN)")
+	cmd.Flags().StringVar(&address, "listen", defaultAddress, "the `address` to listen on (WRIT_LISTEN)")
 	cmd.Flags().StringVar(&advertise, "advertise", "", "the `URL` at which the other nodes on Kafka reach this one (WRIT_ADVERTISE; default from --listen)")
 	cmd.Flags().BoolVar(&noProjector, "no-projector", false, "leave writing ClickHouse to other nodes, or to writ project (WRIT_NO_PROJECTOR)")
 	hooks.addFlags(cmd)
 	cmd.Flags().StringVar(&level, "log-level", "info", "debug, which logs every request, info, warn or error (WRIT_LOG_LEVEL)")
 	return cmd
+}
+
+const defaultAddress = "127.0.0.1:7433"
+
+func listen(address string) (net.Listener, error) {
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("%w: name another address with --listen", err)
+	}
+	return listener, nil
 }

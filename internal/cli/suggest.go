@@ -6,7 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/writ-ledger/writ/internal/client"
 	"github.com/writ-ledger/writ/internal/phrase"
 	"github.com/writ-ledger/writ/internal/suggest"
 	"github.com/writ-ledger/writ/internal/workspace"
@@ -21,9 +20,7 @@ func (a *app) suggestCommand() *cobra.Command {
 		if _, err := os.Lstat(a.path(out)); out != "" && !force && err == nil {
 			return usagef("%s exists: name another file, or replace it with --force", out)
 		}
-		raw, s, err := fetch(a, func(c *client.Client, reply *workspace.Suggestion) ([]byte, error) {
-			return c.Post(a.ctx, "suggest", request, reply)
-		})
+		raw, s, err := fetchPost[workspace.Suggestion](a, "suggest", request)
 		if err != nil {
 			return err
 		}

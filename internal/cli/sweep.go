@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/writ-ledger/writ/backtest"
-	"github.com/writ-ledger/writ/internal/client"
 	"github.com/writ-ledger/writ/internal/phrase"
 	"github.com/writ-ledger/writ/internal/source"
 	"github.com/writ-ledger/writ/internal/threshold"
@@ -28,9 +27,7 @@ func (a *app) sweep(base workspace.BacktestRequest, vary []string, problems []so
 	for _, v := range values {
 		request.Values = append(request.Values, []byte(v.String()))
 	}
-	raw, result, err := fetch(a, func(c *client.Client, reply *workspace.Sweep) ([]byte, error) {
-		return c.Post(a.ctx, "backtest/sweep", request, reply)
-	})
+	raw, result, err := fetchPost[workspace.Sweep](a, "backtest/sweep", request)
 	if err = withProblems(err, problems); err != nil {
 		return err
 	}
