@@ -6,15 +6,14 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/writ-ledger/writ/internal/client"
 	"github.com/writ-ledger/writ/internal/workspace"
 )
 
 func (a *app) generate(name, tools, out string) error {
 	if name == "-" {
 		return usagef("a scenario names its policy by a path, so that cannot come from standard input")
-	} else if a.sameFile(name, out) || a.sameFile(tools, out) && tools != "" {
-		return usagef("--out names a file that is to be read")
+	} else if err := a.checkOut(out, name, tools); err != nil {
+		return err
 	}
 	if strings.EqualFold(filepath.Ext(out), ".json") {
 		return usagef("the scenario is YAML, with comments: give --out a name that ends in .yaml")
@@ -24,9 +23,7 @@ func (a *app) generate(name, tools, out string) error {
 		return err
 	}
 	request := workspace.GenerateRequest{ValidateRequest: workspace.ValidateRequest{Draft: drafts[0], Tools: toolFile}, Path: label(a.seenFrom(out, name))}
-	raw, g, err := fetch(a, func(c *client.Client, reply *workspace.Generated) ([]byte, error) {
-		return c.Post(a.ctx, "test/generate", request, reply)
-	})
+	raw, g, err := fetchPost[workspace.Generated](a, "test/generate", request)
 	if err != nil {
 		return err
 	}

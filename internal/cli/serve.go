@@ -11,7 +11,6 @@ import (
 	"github.com/writ-ledger/writ/internal/limit"
 	"github.com/writ-ledger/writ/internal/node"
 	"github.com/writ-ledger/writ/internal/trace"
-	"github.com/writ-ledger/writ/internal/workspace"
 )
 
 // A server's live heap is often a few megabytes, and the collector runs each time that the heap has
@@ -44,9 +43,9 @@ func (a *app) serveCommand() *cobra.Command {
 		if config.Tracer, err = trace.Open(trace.Config{Getenv: a.Getenv, Logger: logger, Version: version, Lasting: true}); err != nil {
 			return usageError{err}
 		}
-		listener, err := net.Listen("tcp", address)
+		listener, err := listen(address)
 		if err != nil {
-			return fmt.Errorf("%w: name another address with --listen", err)
+			return err
 		}
 		defer listener.Close()
 		if a.kafka != "" {
@@ -62,7 +61,7 @@ func (a *app) serveCommand() *cobra.Command {
 		defer runtime.KeepAlive(make([]byte, ballastBytes))
 		return a.node.Serve(a.ctx, listener, version())
 	})
-	cmd.Flags().StringVar(&address, "listen", "127.0.0.1:7433", "the `address` to listen on (WRIT_LISTEN)")
+	cmd.Flags().StringVar(&address, "listen", defaultAddress, "the `address` to listen on (WRIT_LISTEN)")
 	cmd.Flags().StringVar(&advertise, "advertise", "", "the `URL` at which the other nodes on Kafka reach this one (WRIT_ADVERTISE; default from --listen)")
 	cmd.Flags().BoolVar(&noProjector, "no-projector", false, "leave writing ClickHouse to other nodes, or to writ project (WRIT_NO_PROJECTOR)")
 	hooks.addFlags(cmd)
@@ -70,15 +69,12 @@ func (a *app) serveCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) clockCommand() *cobra.Command {
-	return parent("clock", "Recover from a clock that ran ahead",
-		command("reset", "Seal that the ledger's time is wrong and this machine's is right", func([]string) error {
-			return post(a, "clock/reset", nil, func(r *workspace.ClockReset) {
-				if r.Changed {
-					a.out.say("Event time went back from %s to %s. Every limit keeps what it has counted.", r.From, r.To)
-				} else {
-					a.out.say("The clock is not behind the ledger, so there is nothing to reset.")
-				}
-			})
-		}))
+const defaultAddress = "127.0.0.1:7433"
+
+func listen(address string) (net.Listener, error) {
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("%w: name another address with --listen", err)
+	}
+	return listener, nil
 }

@@ -99,7 +99,7 @@ func (s *Settings) ours(moments ...string) (found []*node) {
 	for _, moment := range moments {
 		for _, g := range s.root.get("hooks").get(moment).items() {
 			for _, e := range g.get("hooks").items() {
-				if command := e.get("command"); command != nil && isOurs(command.text) {
+				if command := e.get("command"); command != nil && ourCommand().MatchString(command.text) {
 					found = append(found, e)
 				}
 			}
@@ -115,14 +115,14 @@ func forEveryTool(e *node) bool {
 	return matcher == nil || matcher.text == "" || matcher.text == "*"
 }
 
-// Holds reports whether the settings have an installation's entries, and no others of Writ's.
-func (s *Settings) Holds(d Dir, in *Installation) bool {
+// holds reports whether the settings have an installation's entries, and no others of Writ's.
+func (s *Settings) holds(d Dir, in *Installation) bool {
 	trial := *s
 	return !trial.add(in.entries(d))
 }
 
-// Disabled reports whether the settings turn every hook off.
-func (s *Settings) Disabled() bool {
+// disabled reports whether the settings turn every hook off.
+func (s *Settings) disabled() bool {
 	off := s.root.get("disableAllHooks")
 	return off != nil && off.kind == 't'
 }

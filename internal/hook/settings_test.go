@@ -45,7 +45,7 @@ func (s *site) install(wantChange bool) {
 	s.must(err)
 	settings, err := ReadSettings(s.Settings)
 	s.must(err)
-	if changed != wantChange || !settings.Holds(s.Dir, &s.Installation) || len(settings.ours(Claude.moments()...)) != len(s.Client.moments()) {
+	if changed != wantChange || !settings.holds(s.Dir, &s.Installation) || len(settings.ours(Claude.moments()...)) != len(s.Client.moments()) {
 		s.Fatalf("changed is %v, and the settings are\n%s", changed, s.text())
 	}
 }
@@ -153,5 +153,14 @@ func TestBadSettingsAreRefusedWithTheirLine(t *testing.T) {
 		if _, err := s.Install(t.Context(), s.Installation); !errors.Is(err, fault.Malformed) || !strings.Contains(err.Error(), "settings.json:2: ") || s.text() != text {
 			t.Errorf("%q: %v", text, err)
 		}
+	}
+}
+
+func TestEntriesAreKnownWhateverTheDataFolderIsCalled(t *testing.T) {
+	s := newSite(t, "{}")
+	settings, err := ReadSettings(s.Settings)
+	s.must(err)
+	if settings.add(s.entries(Dir{"/two\nlines"})); !settings.remove(Traces{}) || settings.text != "{}" {
+		t.Errorf("the settings are %s", settings.text)
 	}
 }
