@@ -18,14 +18,14 @@ const Semantics = 1
 // PausedRuleID is the rule id of the finding by which a paused policy blocks a call.
 const PausedRuleID = rule.PausedID
 
-// A Roster knows the agents of a workspace and their departments. The zero Roster is empty.
+// A Roster knows the agents of a workspace and their departments. The zero Roster is empty, and a nil one reads so.
 type Roster = window.Roster
 
 // A Context is what a decision rests on besides the call, the policies and the counters.
 type Context struct {
 	Workspace  string
 	Time       events.Time // not before that of any call that Memory has observed
-	Roster     *Roster     // must not be nil
+	Roster     *Roster     // nil for one with no agents
 	Registered bool        // an admin has set the call's agent
 	Paused     []string    // ids of policies
 	Approval   *Approval   // of this very call, if it has one

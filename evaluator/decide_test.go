@@ -128,3 +128,23 @@ func TestTheHashOfASetCoversItsSchemas(t *testing.T) {
 		t.Errorf("both are %s", hash)
 	}
 }
+
+func TestANilRosterIsEmpty(t *testing.T) {
+	p := compile(t, `{id: p, agents: [a], departments: [east], redact: [name], packs: session, rules: [`+
+		limitOf("all", 1, "window_seconds: 60, scope: workspace")+","+limitOf("team", 1, "window_seconds: 60, scope: department")+"]}")
+	var told [2]string
+	for i, roster := range []*evaluator.Roster{new(evaluator.Roster), nil} {
+		d, call := newDesk(p), newCall(t, "a", "s", "pay", `{"name":"n"}`)
+		d.at.Roster = roster
+		d.decide(call)
+		budgets, _ := d.budgets()
+		_, lost, err := d.set.Redact(call, roster)
+		got := d.judge(call)
+		if told[i] = asJSON(t, []any{got, d.advise(call), budgets, lost}); err != nil || fired(got) != "block p/all p/team" {
+			t.Errorf("%s: %v", fired(got), err)
+		}
+	}
+	if told[0] != told[1] {
+		t.Errorf("got %s\nwant %s", told[1], told[0])
+	}
+}

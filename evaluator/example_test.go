@@ -23,7 +23,7 @@ rules:
 		log.Fatal(err)
 	}
 	set := evaluator.NewSet(policy)
-	memory, roster := evaluator.NewMemory(set, nil), new(evaluator.Roster)
+	memory := evaluator.NewMemory(set, nil)
 
 	for _, agent := range []string{"till", "kiosk", "till"} {
 		call, err := events.ParseCall(fmt.Appendf(nil, `{"agent": %q, "tool": "refund", "arguments": {"amount": 20}}`, agent))
@@ -31,7 +31,7 @@ rules:
 			log.Fatal(err)
 		}
 		input, now := set.Prepare(call), events.TimeOf(time.Now())
-		d := set.Decide(&input, evaluator.Context{Time: now, Roster: roster}, memory)
+		d := set.Decide(&input, evaluator.Context{Time: now}, memory)
 		memory.Observe(&events.Record{Call: *call, Time: now, Decision: d.Decision, WentAhead: d.WentAhead})
 		fmt.Println(agent, d.Decision)
 	}

@@ -44,7 +44,7 @@ type Census struct {
 }
 
 // CensusOf copies r.
-func CensusOf(r *Roster) *Census { return &Census{maps.Clone(r.agents)} }
+func CensusOf(r *Roster) *Census { return &Census{maps.Clone(r.all())} }
 
 // Departments is the roster's. A nil census has nobody in any.
 func (c *Census) Departments(agent string) []string {

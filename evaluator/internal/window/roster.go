@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// A Roster knows the agents of a workspace and their departments. The zero Roster is empty.
+// A Roster knows the agents of a workspace and their departments. The zero Roster is empty, and a nil one reads so.
 //
 // Agents with the same departments form a cohort. A department is then a union of a few disjoint
 // cohorts, and its total costs the same whether it has ten members or ten thousand.
@@ -23,18 +23,25 @@ type cohort struct {
 	members     int
 }
 
+func (r *Roster) all() map[string]*cohort {
+	if r == nil {
+		return nil
+	}
+	return r.agents
+}
+
 // Len returns the number of agents.
-func (r *Roster) Len() int { return len(r.agents) }
+func (r *Roster) Len() int { return len(r.all()) }
 
 // Has reports whether the agent is on the roster.
 func (r *Roster) Has(agent string) bool {
-	_, ok := r.agents[agent]
+	_, ok := r.all()[agent]
 	return ok
 }
 
 // Departments returns an agent's departments, sorted. The caller must not change them.
 func (r *Roster) Departments(agent string) []string {
-	if c := r.agents[agent]; c != nil {
+	if c := r.all()[agent]; c != nil {
 		return c.departments
 	}
 	return nil
