@@ -323,3 +323,9 @@ func TestADifferenceBetweenChartersNamesItsPlace(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestAnEnforcedCharterCanBePaused(t *testing.T) {
+	d := newDesk(compile(t, team{allow: anyCalls}.String()).Enforced())
+	d.at.Paused = []string{"c"}
+	d.act(t, "ann", "wipe", ``, "block paused")
+}

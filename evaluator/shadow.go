@@ -12,6 +12,9 @@ func (p *Policy) Shadow() bool { return p.compiled.Shadow }
 
 // Enforced returns the policy as if it were no shadow, for a backtest.
 func (p *Policy) Enforced() *Policy {
+	if !p.Shadow() {
+		return p // a charter knows its compiled form by address, so that must not be copied
+	}
 	enforced, compiled := *p, *p.compiled
 	enforced.compiled, compiled.Shadow = &compiled, false
 	return &enforced
