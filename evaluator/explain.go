@@ -71,8 +71,8 @@ func byID(p *Policy) map[string][]*rule.Rule {
 	rules := map[string][]*rule.Rule{}
 	for _, r := range p.compiled.Rules {
 		rules[r.ID] = append(rules[r.ID], r)
-		if i := strings.LastIndex(r.ID, "/"); i > 0 && r.Must != nil {
-			rules[r.ID[:i]] = append(rules[r.ID[:i]], r)
+		if r.Must != nil && r.Must.Contract != "" {
+			rules[r.Must.Contract] = append(rules[r.Must.Contract], r)
 		}
 	}
 	return rules

@@ -103,6 +103,15 @@ func TestChangesThatTakeSomeFinding(t *testing.T) {
 	}
 }
 
+func TestAConstraintsIDMayHoldASlash(t *testing.T) {
+	version := func(contract string) *evaluator.Policy {
+		return compile(t, strings.Replace(demanding("", contract, "args.n > 1"), "id: k", "id: k/1", 1))
+	}
+	if got := effects(evaluator.Explain(version(""), version("families: [write],"), nil)); got != "changed c looser" {
+		t.Error(got)
+	}
+}
+
 func TestAnExampleIsOfItsOwnRule(t *testing.T) {
 	p := compile(t, "["+limitOf("a", 12, "window_seconds: 60, scope: department")+","+limitOf("b", 60, "window_seconds: 60, scope: workspace")+"]")
 	for _, d := range evaluator.Explain(nil, p, nil) {

@@ -76,7 +76,7 @@ func (r reader) contract(v *value.Value) (c compiled) {
 	r.text(v, "description")
 	r.Name(v.Get("action"), "action")
 
-	shared := rule.Constraint{Families: r.families(v.Get("families")), Summary: "any call"}
+	shared := rule.Constraint{Contract: c.id, Families: r.families(v.Get("families")), Summary: "any call"}
 	if shared.Families == 0 {
 		v.Delete("families")
 	} else {
@@ -99,18 +99,18 @@ func (r reader) contract(v *value.Value) (c compiled) {
 			break
 		}
 		if node := &list.Items[i]; r.Expect(node, value.Object, "a constraint") {
-			r.within("constraint", node, func(r reader) { c.rules = append(c.rules, r.constraint(node, c.id, shared)) })
+			r.within("constraint", node, func(r reader) { c.rules = append(c.rules, r.constraint(node, shared)) })
 		}
 	}
 	c.node = *v
 	return c
 }
 
-func (r reader) constraint(v *value.Value, contract string, must rule.Constraint) *rule.Rule {
+func (r reader) constraint(v *value.Value, must rule.Constraint) *rule.Rule {
 	r.Keys(v, "a constraint", "id", "rule", "on_fail", "reason")
 	id := r.ID(r.Need(v, "it", "id"))
-	made := &rule.Rule{ID: contract + "/" + id, Actions: anyCall, Must: &must, Reason: r.text(v, "reason")}
-	if contract != "" && id != "" && r.ruleIDs[made.ID] {
+	made := &rule.Rule{ID: must.Contract + "/" + id, Actions: anyCall, Must: &must, Reason: r.text(v, "reason")}
+	if must.Contract != "" && id != "" && r.ruleIDs[made.ID] {
 		r.Errorf(v.Get("id"), "duplicate_id", "the id %s is taken", value.Quote(made.ID))
 	}
 	r.ruleIDs[made.ID] = true

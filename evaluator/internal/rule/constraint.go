@@ -10,6 +10,7 @@ import (
 
 // A Constraint is one check of a contract.
 type Constraint struct {
+	Contract    string         // its id; empty for the rule of unknown_tool
 	Families    facts.Families // none stands for every call
 	AppliesWhen *expr.Node     // may be nil
 	Rule        *expr.Node
