@@ -2,6 +2,7 @@ package evaluator
 
 import (
 	"bytes"
+	"encoding/binary"
 	"encoding/gob"
 	"errors"
 	"fmt"
@@ -15,7 +16,8 @@ import (
 	"github.com/writ-ledger/writ/schemas"
 )
 
-// What this file saves is for the same build to restore. It is a cache, not a format.
+// What this file saves is for the same build to restore. It is a cache, not a format. Restoring refuses what
+// is misshapen, but it cannot tell a changed count or name: the caller vouches for the bytes, as a snapshot's signature does.
 
 type savedMemory struct {
 	Counters        []savedCounter
@@ -37,7 +39,7 @@ type savedTable struct {
 
 // Save returns m as it stands at now, for Restore in the same build. Agent sessions go to put, a page at a
 // time: all of them if whole is set, and otherwise those that have changed since the last Save or Restore.
-// No change may be left to undo.
+// A ref is 44 bytes, not all zero. No change may be left to undo.
 func (m *Memory) Save(now events.Time, whole bool, put func(page []byte) (ref []byte)) ([]byte, error) {
 	saved := savedMemory{Cases: m.cases.Save(whole, m.cases.Idle(now), put)}
 	for _, c := range m.list {
@@ -56,7 +58,7 @@ func (m *Memory) Save(now events.Time, whole bool, put func(page []byte) (ref []
 }
 
 // Restore fills a new memory with what one for the same set saved. It asks get for each page when a call
-// first needs it. Once get has given nil, nothing that m leads to can be trusted.
+// first needs it, and get gives that page as it was put, or nil. After an error or a nil, m must be thrown away.
 func (m *Memory) Restore(data []byte, get func(ref []byte) (page []byte)) error {
 	var saved savedMemory
 	if err := gob.NewDecoder(bytes.NewReader(data)).Decode(&saved); err != nil {
@@ -64,6 +66,9 @@ func (m *Memory) Restore(data []byte, get func(ref []byte) (page []byte)) error 
 	}
 	if len(saved.Counters) != len(m.list) || len(saved.Sessions) != len(m.sessions) || len(saved.Roles) != len(m.roles) {
 		return errOtherSet
+	}
+	if !isRoot(saved.Cases) || slices.ContainsFunc(slices.Concat(saved.Sessions, saved.Roles), func(t savedTable) bool { return !isRoot(t.Root) }) {
+		return errors.New("a saved table does not hold together")
 	}
 	for i, c := range m.list {
 		if saved.Counters[i].Key != c.tally.Key {
@@ -96,6 +101,19 @@ func (m *Memory) Restore(data []byte, get func(ref []byte) (page []byte)) error 
 
 var errOtherSet = errors.New("the counters were saved for other policies")
 
+// isRoot reports whether data has the shape that keyed.Table restores unchecked: two numbers, then all its refs or none.
+func isRoot(data []byte) bool {
+	const refsBytes = 64 * 44
+	for range 2 {
+		_, size := binary.Uvarint(data)
+		if size <= 0 {
+			return false
+		}
+		data = data[size:]
+	}
+	return len(data) == 0 || len(data) == refsBytes
+}
+
 type savedTree struct {
 	Text string
 	Tree *expr.Node
@@ -114,7 +132,8 @@ func (p *Policy) Save() []byte {
 	return data.Bytes()
 }
 
-// Restore is Load, made quicker by what the same policy saved.
+// Restore is Load, made quicker by what the same policy saved. It runs the saved rules in place of their
+// texts, so saved must be kept as safely as normal.
 func Restore(normal, saved []byte, tools schemas.Registry) (*Policy, error) {
 	var list []savedTree
 	if len(saved) > 0 {
@@ -124,6 +143,9 @@ func Restore(normal, saved []byte, tools schemas.Registry) (*Policy, error) {
 	}
 	trees := contract.Trees{}
 	for _, s := range list {
+		if !s.Tree.Sound() {
+			return nil, errors.New("a saved rule does not hold together")
+		}
 		trees[s.Text] = s.Tree
 	}
 	return load(normal, tools, trees)

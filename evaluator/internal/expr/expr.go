@@ -8,6 +8,7 @@ package expr
 
 import (
 	"iter"
+	"slices"
 	"strings"
 )
 
@@ -66,6 +67,23 @@ func (n *Node) walk(yield func(*Node) bool) bool {
 		}
 	}
 	return true
+}
+
+// Sound reports whether a tree that did not come from Parse has a shape that can be run.
+func (n *Node) Sound() bool {
+	if n == nil || n.Op < Name || n.Op > Remainder || (n.Op == Name) != (len(n.Path) > 0) {
+		return false
+	}
+	operands := 2
+	switch n.Op {
+	case Name, Null, Bool, Number, Text:
+		operands = 0
+	case Not, Negate:
+		operands = 1
+	case List:
+		operands = len(n.Args)
+	}
+	return len(n.Args) == operands && !slices.ContainsFunc(n.Args, func(arg *Node) bool { return !arg.Sound() })
 }
 
 // Dotted returns a name as it is written.
