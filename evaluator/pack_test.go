@@ -2,11 +2,14 @@ package evaluator_test
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/writ-ledger/writ/evaluator"
+	"github.com/writ-ledger/writ/internal/fault"
 )
 
 const sound = `id: c
@@ -166,4 +169,34 @@ func TestAFolderAddsToTheBuiltInPackOfItsName(t *testing.T) {
 	if got := strings.Join(ids, " "); got != "c/k session.credential_then_egress/no_egress_after_credential_read session.file_budget/k" {
 		t.Error(got)
 	}
+}
+
+// A pack's file is refused with its place, or the policy loads without it as the same policy.
+func FuzzPack(f *testing.F) {
+	for _, seed := range []string{
+		sound, "id: [", "[]", "[1, {}]",
+		strings.Replace(sound, "id: c", "id: session.file_budget\naction: 1.0\nfamilies: WRITE", 1),
+		`[{"id":7,"description":"d","applies_when":true,"constraints":[{"id":"a/b","rule":" tool.name not in ['pay'] ","on_fail":"Allow","reason":"r"}]}]`,
+		`[{id: b, description: d, applies_when: "tool.name == 'pay'", constraints: &k [{id: k, rule: -args.amount % 3 < case.n, on_fail: escalate, reason: r}]}, {id: a, description: d, constraints: *k}]`,
+	} {
+		f.Add(seed)
+	}
+	tools := registry(f, paySchema)
+	f.Fuzz(func(t *testing.T, text string) {
+		p, _, err := evaluator.Packs{"session": {"a.yaml": text}}.Compile("p.yaml", []byte("{id: p, packs: session, case: {n: 1}}"), tools)
+		if err != nil {
+			if found := evaluator.Diagnose(err); len(found) == 0 && !errors.Is(err, fault.TooLarge) {
+				t.Fatalf("the refusal has no place: %v", err)
+			}
+			return
+		}
+		loaded, err := evaluator.Load(p.Source(), p.Tools())
+		if err != nil || loaded.Hash() != p.Hash() || !slices.Equal(loaded.Rules(), p.Rules()) || len(evaluator.Diff(p, loaded)) > 0 {
+			t.Fatalf("%s does not load as itself: %v", p.Source(), err)
+		}
+		call := newCall(t, "a", "s", "pay", `{"amount":1e3,"n":1}`)
+		if got, again := newDesk(p).decide(call), newDesk(loaded).decide(call); !slices.Equal(got.Findings, again.Findings) {
+			t.Fatalf("as written: %v\nas loaded: %v", got.Findings, again.Findings)
+		}
+	})
 }
