@@ -6,10 +6,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/writ-ledger/writ/evaluator/internal/rule"
-	"github.com/writ-ledger/writ/internal/limit"
 	"github.com/writ-ledger/writ/internal/source"
 	"github.com/writ-ledger/writ/internal/value"
 )
@@ -81,11 +79,7 @@ func split(p *Policy) (settings value.Value, rules, contracts map[string]*value.
 	if p == nil {
 		return value.Value{Kind: value.Object}, nil, nil
 	}
-	settings, _ = value.Parse(p.normal, limit.DocumentMaxLevels) // Compile wrote it
-	rules, contracts = map[string]*value.Value{}, map[string]*value.Value{}
-	if p.charter != nil {
-		keyLists(&settings, true)
-	}
+	settings, rules, contracts = *p.document(), map[string]*value.Value{}, map[string]*value.Value{}
 	if list := settings.Get("rules"); list != nil {
 		for i := range list.Items {
 			rules[p.compiled.Rules[i].ID] = &list.Items[i]
@@ -156,12 +150,7 @@ const shownMaxBytes = 300
 
 // sentence has no capital and no full stop, since it begins with a path.
 func sentence(what string, before, after *value.Value) string {
-	show := func(v *value.Value) string {
-		if text := source.Flow(v); len(text) <= shownMaxBytes {
-			return text
-		}
-		return strings.ToValidUTF8(source.Flow(v)[:shownMaxBytes], "") + "…"
-	}
+	show := func(v *value.Value) string { return rule.Abridge(source.Flow(v), shownMaxBytes) }
 	switch {
 	case before == nil:
 		return what + " is set to " + show(after)

@@ -7,7 +7,6 @@ import (
 	"github.com/writ-ledger/writ/evaluator/internal/rule"
 	"github.com/writ-ledger/writ/events"
 	"github.com/writ-ledger/writ/internal/fault"
-	"github.com/writ-ledger/writ/internal/limit"
 	"github.com/writ-ledger/writ/internal/value"
 )
 
@@ -68,9 +67,7 @@ func sameButForNumbers(a, b *Policy) bool {
 	if same := a.hash == b.hash; same || a.IsCharter() || !slices.Equal(a.compiled.Schemas, b.compiled.Schemas) {
 		return same && slices.Equal(a.compiled.Schemas, b.compiled.Schemas)
 	}
-	one, _ := value.Parse(a.normal, limit.DocumentMaxLevels) // Compile wrote both
-	other, _ := value.Parse(b.normal, limit.DocumentMaxLevels)
-	return alike(one, other)
+	return alike(*a.document(), *b.document())
 }
 
 // markChanged marks the entries of p that its other version may prepare differently.

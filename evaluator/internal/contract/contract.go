@@ -83,7 +83,7 @@ func (r reader) contract(v *value.Value) (c compiled) {
 		shared.Summary = "a call in the " + rule.AnyOf(namesOf(shared.Families)) + " family"
 	}
 	if shared.AppliesWhen = r.expression(v.Get("applies_when")); shared.AppliesWhen != nil {
-		shared.Summary += " where " + abridged(clause(shared.AppliesWhen, true)) + ","
+		shared.Summary += " where " + rule.Abridge(clause(shared.AppliesWhen, true), repeatedMaxBytes) + ","
 		shared.Stateful = r.check(v.Get("applies_when"), shared.AppliesWhen, nil)
 	}
 
@@ -127,14 +127,8 @@ func (r reader) constraint(v *value.Value, must rule.Constraint) *rule.Rule {
 
 var anyCall = rule.Patterns{rule.Glob("*")}
 
-// abridged keeps what each of a contract's constraints repeats from outgrowing the policy.
-func abridged(text string) string {
-	const maxBytes = 200
-	if len(text) <= maxBytes {
-		return text
-	}
-	return strings.ToValidUTF8(text[:maxBytes], "") + "…"
-}
+// Each of a contract's constraints repeats its applies_when in words, which must not outgrow the policy.
+const repeatedMaxBytes = 200
 
 // text reads words for people that must be there.
 func (r reader) text(v *value.Value, key string) string {

@@ -70,12 +70,12 @@ func (c *Comparison) loose() bool { return c.field.Kinds == 0 }
 
 // Match implements Condition.
 func (c *Comparison) Match(r *Reader) bool {
-	matched, _ := c.judge(r)
+	matched, _ := c.Judge(r)
 	return matched
 }
 
-// judge reports whether the comparison matches and, if that is for a violation, which.
-func (c *Comparison) judge(r *Reader) (bool, Violation) {
+// Judge reports whether the comparison matches and, if that is for a violation, which.
+func (c *Comparison) Judge(r *Reader) (bool, Violation) {
 	g := r.read(c.field)
 	switch {
 	case g.miscased:

@@ -49,7 +49,7 @@ func (g *Group) account(r *Reader, a *account) {
 
 func (c *Comparison) account(r *Reader, a *account) {
 	fact := c.sentence
-	_, flaw := c.judge(r)
+	_, flaw := c.Judge(r)
 	if flaw != None {
 		fact = c.field.Explain(flaw)
 	}
@@ -109,11 +109,14 @@ func (r *Rule) Because(facts, violation string) string {
 }
 
 // Shorten cuts a text to the size of a reason.
-func Shorten(text string) string {
-	if len(text) <= limit.ReasonMaxBytes {
+func Shorten(text string) string { return Abridge(text, limit.ReasonMaxBytes) }
+
+// Abridge cuts a longer text between two characters, and marks the cut.
+func Abridge(text string, maxBytes int) string {
+	if len(text) <= maxBytes {
 		return text
 	}
-	return strings.ToValidUTF8(text[:limit.ReasonMaxBytes], "") + "…"
+	return strings.ToValidUTF8(text[:maxBytes], "") + "…"
 }
 
 const listMaxShown = 8

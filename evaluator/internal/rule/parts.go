@@ -15,8 +15,5 @@ func (c *Comparison) Parts() (f *Field, op operators.Operator, values []value.Va
 	return c.field, c.operator, values
 }
 
-// Judge is Match that also names the violation, if the comparison matches for one.
-func (c *Comparison) Judge(r *Reader) (bool, Violation) { return c.judge(r) }
-
 // Text returns the pattern as it was written.
 func (p Pattern) Text() string { return p.text }

@@ -57,7 +57,7 @@ func (g *Group) remedies(r *Reader) (ways [][]Need) {
 }
 
 func (c *Comparison) remedies(r *Reader) [][]Need {
-	matched, flaw := c.judge(r)
+	matched, flaw := c.Judge(r)
 	opposite := opposites[c.operator]
 	need := c.field.Need(opposite.name, c.operand, strings.TrimSpace(opposite.phrase+" "+c.shown), flaw)
 	need.met = !matched
