@@ -76,14 +76,14 @@ func (r reader) contract(v *value.Value) (c compiled) {
 	r.text(v, "description")
 	r.Name(v.Get("action"), "action")
 
-	shared := rule.Constraint{Families: r.families(v.Get("families")), Summary: "any call"}
+	shared := rule.Constraint{Contract: c.id, Families: r.families(v.Get("families")), Summary: "any call"}
 	if shared.Families == 0 {
 		v.Delete("families")
 	} else {
 		shared.Summary = "a call in the " + rule.AnyOf(namesOf(shared.Families)) + " family"
 	}
 	if shared.AppliesWhen = r.expression(v.Get("applies_when")); shared.AppliesWhen != nil {
-		shared.Summary += " where " + abridged(clause(shared.AppliesWhen, true)) + ","
+		shared.Summary += " where " + rule.Abridge(clause(shared.AppliesWhen, true), repeatedMaxBytes) + ","
 		shared.Stateful = r.check(v.Get("applies_when"), shared.AppliesWhen, nil)
 	}
 
@@ -99,18 +99,18 @@ func (r reader) contract(v *value.Value) (c compiled) {
 			break
 		}
 		if node := &list.Items[i]; r.Expect(node, value.Object, "a constraint") {
-			r.within("constraint", node, func(r reader) { c.rules = append(c.rules, r.constraint(node, c.id, shared)) })
+			r.within("constraint", node, func(r reader) { c.rules = append(c.rules, r.constraint(node, shared)) })
 		}
 	}
 	c.node = *v
 	return c
 }
 
-func (r reader) constraint(v *value.Value, contract string, must rule.Constraint) *rule.Rule {
+func (r reader) constraint(v *value.Value, must rule.Constraint) *rule.Rule {
 	r.Keys(v, "a constraint", "id", "rule", "on_fail", "reason")
 	id := r.ID(r.Need(v, "it", "id"))
-	made := &rule.Rule{ID: contract + "/" + id, Actions: anyCall, Must: &must, Reason: r.text(v, "reason")}
-	if contract != "" && id != "" && r.ruleIDs[made.ID] {
+	made := &rule.Rule{ID: must.Contract + "/" + id, Actions: anyCall, Must: &must, Reason: r.text(v, "reason")}
+	if must.Contract != "" && id != "" && r.ruleIDs[made.ID] {
 		r.Errorf(v.Get("id"), "duplicate_id", "the id %s is taken", value.Quote(made.ID))
 	}
 	r.ruleIDs[made.ID] = true
@@ -127,14 +127,8 @@ func (r reader) constraint(v *value.Value, contract string, must rule.Constraint
 
 var anyCall = rule.Patterns{rule.Glob("*")}
 
-// abridged keeps what each of a contract's constraints repeats from outgrowing the policy.
-func abridged(text string) string {
-	const maxBytes = 200
-	if len(text) <= maxBytes {
-		return text
-	}
-	return strings.ToValidUTF8(text[:maxBytes], "") + "…"
-}
+// Each of a contract's constraints repeats its applies_when in words, which must not outgrow the policy.
+const repeatedMaxBytes = 200
 
 // text reads words for people that must be there.
 func (r reader) text(v *value.Value, key string) string {
