@@ -122,14 +122,16 @@ func compareFields(what, path string, given, sealed *value.Value) error {
 	switch {
 	case given == nil:
 		return fmt.Errorf("the %s lacks %s", what, path)
-	case sealed == nil:
-		return fmt.Errorf("the %s has a field %s, which the sealed lines do not vouch for", what, value.Quote(path))
 	case given.Is(value.Object) && sealed.Is(value.Object):
-		for _, object := range []*value.Value{sealed, given} {
-			for _, member := range object.Items {
-				if err := compareFields(what, value.Child(path, member.Key), given.Get(member.Key), sealed.Get(member.Key)); err != nil {
-					return err
-				}
+		for i := range sealed.Items {
+			member := &sealed.Items[i]
+			if err := compareFields(what, value.Child(path, member.Key), given.Get(member.Key), member); err != nil {
+				return err
+			}
+		}
+		for _, member := range given.Items {
+			if sealed.Get(member.Key) == nil {
+				return fmt.Errorf("the %s has a field %s, which the sealed lines do not vouch for", what, value.Quote(value.Child(path, member.Key)))
 			}
 		}
 	case given.Fingerprint() == sealed.Fingerprint():

@@ -89,6 +89,18 @@ func TestEveryFieldOfAReceiptMatters(t *testing.T) {
 	}
 }
 
+func TestADeepRatificationVerifies(t *testing.T) {
+	const levels = 60 // it would never end if each level doubled the work
+	w := ledgertest.NewWriter(t)
+	nested := []byte(strings.Repeat(`{"a":`, levels) + "1" + strings.Repeat("}", levels))
+	w.Seal(&events.PolicyRatified{PolicyID: "p", Source: nested, Diff: []byte("{}"), Impact: []byte("{}")})
+	sealed := w.Events()
+	proof := must(w.Signer.Prove(w.Head, &sealed[1], treeOf(sealed)))
+	if _, _, err := vault.VerifyRatification(must(json.Marshal(must(vault.NewRatificationReceipt(&sealed[1], proof)))), w.Signer.Key()); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestReceiptLinesCannotBeRewrittenToMatch(t *testing.T) {
 	w, data := receipt(t)
 	for _, c := range []struct{ old, instead, want string }{
