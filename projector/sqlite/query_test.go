@@ -55,6 +55,7 @@ func TestQueryCells(t *testing.T) {
 	}
 	refuse(t, s, "SELECT * FROM events WHERE seq = ?", "no parameters")
 	refuse(t, s, "SELECT * FROM events WHERE id = :id", "no parameters")
+	refuse(t, s, "SELECT * FROM events WHERE id = #id", "no parameters")
 	refuse(t, s, "SELECT 1 LIMIT 'some'", "mismatch")
 }
 

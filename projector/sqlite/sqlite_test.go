@@ -33,7 +33,7 @@ func TestConformance(t *testing.T) {
 	})
 }
 
-func open(t *testing.T) *store {
+func open(t testing.TB) *store {
 	t.Helper()
 	opened, err := Open(t.Context(), filepath.Join(t.TempDir(), "projection.db"))
 	ledgertest.Must(t, err)

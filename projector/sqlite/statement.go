@@ -21,7 +21,7 @@ func oneStatement(text string) (string, error) {
 			ended = true
 		case ended:
 			return "", &projector.QueryError{Message: "a query is one statement: remove what follows the semicolon"}
-		case word == "?" || word == ":" || word == "@" || word == "$":
+		case word == "?" || word == ":" || word == "@" || word == "$" || word == "#":
 			return "", &projector.QueryError{Message: "a query takes no parameters: write the value in place of " + word}
 		default:
 			end = at[1]
