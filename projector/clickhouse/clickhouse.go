@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
 	"github.com/writ-ledger/writ/internal/fault"
 	"github.com/writ-ledger/writ/projector"
@@ -159,8 +160,8 @@ func (s *store) exec(ctx context.Context, statement string) error {
 	return s.watch(ctx, nil, func(ctx context.Context, _ *pulse) error { return s.conn.Exec(ctx, statement) })
 }
 
-// each scans every row of a result into targets and calls row, until that returns false.
-func (s *store) each(ctx context.Context, statement string, settings clickhouse.Settings, targets []any, row func() bool) error {
+// read hands a statement's result to use, which may stop before its end.
+func (s *store) read(ctx context.Context, statement string, settings clickhouse.Settings, use func(driver.Rows, *pulse) error) error {
 	return s.watch(ctx, settings, func(ctx context.Context, p *pulse) error {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
@@ -170,6 +171,13 @@ func (s *store) each(ctx context.Context, statement string, settings clickhouse.
 		}
 		defer rows.Close()
 		defer cancel() // first, or Close would read the rest
+		return use(rows, p)
+	})
+}
+
+// each scans every row of a result into targets and calls row, until that returns false.
+func (s *store) each(ctx context.Context, statement string, settings clickhouse.Settings, targets []any, row func() bool) error {
+	return s.read(ctx, statement, settings, func(rows driver.Rows, p *pulse) error {
 		for rows.Next() {
 			if err := rows.Scan(targets...); err != nil {
 				return err

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 	"github.com/go-json-experiment/json"
 
 	"github.com/writ-ledger/writ/internal/limit"
@@ -131,15 +132,7 @@ var relationTrouble = []int32{6, 8, 10, 16, 36, 43, 44, 46, 47, 53, 70, 190, 386
 
 func (s *store) rows(ctx context.Context, statement string, settings clickhouse.Settings) iter.Seq2[compare.Row, error] {
 	return func(yield func(compare.Row, error) bool) {
-		err := s.watch(ctx, settings, func(ctx context.Context, p *pulse) error {
-			ctx, cancel := context.WithCancel(ctx)
-			defer cancel()
-			rows, err := s.conn.Query(ctx, statement)
-			if err != nil {
-				return err
-			}
-			defer rows.Close()
-			defer cancel() // first, or Close would read the rest
+		err := s.read(ctx, statement, settings, func(rows driver.Rows, p *pulse) error {
 			types := rows.ColumnTypes()
 			row, targets := make(compare.Row, len(types)), make([]any, len(types))
 			for i, column := range types {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
 	"github.com/writ-ledger/writ/internal/lazy"
 	"github.com/writ-ledger/writ/internal/limit"
@@ -43,15 +44,7 @@ func (s *store) Query(ctx context.Context, statement string) (*projector.Table, 
 		"join_use_nulls": 1, // as in standard SQL
 	}
 	table, bytes := new(projector.Table), 0
-	err := s.watch(ctx, settings, func(ctx context.Context, p *pulse) error {
-		ctx, cancel := context.WithCancel(ctx)
-		defer cancel()
-		rows, err := s.conn.Query(ctx, statement)
-		if err != nil {
-			return err
-		}
-		defer rows.Close()
-		defer cancel() // first, or Close would read the rest
+	err := s.read(ctx, statement, settings, func(rows driver.Rows, p *pulse) error {
 		table.Columns = rows.Columns()
 		types := rows.ColumnTypes()
 		targets := make([]any, len(types))
