@@ -88,8 +88,8 @@ func (v *verifier) open(folder fs.FS, key string) (err error) {
 	}
 	v.signed = string(signed)
 	v.keys, _ = keysOf(v.checkpoint.Origin, key, v.Rotations) // OpenCheckpoint has checked them
-	for name, belongs := range v.files() {
-		if _, err := fs.Stat(folder, name); !belongs && err == nil {
+	for _, name := range sheaf.Names {
+		if _, err := fs.Stat(folder, name); err == nil && !v.files()[name] {
 			return fmt.Errorf("it holds %s, which %s does not list", name, sheaf.Manifest)
 		}
 	}
