@@ -19,7 +19,8 @@ func (v *Value) AppendJSON(dst []byte) []byte { return v.encode(dst, nil) }
 func (v *Value) Canonical() []byte { return v.encode(nil, digits.appendPlain) }
 
 // Fingerprint is equal for two values exactly when their canonical forms are. Unlike that form,
-// it costs no more for 1e400 than for 1. It is never stored.
+// it costs no more for 1e400 than for 1. The tag of a redacted call is made from it and sealed, so it must
+// not change.
 func (v *Value) Fingerprint() [sha256.Size]byte {
 	return sha256.Sum256(v.encode(nil, digits.appendScientific))
 }
