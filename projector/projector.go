@@ -216,6 +216,13 @@ func (p *Projector) Size() int64 {
 	return p.size
 }
 
+// Err returns why the last try to advance failed, or nil.
+func (p *Projector) Err() error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.failure
+}
+
 // Close stops the projector and waits for it. It closes neither the ledger nor the store.
 func (p *Projector) Close() error {
 	var err error

@@ -82,10 +82,9 @@ func eachLine(entries iter.Seq2[events.Entry, error], use func(*line) error) err
 		run, size = append(run, line{Event: events.Event{Entry: entry}}), size+entry.Size()
 		if len(run) == runMaxLines || size >= runMaxBytes {
 			launch(run)
-			if run, size = make([]line, 0, len(run)), 0; len(queue) > ahead {
-				if err := drain(ahead); err != nil {
-					return err
-				}
+			run, size = make([]line, 0, len(run)), 0
+			if err := drain(ahead); err != nil {
+				return err
 			}
 		}
 	}

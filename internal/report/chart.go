@@ -20,7 +20,7 @@ func (p *page) chart(a axis, bars []tally) {
 		top := peak(bars, v)
 		p.line(`<div class="lane">{}<small>{}</small></div>`, verdictLabel(v), either(top > 0, h("highest bar: {}", top), "none"))
 		p.line(`<svg class="bars" viewBox="0 0 {} {}" preserveAspectRatio="none" role="img" aria-label="Calls with the verdict {}, over time. The figures follow.">{}</svg>`,
-			len(bars)*barPitch, height, html(v.String()), lane(bars, v, height, height, 2))
+			len(bars)*barPitch, height, html(v.String()), lane(bars, v, height, height))
 	}
 	p.line(`<svg class="ticks" aria-hidden="true">{}</svg>`+"\n</figure>", ticks(a))
 
@@ -36,7 +36,7 @@ func sparkline(bars []tally) html {
 	var lanes html
 	for i, v := range topToBottom() {
 		floor := (i + 1) * height
-		lanes += h(`<path class="floor" d="M0 {}h{}"/>`, floor, len(bars)*barPitch) + lane(bars, v, floor, height-4, 2)
+		lanes += h(`<path class="floor" d="M0 {}h{}"/>`, floor, len(bars)*barPitch) + lane(bars, v, floor, height-4)
 	}
 	return h(`<svg class="spark" viewBox="0 0 {} {}" preserveAspectRatio="none" role="img" aria-label="This agent’s calls over time">{}</svg>`, len(bars)*barPitch, 3*height+1, lanes)
 }
@@ -49,7 +49,8 @@ func peak(bars []tally, v events.Verdict) (top int64) {
 }
 
 // lane draws one verdict's bars up from floor. One call is enough to be seen.
-func lane(bars []tally, v events.Verdict, floor, height, least int) html {
+func lane(bars []tally, v events.Verdict, floor, height int) html {
+	const least = 2
 	var path html
 	top := peak(bars, v)
 	for i, t := range bars {

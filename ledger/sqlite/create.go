@@ -66,8 +66,7 @@ func (l *log) insertRun(ctx context.Context, run []events.Batch) error {
 	ctx = context.WithoutCancel(ctx) // a run is short, and watching a context costs a goroutine for each statement
 	if err := sqlfile.Transact(ctx, l.db, func(tx *sql.Tx) error {
 		for _, b := range run {
-			last := events.LineHash(b.Entries[len(b.Entries)-1].Line)
-			if _, err := tx.ExecContext(ctx, `INSERT INTO batches VALUES (?, ?, ?, ?)`, b.First, b.End(), last[:], squeeze.PackQuickly(b.Encode())); err != nil {
+			if _, err := tx.ExecContext(ctx, `INSERT INTO batches VALUES (?, ?, ?, ?)`, b.First, b.End(), lastHash(b), squeeze.PackQuickly(b.Encode())); err != nil {
 				return err
 			}
 		}
