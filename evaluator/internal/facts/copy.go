@@ -1,6 +1,7 @@
 package facts
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -68,10 +69,11 @@ func (r *reader) archive(program string, args []string) {
 		r.write(a.Operand(0))
 		each(a.From(1), r.readTree)
 	case "unzip":
-		a := shell.Split(args, "-d -P")
-		dir, _ := a.Value("-d")
-		r.fill(dir)
-		r.raise(WritesFile, !a.Has("-l -t -p -v"))
+		if a := shell.Split(args, "-d -P"); !a.Has("-l -t -p -v") {
+			dir, _ := a.Value("-d")
+			r.Flags |= WritesFile
+			r.fill(cmp.Or(dir, "."))
+		}
 	default:
 		if len(args) > 0 && !strings.HasPrefix(args[0], "-") {
 			letters := "-" + args[0]

@@ -99,10 +99,11 @@ func (r *reader) writ(args []string) {
 	switch {
 	case command == "" || a.Has("--help -h") || a.Has("--dry-run"):
 		return
-	case words("help version completion demo validate compile test backtest shadow schema preflight decisions receipt query export verify").Has(command):
+	case words("help version completion demo validate compile test backtest shadow schema preflight decisions receipt query export verify" +
+		" diff probe suggest budgets audit").Has(command):
 		return
-	case words("policies tools agents keys escalations vault hook case").Has(command) &&
-		(sub == "" || words("list show get status session wait key checkpoint").Has(sub)):
+	case words("policies tools agents keys escalations vault hook case proposals break-glass certificates").Has(command) &&
+		(sub == "" || words("list show get status session wait key checkpoint receipt").Has(sub)):
 		return
 	}
 	_, served := r.setting(a, "--server", "WRIT_SERVER")

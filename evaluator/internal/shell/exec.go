@@ -97,7 +97,13 @@ func (s *Shell) builtin(program string, args []string, input string) (output str
 		if len(args) > 0 {
 			return s.source(args[0], input), true
 		}
-	case "read", "unset", "mapfile", "readarray":
+	case "unset":
+		if a := Leading(args, ""); !a.Has("-f") {
+			for _, name := range a.Operands {
+				s.unset(name)
+			}
+		}
+	case "read", "mapfile", "readarray":
 		text := Blur(input)
 		for _, name := range Leading(args, "-d -n -p -t -u").Operands {
 			s.set(name, text)
@@ -106,6 +112,9 @@ func (s *Shell) builtin(program string, args []string, input string) (output str
 		a := Leading(args, "-o")
 		if a.Has("-u") || slices.Contains(args, "nounset") && a.Has("-o") {
 			s.set(noUnset, "")
+		}
+		if slices.ContainsFunc(a.Operands, allowsUnset) {
+			s.unset(noUnset)
 		}
 		if program == "shift" && len(args) == 0 && len(s.params) > 1 {
 			s.params = s.params[1:]
@@ -116,6 +125,11 @@ func (s *Shell) builtin(program string, args []string, input string) (output str
 		return "", false
 	}
 	return "", true
+}
+
+// allowsUnset knows the words of `set +u` and `set +o nounset`.
+func allowsUnset(word string) bool {
+	return word == "nounset" || strings.HasPrefix(word, "+") && strings.Contains(word, "u")
 }
 
 // printf is exact for a format alone, and for one that prints each argument.
@@ -146,6 +160,9 @@ func (s *Shell) inner(args []string, input string) (output string) {
 	a := Leading(args, "-o -O --rcfile --init-file")
 	s.Subshell(func() {
 		s.params = nil
+		if !a.Has("-u") {
+			s.unset(noUnset)
+		}
 		switch {
 		case a.Has("-n --version --help"):
 			output = Unknown

@@ -157,6 +157,13 @@ func (s *Shell) set(name, text string) {
 	s.variables[name] = text
 }
 
+func (s *Shell) unset(name string) {
+	if old, wasSet := s.variables[name]; wasSet {
+		s.shadowed = append(s.shadowed, binding{name, old, true})
+		delete(s.variables, name)
+	}
+}
+
 // unwind undoes all but the first n assignments.
 func (s *Shell) unwind(n int) {
 	for i := len(s.shadowed) - 1; i >= n; i-- {

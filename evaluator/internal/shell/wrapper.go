@@ -70,12 +70,15 @@ func wrapperOf(program string, args []string) (w wrapper, rest []string, ok bool
 func (s *Shell) unwrap(w wrapper, args []string, input string) (output string) {
 	valued := w.valued + " " + w.chdir + " " + w.script
 	a := Leading(args, valued)
+	skip := func(operands int) {
+		more := Leading(a.From(operands), valued)
+		a = Args{append(a.Options, more.Options...), more.Operands}
+	}
 	if a.Operand(0) == "-" {
-		a = Leading(a.From(1), valued)
+		skip(1)
 	}
 	if w.skip > 0 {
-		more := Leading(a.From(w.skip), valued)
-		a = Args{append(a.Options, more.Options...), more.Operands}
+		skip(w.skip)
 	}
 	switch {
 	case a.Has(w.idle) || a.Has("--help --version"):
