@@ -14,7 +14,8 @@ type resource struct {
 	// It is missing, named twice, or a path from a folder that is not known. So it could be anything.
 	vague bool
 
-	argument string // the path that the arguments have, where the call names its resource apart from them
+	// The paths that the arguments have, where the call names its resource apart from them. "" could not be read.
+	arguments []string
 }
 
 func resourceOf(call *value.Value) resource {
@@ -23,17 +24,25 @@ func resourceOf(call *value.Value) resource {
 		return pathOf(call)
 	}
 	r := locate(given.Text, call, strings.HasPrefix(given.Text, ".") || strings.HasPrefix(given.Text, "~"))
-	r.argument = pathOf(call).name
+	for _, argument := range value.Arguments(call).Items {
+		if isPathArgument(&argument) {
+			r.arguments = append(r.arguments, locate(argument.Text, call, true).name)
+		}
+	}
 	return r
+}
+
+func isPathArgument(v *value.Value) bool {
+	return (value.SameButForCase(v.Key, "path") || value.SameButForCase(v.Key, "file_path")) && !v.Is(value.Null)
 }
 
 func pathOf(call *value.Value) (found resource) {
 	for _, argument := range value.Arguments(call).Items {
-		if !value.SameButForCase(argument.Key, "path") && !value.SameButForCase(argument.Key, "file_path") || argument.Is(value.Null) {
+		if !isPathArgument(&argument) {
 			continue
 		}
 		next := locate(argument.Text, call, true)
-		if next.vague || !argument.Is(value.String) || argument.Key != strings.ToLower(argument.Key) || found.name != "" && found != next {
+		if next.vague || !argument.Is(value.String) || argument.Key != strings.ToLower(argument.Key) || found.name != "" && found.name != next.name {
 			return resource{vague: true}
 		}
 		found = next
@@ -61,7 +70,12 @@ func isFolder(name string) bool { return strings.HasPrefix(name, "/") && strings
 
 // mayBe is for a deny. A name that is neither an absolute path nor a URL could be a path into any folder.
 func (r resource) mayBe(name string) bool {
-	return r.vague || r.is(name) || resource{name: r.argument}.is(name) || path.IsAbs(name) && !path.IsAbs(r.name) && !strings.Contains(r.name, "://")
+	for _, argument := range r.arguments {
+		if (resource{name: argument}).is(name) || argument == "" && path.IsAbs(name) {
+			return true
+		}
+	}
+	return r.vague || r.is(name) || path.IsAbs(name) && !path.IsAbs(r.name) && !strings.Contains(r.name, "://")
 }
 
 // is reports whether r is certainly that resource, or lies in that folder.

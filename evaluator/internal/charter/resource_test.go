@@ -1,0 +1,22 @@
+package charter
+
+import "testing"
+
+func TestADenyLooksAtEachPathBesideTheResource(t *testing.T) {
+	for arguments, want := range map[string]bool{
+		`{}`:                                 false,
+		`{"path":"a"}`:                       false,
+		`{"path":"/w/a","file_path":"/w/b"}`: false,
+		`{"path":"/w/keys/a"}`:               true,
+		`{"path":"/w/a","file_path":"/w/keys/a"}`: true,
+		`{"path":"a","file_path":"/w/keys/a"}`:    true,
+		`{"Path":"/w/keys/a"}`:                    true,
+		`{"path":["/w/keys/a"]}`:                  true,
+		`{"path":"/w/keys/a\u0000"}`:              true,
+	} {
+		r := resourceOf(treeOf(`{"resource":"/w/a","metadata":{"arguments":` + arguments + `}}`))
+		if got := r.mayBe("/w/keys/"); got != want {
+			t.Errorf("%s: denied is %v, want %v", arguments, got, want)
+		}
+	}
+}
