@@ -34,8 +34,11 @@ type Charter struct {
 // Load takes a normal form that Read has given, and binds it to the registered versions of its tools.
 func Load(normal []byte, registry schemas.Registry, trees contract.Trees) (*Charter, error) {
 	c := &Charter{Hash: value.Hash(normal), agents: map[string]*Agent{}, entries: map[[2]string][]*Entry{}, permissions: map[[2]string][]ranked{}, tools: map[string]*tool{}}
-	if err := json.Unmarshal(normal, &c.Form, json.RejectUnknownMembers(true)); err != nil || c.DSL != "0.1" {
-		return nil, fmt.Errorf("it is no charter of version 0.1: %w", err)
+	if err := json.Unmarshal(normal, &c.Form, json.RejectUnknownMembers(true)); err != nil {
+		return nil, fmt.Errorf("it is no charter of version %s: %w", dslVersion, err)
+	}
+	if c.DSL != dslVersion {
+		return nil, fmt.Errorf("it is a charter of version %s, not %s", value.Quote(c.DSL), dslVersion)
 	}
 	c.Policy = &rule.Policy{
 		ID: c.CharterID, Description: "A charter, at version " + c.Version + " of the release " + c.PolicyRelease + ".",
