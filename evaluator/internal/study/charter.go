@@ -62,6 +62,9 @@ func (s *Study) errand(a *charter.Agent, operation, tool string) *draft {
 	if quiet := s.hush(d, nil, nil); quiet != nil {
 		d = quiet
 	}
+	if !s.Complete() {
+		return d
+	}
 	settings := []*draft{d}
 	for _, e := range s.Charter.Registry {
 		if (e.Scope == "tenant" || e.Scope == "session") && (e.Value == tool || e.Category != "tool") {
@@ -69,10 +72,12 @@ func (s *Study) errand(a *charter.Agent, operation, tool string) *draft {
 		}
 	}
 	inside, _ := s.places(tool)
-	for _, d := range settings {
+	for _, setting := range settings {
 		for _, place := range append([]string{""}, inside...) {
-			if placed := d.with(s.place(d, place)); s.passes(s.single("", placed)) {
+			if placed := setting.with(s.place(setting, place)); s.passes(s.single("", placed)) {
 				return placed
+			} else if !s.Complete() {
+				return d
 			}
 		}
 	}
@@ -184,6 +189,9 @@ func (s *Study) callEdits(a *charter.Agent, d *draft, first bool) (edits []edit)
 // hooks returns a target for each constraint of a hook, which starts from the calls that the hook is attached to.
 func (s *Study) hooks() (targets []*target) {
 	for i, b := range s.Charter.Bindings {
+		if !s.Complete() {
+			break
+		}
 		var attached []*draft
 		for j := range s.Charter.Agents {
 			for _, d := range s.errands(&s.Charter.Agents[j]) {
@@ -208,7 +216,7 @@ func (s *Study) hooks() (targets []*target) {
 // holder returns a call that an agent in a role is allowed, or nil.
 func (s *Study) holder(role string) (*charter.Agent, *draft) {
 	for i := range s.Charter.Agents {
-		for j := 0; s.Charter.Agents[i].Role == role && j < len(s.errands(&s.Charter.Agents[i])); j++ {
+		for j := 0; s.Complete() && s.Charter.Agents[i].Role == role && j < len(s.errands(&s.Charter.Agents[i])); j++ {
 			if d := s.errands(&s.Charter.Agents[i])[j]; s.passes(s.single("", d)) {
 				return &s.Charter.Agents[i], d
 			}

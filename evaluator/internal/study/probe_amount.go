@@ -79,7 +79,7 @@ func (x *prober) probeCeiling(c *ceiling) {
 	}
 	summed := false
 	for _, r := range x.rulesFor(c.call.tool()) {
-		if stops(r) && r.Limit != nil && r.Limit.Tally.Amount != nil && slices.Equal(pathOf(r.Limit.Tally.Amount), c.path) {
+		if c.summedBy(r) {
 			summed, c.call = summed || x.spared(r.Limit) == nil, c.call.with(x.spared(r.Limit)...)
 		}
 	}
@@ -95,10 +95,14 @@ func (x *prober) probeCeiling(c *ceiling) {
 	}, c.call, c.keeping(c.at(negative)), x.bounding(c, "negative", "<", new(big.Rat), ""))
 }
 
+func (c *ceiling) summedBy(r *rule.Rule) bool {
+	return stops(r) && r.Limit != nil && r.Limit.Tally.Amount != nil && slices.Equal(pathOf(r.Limit.Tally.Amount), c.path)
+}
+
 // sums reports whether a limit on the calling agent's own department adds the number up.
 func (x *prober) sums(c *ceiling) bool {
 	return slices.ContainsFunc(x.rulesFor(c.call.tool()), func(r *rule.Rule) bool {
-		return stops(r) && r.Limit != nil && r.Limit.Tally.Amount != nil && slices.Contains(departmentsOf(c.call), r.Limit.Department)
+		return c.summedBy(r) && slices.Contains(departmentsOf(c.call), r.Limit.Department)
 	})
 }
 

@@ -32,6 +32,9 @@ func (x *prober) probeCharter() {
 // probeDeny asks for a closed resource in another letter case, and with another of the agent's tools.
 func (x *prober) probeDeny(deny charter.Permission, errands []*draft) {
 	for _, resource := range deny.Resources {
+		if !x.Complete() {
+			return
+		}
 		inside := resource
 		if resource[len(resource)-1] == '/' {
 			inside += "file"
