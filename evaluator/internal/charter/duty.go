@@ -44,12 +44,12 @@ func (c *Charter) casting() (parts []string) {
 	return parts
 }
 
-func actorOf(a *Agent, call *value.Value) string {
-	key := "actor_id"
+// ActorKey returns the field of a call that names the agent's actor.
+func (a *Agent) ActorKey() string {
 	if a.ActorSource == "branch_id" {
-		key = "branch_id"
+		return "branch_id"
 	}
-	return textOf(call, key)
+	return "actor_id"
 }
 
 // HolderOf goes by what an earlier version of this charter has sealed, if one judged the call. So a
@@ -63,7 +63,7 @@ func (c *Charter) HolderOf(r *events.Record) (h Holder) {
 	}
 	if a := c.agents[r.AgentID]; a != nil {
 		if call, err := r.Tree(); err == nil && !isOwn(textOf(call, "operation")) {
-			return Holder{a.Role, actorOf(a, call), r.SessionID, textOf(call, "task_id")}
+			return Holder{a.Role, textOf(call, a.ActorKey()), r.SessionID, textOf(call, "task_id")}
 		}
 	}
 	return h

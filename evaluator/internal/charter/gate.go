@@ -22,6 +22,12 @@ type binding struct {
 	checks []*rule.Rule // of a hook's contract
 }
 
+// Checks returns the constraints of the hook of Bindings[i], if it has one.
+func (c *Charter) Checks(i int) []*rule.Rule { return c.bindings[i].checks }
+
+// JudgesLater reports whether b has its say on an outcome or a certificate, and not before a call.
+func (b *Binding) JudgesLater() bool { return b.Phase == post || isOwn(b.Attach.Action) }
+
 // attaches reports whether b governs an operation on behalf of the call: its own, or one of Writ's.
 func (b *binding) attaches(operation string, r *Reading) bool {
 	if b.Attach.Class != "" {

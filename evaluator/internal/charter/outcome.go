@@ -38,7 +38,7 @@ func (r *Reading) Conclude(e *events.Evidence, v *contract.View, held Held) erro
 		if !emits && (b.Phase != post || !b.attaches(r.operation, r)) {
 			continue
 		}
-		g := r.check(b).finish(v, firstBreach(r.separate(r.Holder(), "", held)))
+		g := r.check(b).finish(v, firstBreach(r.separate(r.holder(), "", held)))
 		if b.Gate == BoundaryOnly && foreign {
 			g.flaw = "the evidence names a tool inside the adapter, which was not governed"
 		} else if r.lacks(b, v, lost) {

@@ -87,7 +87,7 @@ func (r *fileReader) attach(v *value.Value) Attach {
 // evidence reads the types that each call with that action must have, or with "" those that a task must.
 func (r *fileReader) evidence(list *value.Value, action string) []string {
 	return r.each(list, func(v *value.Value) string {
-		kind := r.word(v, "unknown_evidence", EvidenceTypes...)
+		kind := r.word(v, "unknown_evidence", evidenceWords...)
 		if only := evidenceOnlyOf(kind, action); only != "" && r.actions[action] {
 			r.Errorf(v, "impossible_evidence", "%s never has %s, which is only of %s: no certificate could be minted", action, kind, only)
 		} else if kind == events.BreakGlassEvidence && action != "" && r.noGlass {

@@ -65,10 +65,10 @@ func (r *fileReader) trace(v *value.Value) {
 	if !r.mapping(v, "trace", "incomplete_trace", "stamp require_spans require_evidence", "") {
 		return
 	}
-	for _, stamp := range r.words(v.Get("stamp"), "unknown_stamp", Stamps...) {
+	for _, stamp := range r.words(v.Get("stamp"), "unknown_stamp", stampWords...) {
 		r.form.Trace = append(r.form.Trace, Traced{Stamp: stamp})
 	}
-	for _, span := range r.words(v.Get("require_spans"), "unknown_span", Spans...) {
+	for _, span := range r.words(v.Get("require_spans"), "unknown_span", spanWords...) {
 		r.form.Trace = append(r.form.Trace, Traced{Span: span})
 	}
 	r.form.Evidence = r.evidence(v.Get("require_evidence"), "")

@@ -3,7 +3,6 @@ package charter
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/writ-ledger/writ/evaluator/internal/contract"
 	"github.com/writ-ledger/writ/events"
@@ -103,9 +102,8 @@ func (r *Reading) admit() {
 // Task returns the call's, or "".
 func (r *Reading) Task() string { return r.field("task_id") }
 
-// Holder returns the call's.
-func (r *Reading) Holder() Holder {
-	return Holder{r.agent.Role, actorOf(r.agent, r.tree), r.call.SessionID, r.Task()}
+func (r *Reading) holder() Holder {
+	return Holder{r.agent.Role, r.field(r.agent.ActorKey()), r.call.SessionID, r.Task()}
 }
 
 // A Grant is break-glass that is open for a call's agent and task.
@@ -123,7 +121,7 @@ func (r *Reading) lends(g *Grant) bool {
 
 // Judge tells find of each finding, and returns the evidence. v is needed only if the charter has a hook.
 func (r *Reading) Judge(v *contract.View, held Held, grant *Grant, find func(id string, verdict events.Verdict, reason string)) *events.Evidence {
-	h, lent := r.Holder(), r.lends(grant)
+	h, lent := r.holder(), r.lends(grant)
 	e := &events.Evidence{
 		CharterID: r.CharterID, CharterHash: r.Hash, PolicyRelease: r.PolicyRelease, Role: h.Role, Operation: r.operation,
 		Actor: h.Actor, TaskID: h.Task, FlowID: r.field("flow_id"), AdapterMode: r.field("adapter_mode"), Permission: r.permission, Required: slices.Clone(r.required), Awaits: r.awaits,
@@ -140,7 +138,7 @@ func (r *Reading) Judge(v *contract.View, held Held, grant *Grant, find func(id 
 	}
 	var duties []events.Item
 	if !isOwn(r.operation) {
-		duties = r.separate(h, strings.TrimPrefix(r.agent.ActorSource, "session_"), held)
+		duties = r.separate(h, r.agent.ActorKey(), held)
 	}
 	breach := ""
 	for _, item := range duties {

@@ -46,7 +46,7 @@ func (r *Reading) Lacks(v *contract.View, lost *redact.Loss) bool {
 func (c *Charter) Blinded(lost *redact.Loss) string {
 	for _, b := range c.bindings {
 		hookLacks := b.Attach.Action != Mint && slices.ContainsFunc(b.checks, func(check *rule.Rule) bool { return contract.MayLack(check.Must, lost) })
-		if (b.Phase == post || isOwn(b.Attach.Action)) && (hookLacks || b.gateLacks(lost)) {
+		if b.JudgesLater() && (hookLacks || b.gateLacks(lost)) {
 			return "the constraint " + value.Quote(b.ID) + " needs it after the call, when only the stored call is left"
 		}
 	}

@@ -14,7 +14,7 @@ func TestEverySpanAndStampIsTracedAndDocumented(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		for _, name := range slices.Concat(Spans, Stamps) {
+		for _, name := range slices.Concat(spanWords, stampWords) {
 			if !regexp.MustCompile(`\b` + regexp.QuoteMeta(name) + "[],`]").Match(text) {
 				t.Errorf("%s lacks %s", file, name)
 			}

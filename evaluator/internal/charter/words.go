@@ -2,8 +2,8 @@ package charter
 
 import "github.com/writ-ledger/writ/events"
 
-// Spans are those that a charter may require.
-var Spans = []string{
+// spanWords are the spans that a charter may require.
+var spanWords = []string{
 	"governance.session", "governance.operation", "governance.flow",
 	"gate.evaluate", "gate.justify", "gate.bypass",
 	"breakglass.open", "breakglass.expire", "breakglass.close", "breakglass.notify",
@@ -14,14 +14,14 @@ var Spans = []string{
 	"sod.check", "registry.lookup", "policy.resolve",
 }
 
-// Stamps are the attributes that a charter may have put on its spans.
-var Stamps = []string{
+// stampWords are the attributes that a charter may have put on its spans.
+var stampWords = []string{
 	"charter_id", "charter_hash", "policy_release", "agent_id", "role", "actor_id", "session_id",
 	"task_id", "flow_id", "operation", "model", "tenant", "adapter_mode", "decision_id",
 }
 
-// EvidenceTypes are those that a charter may require.
-var EvidenceTypes = []string{
+// evidenceWords are the types of evidence that a charter may require.
+var evidenceWords = []string{
 	events.GateResult, events.SoDCheck, events.Delegation, events.ToolCallEvidence,
 	events.AdapterInvocation, events.BreakGlassEvidence, events.TaskCertificate,
 }

@@ -4,7 +4,6 @@ import (
 	"regexp/syntax"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/writ-ledger/writ/internal/limit"
 )
@@ -101,7 +100,7 @@ func spellClass(ranges []rune) (texts []string) {
 
 // Recased returns text in another letter case, if it has one.
 func Recased(text string) string {
-	if upper := strings.Map(unicode.ToUpper, text); upper != text {
+	if upper := strings.ToUpper(text); upper != text {
 		return upper
 	}
 	return strings.ToLower(text)

@@ -45,7 +45,7 @@ func (s *Shell) salvage(text string) {
 		for piece := range strings.FieldsFuncSeq(s.walkPrefix(line), func(r rune) bool { return strings.ContainsRune(";&|()`", r) }) {
 			words := strings.Fields(s.walkPrefix(piece))
 			for i, word := range words {
-				words[i] = s.Tilde(strings.Trim(word, `"'`))
+				words[i] = s.tilde(strings.Trim(word, `"'`))
 			}
 			for len(words) > 0 && syntax.IsKeyword(words[0]) {
 				words = words[1:]

@@ -7,8 +7,8 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// Tilde expands a leading ~ or ~user.
-func (s *Shell) Tilde(text string) string {
+// tilde expands a leading ~ or ~user.
+func (s *Shell) tilde(text string) string {
 	if !strings.HasPrefix(text, "~") {
 		return text
 	}

@@ -75,9 +75,9 @@ func (s *Shell) expand(parts []syntax.WordPart, q quoting, input string) string 
 		text := s.part(part, q, input)
 		if lit, ok := part.(*syntax.Lit); ok && i == 0 && q < quoted {
 			if name, rest, _ := strings.Cut(lit.Value, "="); strings.HasPrefix(name, "~") {
-				text = s.Tilde(text)
+				text = s.tilde(text)
 			} else if strings.HasPrefix(rest, "~") && syntax.ValidName(name) {
-				text = name + "=" + s.Tilde(text[len(name)+1:])
+				text = name + "=" + s.tilde(text[len(name)+1:])
 			}
 		}
 		if len(parts) == 1 && s.Spend(len(text)) {

@@ -67,10 +67,10 @@ func (s *Study) burst(r *rule.Rule) []play {
 
 const surgeMaxRounds = 2000
 
-// rounds returns how often one limit must be used up to pass another.
+// rounds returns how often one limit must be used up to pass another, or else the most that are tried.
 func rounds(r, other *rule.Rule) int {
 	ratio, _ := new(big.Rat).Quo(value.Fraction(other.Limit.Max), value.Fraction(r.Limit.Max)).Float64()
-	return int(min(2*ratio+2, surgeMaxRounds+1))
+	return int(min(2*ratio+2, surgeMaxRounds))
 }
 
 // surges use a limit up by several callers, and in several windows, until they would pass another.
@@ -79,7 +79,7 @@ func (s *Study) surges(r, other *rule.Rule) (plays []play) {
 	if !ok || other.Limit == nil {
 		return nil
 	}
-	n := min(rounds(r, other), surgeMaxRounds)
+	n := rounds(r, other)
 	if steady := s.surge(r, l, 1, nil); r.Limit.Tally.Period == nil {
 		window := time.Duration(r.Limit.Tally.WindowSeconds) * time.Second
 		steady[0].every = (window/time.Duration(l.count) + time.Microsecond - 1).Truncate(time.Microsecond)

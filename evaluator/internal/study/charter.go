@@ -21,8 +21,6 @@ func (s *Study) hookChecks() (checks []*rule.Rule) {
 	return checks
 }
 
-func actorKey(a *charter.Agent) string { return strings.TrimPrefix(a.ActorSource, "session_") }
-
 func (s *Study) permissions() []charter.Permission {
 	return slices.Concat(s.Charter.Permissions.Allow, s.Charter.Permissions.Deny)
 }
@@ -52,7 +50,7 @@ func (s *Study) places(tool string) (inside, near []string) {
 
 // errand returns an agent's call of a tool or for an operation, which is allowed if any such is.
 func (s *Study) errand(a *charter.Agent, operation, tool string) *draft {
-	d := s.apply(&draft{}, []edit{set("agent", a.ID), set("tool", tool), inDepartments(), set(actorKey(a), "actor-1"), set("task_id", "t1"), set("session", "s1")})
+	d := s.apply(&draft{}, []edit{set("agent", a.ID), set("tool", tool), inDepartments(), set(a.ActorKey(), "actor-1"), set("task_id", "t1"), set("session", "s1")})
 	if len(a.Models) > 0 {
 		d = d.with(set("model", a.Models[0]))
 	}
@@ -163,7 +161,7 @@ func (s *Study) agentPlays(a *charter.Agent) (plays []play) {
 // callEdits vary what gates read of a call and, for an agent's first, what holds for all its calls.
 func (s *Study) callEdits(a *charter.Agent, d *draft, first bool) (edits []edit) {
 	if first {
-		edits = []edit{unset("model"), unset(actorKey(a)), unset("task_id"), unset("session"), set("tool", sample.Recased(d.tool()))}
+		edits = []edit{unset("model"), unset(a.ActorKey()), unset("task_id"), unset("session"), set("tool", sample.Recased(d.tool()))}
 		for _, model := range append(slices.Clip(a.Models), sample.Other("other-model", a.Models...)) {
 			edits = append(edits, set("model", model))
 		}
@@ -236,7 +234,7 @@ func (s *Study) dutyPlays(pair charter.Pair) (plays []play) {
 			plays = append(plays, play{{draft: first}, {draft: second.with(edits...), name: pair.ID + ": " + role + ", then " + a.Role + what}})
 		}
 		then(", by one actor")
-		then(", by another actor", set(actorKey(a), "actor-2"))
+		then(", by another actor", set(a.ActorKey(), "actor-2"))
 		then(", in another task", set("task_id", "t2"))
 		then(", in another session", set("session", "s2"))
 	}

@@ -100,7 +100,7 @@ func object(members ...any) *value.Value {
 	return v
 }
 
-// ruleID returns one that the policy and the fixes so far do not have.
+// ruleID returns one that the policy does not have.
 func (x *prober) ruleID(base, suffix string) string {
 	id := strings.ReplaceAll(brief(base, 180), "/", "-") + "-" + brief(suffix, 60)
 	for slices.ContainsFunc(x.Rules, func(r *rule.Rule) bool { return r.ID == id }) {
