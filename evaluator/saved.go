@@ -2,7 +2,6 @@ package evaluator
 
 import (
 	"bytes"
-	"encoding/binary"
 	"encoding/gob"
 	"errors"
 	"fmt"
@@ -13,6 +12,7 @@ import (
 	"github.com/writ-ledger/writ/evaluator/internal/expr"
 	"github.com/writ-ledger/writ/evaluator/internal/window"
 	"github.com/writ-ledger/writ/events"
+	"github.com/writ-ledger/writ/internal/keyed"
 	"github.com/writ-ledger/writ/schemas"
 )
 
@@ -67,7 +67,7 @@ func (m *Memory) Restore(data []byte, get func(ref []byte) (page []byte)) error 
 	if len(saved.Counters) != len(m.list) || len(saved.Sessions) != len(m.sessions) || len(saved.Roles) != len(m.roles) {
 		return errOtherSet
 	}
-	if !isRoot(saved.Cases) || slices.ContainsFunc(slices.Concat(saved.Sessions, saved.Roles), func(t savedTable) bool { return !isRoot(t.Root) }) {
+	if !keyed.IsRoot(saved.Cases) || slices.ContainsFunc(slices.Concat(saved.Sessions, saved.Roles), func(t savedTable) bool { return !keyed.IsRoot(t.Root) }) {
 		return errors.New("a saved table does not hold together")
 	}
 	for i, c := range m.list {
@@ -100,19 +100,6 @@ func (m *Memory) Restore(data []byte, get func(ref []byte) (page []byte)) error 
 }
 
 var errOtherSet = errors.New("the counters were saved for other policies")
-
-// isRoot reports whether data has the shape that keyed.Table restores unchecked: two numbers, then all its refs or none.
-func isRoot(data []byte) bool {
-	const refsBytes = 64 * 44
-	for range 2 {
-		_, size := binary.Uvarint(data)
-		if size <= 0 {
-			return false
-		}
-		data = data[size:]
-	}
-	return len(data) == 0 || len(data) == refsBytes
-}
 
 type savedTree struct {
 	Text string

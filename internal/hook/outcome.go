@@ -2,9 +2,6 @@ package hook
 
 import (
 	"context"
-	"crypto/rand"
-	"crypto/sha256"
-	"encoding/hex"
 	mathrand "math/rand/v2"
 	"os"
 	"time"
@@ -66,11 +63,7 @@ func (h *Hook) Record(ctx context.Context, e *Event) error {
 		result = e.Error
 	}
 	if len(result) > 0 {
-		salt, hash := make([]byte, 16), sha256.New()
-		rand.Read(salt)
-		hash.Write(salt)
-		hash.Write(result)
-		r.ResultSalt, r.ResultHash = hex.EncodeToString(salt), hex.EncodeToString(hash.Sum(nil))
+		r.HashResult(result)
 	}
 	return h.report(ctx, string(id), r)
 }

@@ -218,6 +218,18 @@ func (s *shard[V]) encode() (page []byte) {
 	return page
 }
 
+// IsRoot reports whether Restore can take data: two numbers, then all the references or none.
+func IsRoot(data []byte) bool {
+	for range 2 {
+		_, size := binary.Uvarint(data)
+		if size <= 0 {
+			return false
+		}
+		data = data[size:]
+	}
+	return len(data) == 0 || len(data) == fanOut*refBytes
+}
+
 // Restore makes an empty table the one that Save gave this root for. get is asked for each page when it
 // is first needed. If it gives nil, the table lacks those entries, and must be thrown away.
 func (t *Table[V]) Restore(root []byte, get func(ref []byte) []byte) {

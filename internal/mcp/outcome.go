@@ -2,9 +2,7 @@ package mcp
 
 import (
 	"context"
-	"crypto/rand"
 	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"slices"
 	"time"
@@ -128,11 +126,7 @@ func (g *gateway) record(of *run, status string, result []byte) {
 	g.work.Go(func() {
 		defer g.outcomes.Add(-1)
 		if result != nil {
-			salt, hash := make([]byte, 16), sha256.New()
-			rand.Read(salt)
-			hash.Write(salt)
-			hash.Write(result)
-			report.ResultSalt, report.ResultHash = hex.EncodeToString(salt), hex.EncodeToString(hash.Sum(nil))
+			report.HashResult(result)
 		}
 		err := errOutcomesWaiting
 		if g.outcomes.Add(1) <= limit.MCPOutcomesMaxCount {

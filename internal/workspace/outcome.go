@@ -2,6 +2,8 @@ package workspace
 
 import (
 	"context"
+	"crypto/rand"
+	"encoding/hex"
 	"slices"
 	"strings"
 
@@ -30,6 +32,13 @@ type Report struct {
 	ResultHash string   `json:"result_hash,omitempty" jsonschema:"The hex SHA-256 of a random salt and then the result"`
 	ResultSalt string   `json:"result_salt,omitempty" jsonschema:"That salt, in hex. It is kept in the event's payload, not in its line"`
 	Tools      []string `json:"tools,omitempty" jsonschema:"Under a charter: other tools that the evidence is to name, such as those inside an adapter"`
+}
+
+// HashResult makes the report vouch for a result without holding it.
+func (r *Report) HashResult(result []byte) {
+	salt := make([]byte, 16)
+	rand.Read(salt)
+	r.ResultSalt, r.ResultHash = hex.EncodeToString(salt), events.PayloadHash(salt, result).String()
 }
 
 var (

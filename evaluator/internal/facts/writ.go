@@ -3,6 +3,7 @@ package facts
 import (
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/writ-ledger/writ/evaluator/internal/shell"
@@ -90,14 +91,13 @@ func reaches(p, own string, parents bool) bool {
 
 // writ takes every command for a change but those that are known to read.
 func (r *reader) writ(args []string) {
-	a := shell.Split(args, "--data --workspace --server --api-key --signing-key --clickhouse --kafka --kafka-ca --kafka-sasl --kafka-user"+
-		" --client --mandate --settings --note --reason --out --agent --session --name --role --header")
+	a := splitWrit(args)
 	if out, ok := a.Value("--out"); ok {
 		r.alter(out)
 	}
 	command, sub := a.Operand(0), a.Operand(1)
 	switch {
-	case command == "" || a.Has("--help -h") || a.Has("--dry-run"):
+	case command == "" || isOn(a, "--help -h") || isOn(a, "--dry-run"):
 		return
 	case words("help version completion demo validate compile test backtest shadow schema preflight decisions receipt query export verify" +
 		" diff probe suggest budgets audit").Has(command):
@@ -111,6 +111,30 @@ func (r *reader) writ(args []string) {
 	file, _ := a.Value("--settings")
 	installs := command == "hook" && sub != "run" // the client's settings change, whatever the data folder
 	r.raise(ChangesWrit, served || a.Has("--kafka") || !r.isElsewhere(data) || installs && !r.isElsewhere(file))
+}
+
+// writSwitches are the flags that take no value.
+const writSwitches words = "--all --alone --contract --csv --dry-run --first --follow --force --generate --help --json --kafka-tls --keep --keep-outliers --markdown" +
+	" --no-payloads --no-projector --ocsf --once --prepare --projection --propose --prune --rebuild --replace --replay --serve --shadow --with-key --without-key --yes"
+
+// splitWrit gives every other flag a value, so that none can pass its value off as a command that only reads.
+func splitWrit(args []string) shell.Args {
+	var valued []string
+	for _, arg := range args {
+		if name, _, _ := strings.Cut(arg, "="); strings.HasPrefix(name, "--") && !writSwitches.Has(name) && !slices.Contains(valued, name) && len(valued) < writMaxFlags {
+			valued = append(valued, name)
+		}
+	}
+	return shell.Split(args, words(strings.Join(valued, " ")))
+}
+
+// writMaxFlags is more than any of Writ's commands has.
+const writMaxFlags = 64
+
+func isOn(a shell.Args, flag words) bool {
+	text, given := a.Value(flag)
+	on, _ := strconv.ParseBool(text)
+	return given && (on || text == "")
 }
 
 // setting returns the value of a flag, or else of a variable that the command sets.

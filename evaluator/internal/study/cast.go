@@ -54,7 +54,7 @@ func (c *cast) member(n int, department string) (edits []edit, found bool) {
 	if department = cmp.Or(department, c.home); department != "" {
 		departments = append(departments, department)
 	}
-	id := fmt.Sprintf("%s-%d", brief(cmp.Or(department, "agent"), 200), n+1)
+	id := fmt.Sprintf("%s-%d", rule.Abridge(cmp.Or(department, "agent"), 200), n+1)
 	switch {
 	case len(c.departments) > 0 && !slices.Contains(c.departments, department):
 		departments = append(departments, c.home)
@@ -118,7 +118,7 @@ func (s *Study) toolsOf(r *rule.Rule) []string {
 
 // outsiders returns action types that a rule only just does not select.
 func (s *Study) outsiders(r *rule.Rule) []string {
-	tools := append(s.matching(slices.Concat(r.Actions, r.Only)), brief(strings.ReplaceAll(r.Actions[0].Text(), "*", "x"), 200)+"_other", otherTool)
+	tools := append(s.matching(slices.Concat(r.Actions, r.Only)), rule.Abridge(strings.ReplaceAll(r.Actions[0].Text(), "*", "x"), 200)+"_other", otherTool)
 	if i := slices.IndexFunc(tools, func(tool string) bool { return !selects(r, tool) }); i >= 0 {
 		return tools[i : i+1]
 	}

@@ -3,6 +3,7 @@ package study
 import (
 	"strings"
 
+	"github.com/writ-ledger/writ/evaluator/internal/rule"
 	"github.com/writ-ledger/writ/evaluator/internal/sample"
 	"github.com/writ-ledger/writ/internal/source"
 	"github.com/writ-ledger/writ/internal/value"
@@ -130,12 +131,5 @@ func (e edit) String() string {
 	if e.to == nil {
 		return name(e.path) + " is missing"
 	}
-	return name(e.path) + " is " + brief(source.Flow(e.to), 60)
-}
-
-func brief(text string, maxBytes int) string {
-	if len(text) <= maxBytes {
-		return text
-	}
-	return strings.ToValidUTF8(text[:maxBytes], "") + "…"
+	return name(e.path) + " is " + rule.Abridge(source.Flow(e.to), 60)
 }

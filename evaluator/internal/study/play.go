@@ -95,7 +95,7 @@ func (p play) steps() (steps []Step) {
 			call = call.with(unset(argumentsKey))
 		}
 		now = max(now, m.at)
-		step := Step{Name: brief(m.name, limit.NameMaxBytes-4), At: seconds(now), Call: call.AppendJSON(nil), BreakGlass: m.glass, Departments: departmentsOf(m.draft), Unset: m.Get(departmentsKey) == nil}
+		step := Step{Name: rule.Abridge(m.name, limit.NameMaxBytes-4), At: seconds(now), Call: call.AppendJSON(nil), BreakGlass: m.glass, Departments: departmentsOf(m.draft), Unset: m.Get(departmentsKey) == nil}
 		if answers := m.Get(guardsKey); answers != nil {
 			step.Guards = answers.AppendJSON(nil)
 		}

@@ -102,7 +102,7 @@ func object(members ...any) *value.Value {
 
 // ruleID returns one that the policy does not have.
 func (x *prober) ruleID(base, suffix string) string {
-	id := strings.ReplaceAll(brief(base, 180), "/", "-") + "-" + brief(suffix, 60)
+	id := strings.ReplaceAll(rule.Abridge(base, 180), "/", "-") + "-" + rule.Abridge(suffix, 60)
 	for slices.ContainsFunc(x.Rules, func(r *rule.Rule) bool { return r.ID == id }) {
 		id += "2"
 	}
