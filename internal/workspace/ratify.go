@@ -82,12 +82,6 @@ func (w *Workspace) preview(ctx context.Context, c *Caller, r RatifyRequest) (*p
 	if err != nil {
 		return nil, err
 	}
-	if policy.ID() == bundle.UnroutableID {
-		return nil, fault.Invalid.Errorf("%w", bundle.ErrUnroutable)
-	}
-	if err := cmp.Or(policy.Ratifiable(), clash(o.policies, policy)); err != nil {
-		return nil, err
-	}
 	p, token := o.compare(policy), r.Preview
 	if p.Warnings, p.scenarios = warnings, runs; !p.Changed {
 		return p, nil
@@ -115,7 +109,7 @@ func (w *Workspace) CheckRatify(ctx context.Context, r RatifyRequest) error {
 	return err
 }
 
-// candidate compiles the draft or the proposal, and holds it to the scenarios.
+// candidate compiles the draft or the proposal, and holds it to the scenarios and to the policies in force.
 func (w *Workspace) candidate(ctx context.Context, o *outlook, r RatifyRequest) (policy *evaluator.Policy, runs []events.ScenarioRun, warnings []source.Diagnostic, err error) {
 	switch {
 	case len(r.Scenarios) > limit.RatifyMaxScenarios:
@@ -137,6 +131,11 @@ func (w *Workspace) candidate(ctx context.Context, o *outlook, r RatifyRequest) 
 		if run, err = r.Scenarios[i].vouch(policy); !slices.Contains(runs, run) {
 			runs = append(runs, run)
 		}
+	}
+	if err == nil && policy.ID() == bundle.UnroutableID {
+		err = fault.Invalid.Errorf("%w", bundle.ErrUnroutable)
+	} else if err == nil {
+		err = cmp.Or(policy.Ratifiable(), clash(o.policies, policy))
 	}
 	return policy, runs, warnings, err
 }

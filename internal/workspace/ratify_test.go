@@ -117,3 +117,9 @@ func TestNoSealedLineQuotesAnArgument(t *testing.T) {
 		t.Errorf("an argument is in the sealed lines:\n%s", lines)
 	}
 }
+
+func TestADraftThatCannotBeRatifiedIsRefusedBeforeAWorkspaceIsMade(t *testing.T) {
+	var missing *Workspace
+	refused(t, `the id "/"`, missing.CheckRatify(t.Context(), RatifyRequest{Draft: draftOf(`id: "/"`)}), fault.Invalid)
+	must(0, missing.CheckRatify(t.Context(), RatifyRequest{Draft: draftOf(`id: sound`)}))
+}
