@@ -162,7 +162,7 @@ func (w *Workspace) Certificate(ctx context.Context, c *Caller, id string) (*vau
 	}
 	proof, err := w.Signer.Prove(head, &found[0], store.Tree(ctx))
 	if spans.proved(ctx, w, c, &found[0], err == nil); err != nil {
-		return nil, errDisagrees(seq)
+		return nil, unproven(err)
 	}
 	return vault.NewCertificate(&found[0], proof, head.Rotations...)
 }

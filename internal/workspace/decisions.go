@@ -145,9 +145,12 @@ func (w *Workspace) Receipt(ctx context.Context, c *Caller, id string) (*vault.R
 	if err != nil {
 		return nil, err
 	}
+	if pair[1].ID != id {
+		return nil, fault.Unavailable.Errorf("the projection does not agree with the ledger on event %d: run `writ project --rebuild`", seq)
+	}
 	proof, err := w.Signer.Prove(head, &pair[1], store.Tree(ctx))
-	if err != nil || pair[1].ID != id {
-		return nil, errDisagrees(seq)
+	if err != nil {
+		return nil, unproven(err)
 	}
 	return vault.NewReceipt(&pair[0], &pair[1], proof, head.Rotations...)
 }

@@ -1,6 +1,8 @@
 package workspace
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -11,6 +13,7 @@ import (
 	"github.com/writ-ledger/writ/events"
 	"github.com/writ-ledger/writ/internal/fault"
 	"github.com/writ-ledger/writ/internal/limit"
+	"github.com/writ-ledger/writ/projector"
 	"github.com/writ-ledger/writ/vault"
 )
 
@@ -81,4 +84,27 @@ func TestAQueryOnlyReads(t *testing.T) {
 		refused(t, statement, errOf(p.Query(p.ctx, owner, statement)), fault.Malformed)
 	}
 	same(t, "calls", must(p.Query(p.ctx, owner, "SELECT count(*) FROM decisions")).Rows, [][]int{{2}})
+}
+
+var errAway = errors.New("the store is away")
+
+// A treelessStore cannot be asked for hashes.
+type treelessStore struct{ projector.Store }
+
+func (s treelessStore) Tree(context.Context) vault.Tree        { return s }
+func (treelessStore) Leaves(int64, int) ([]events.Hash, error) { return nil, errAway }
+func (treelessStore) Node(int, int64) (events.Hash, error)     { return events.Hash{}, errAway }
+
+func TestAProofThatCannotBeReadSaysWhy(t *testing.T) {
+	p := newSite(t).start(func(c *Config) {
+		open := c.OpenStore
+		c.OpenStore = func(ctx context.Context) (projector.Store, error) { return treelessStore{must(open(ctx))}, nil }
+	})
+	p.ratify(capOf(50))
+	id := p.one(refund("till", "", 1)).DecisionID
+	for _, err := range []error{errOf(p.Receipt(p.ctx, owner, id)), errOf(p.Ratification(p.ctx, owner, "cap", PolicyQuery{}))} {
+		if refused(t, "a proof", err, fault.Unavailable); !errors.Is(err, errAway) {
+			t.Errorf("the cause is lost: %v", err)
+		}
+	}
 }

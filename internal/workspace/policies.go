@@ -189,7 +189,7 @@ func (w *Workspace) Ratification(ctx context.Context, c *Caller, id string, q Po
 	}
 	proof, err := w.Signer.Prove(head, &found[0], store.Tree(ctx))
 	if err != nil {
-		return nil, errDisagrees(found[0].Seq)
+		return nil, unproven(err)
 	}
 	return vault.NewRatificationReceipt(&found[0], proof, head.Rotations...)
 }

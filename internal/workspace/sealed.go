@@ -68,7 +68,3 @@ func bodyAt[B events.Body](ctx context.Context, w *Workspace, seq int64) (body B
 func damaged(seq int64, cause error) error {
 	return fault.Stopped.Errorf("%w at event %d: %w; `writ verify` names the first bad event", ledger.ErrDamaged, seq, cause)
 }
-
-func errDisagrees(seq int64) error {
-	return fault.Unavailable.Errorf("the projection does not agree with the ledger on event %d: run `writ project --rebuild`", seq)
-}
