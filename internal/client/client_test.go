@@ -164,3 +164,16 @@ func TestInProcessNoHandlerOutlivesItsCall(t *testing.T) {
 		t.Errorf("got %v; the handler has ended: %t", err, ended.Load())
 	}
 }
+
+func TestInProcessAHandlerDoesNotWriteToTheCallersTrailers(t *testing.T) {
+	response, err := InProcess(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Trailer", api.FailureTrailer)
+		w.Header().Set(api.FailureTrailer, failure)
+	})).send(t.Context(), http.MethodGet, "export", nil, nil, api.PartsType)
+	if err == nil {
+		err = response.Body.Close() // which waits for the handler
+	}
+	if err != nil || len(response.Trailer) > 0 {
+		t.Errorf("a reply that was not read gave %v, %+v", err, response)
+	}
+}

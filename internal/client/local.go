@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"errors"
 	"io"
 	"net/http"
 	"sync"
@@ -25,14 +26,11 @@ func (l local) RoundTrip(request *http.Request) (*http.Response, error) {
 	reader, writer := io.Pipe()
 	w := &pipedReply{PipeWriter: writer, header: http.Header{}, begun: make(chan struct{}), response: http.Response{Trailer: http.Header{}, ContentLength: -1, Request: request}}
 	done := make(chan struct{})
-	w.response.Body = replyBody{reader, func() { cancel(); <-done }}
+	w.response.Body = replyBody{reader, w, func() { cancel(); <-done }}
 	go func() {
 		defer close(done)
 		l.handler.ServeHTTP(w, request)
 		w.WriteHeader(http.StatusOK)
-		for _, name := range w.header.Values("Trailer") {
-			w.response.Trailer[name] = w.header[name]
-		}
 		_ = writer.Close()
 	}()
 	<-w.begun
@@ -63,7 +61,19 @@ func (w *pipedReply) Write(p []byte) (int, error) {
 
 type replyBody struct {
 	*io.PipeReader
+	reply  *pipedReply
 	finish func()
+}
+
+// Read sets the trailers at the end, as net/http does: a caller that stops early may look at them while the handler runs.
+func (b replyBody) Read(p []byte) (int, error) {
+	n, err := b.PipeReader.Read(p)
+	if errors.Is(err, io.EOF) {
+		for _, name := range b.reply.header.Values("Trailer") {
+			b.reply.response.Trailer[name] = b.reply.header[name]
+		}
+	}
+	return n, err
 }
 
 func (b replyBody) Close() error {
