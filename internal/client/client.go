@@ -15,6 +15,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/writ-ledger/writ/internal/api"
+	"github.com/writ-ledger/writ/internal/limit"
 	"github.com/writ-ledger/writ/internal/trace"
 	"github.com/writ-ledger/writ/internal/value"
 )
@@ -24,6 +25,8 @@ type Client struct {
 	http   *http.Client
 	base   string
 	header http.Header
+
+	replyMaxBytes int64 // 0 for no limit
 }
 
 // New returns a client for a server. If workspace is not empty, the server refuses a key of any other.
@@ -41,6 +44,22 @@ func New(server, key, workspace string) (*Client, error) {
 	// A redirect would take the key to whatever host it names.
 	c.http = &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	return c, nil
+}
+
+// Bounded returns a client that refuses a longer reply, for a server that is not trusted.
+func (c *Client) Bounded(replyMaxBytes int64) *Client {
+	return &Client{c.http, c.base, c.header, replyMaxBytes}
+}
+
+func (c *Client) read(reply io.Reader) ([]byte, error) {
+	if c.replyMaxBytes == 0 {
+		return io.ReadAll(reply)
+	}
+	data, err := io.ReadAll(io.LimitReader(reply, c.replyMaxBytes+1))
+	if int64(len(data)) > c.replyMaxBytes {
+		return nil, fmt.Errorf("it is larger than the limit of %d MiB", c.replyMaxBytes/limit.MiB)
+	}
+	return data, err
 }
 
 // An Error is a failure that the API reported.
@@ -85,7 +104,7 @@ func (c *Client) do(ctx context.Context, method, path string, query any, body io
 		return nil, err
 	}
 	defer response.Body.Close()
-	data, err := io.ReadAll(response.Body)
+	data, err := c.read(response.Body)
 	if err != nil {
 		return nil, fmt.Errorf("reading the reply: %w", err)
 	}
@@ -137,7 +156,7 @@ func (c *Client) send(ctx context.Context, method, path string, query any, body 
 		return response, err
 	}
 	defer response.Body.Close()
-	data, _ := io.ReadAll(response.Body) // what was cut short fails to decode
+	data, _ := c.read(response.Body) // what was cut short fails to decode
 	if failure, ok := errors.AsType[*Error](Decode(data, nil)); ok {
 		return nil, failure
 	}

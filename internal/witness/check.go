@@ -7,6 +7,7 @@ import (
 
 	"github.com/writ-ledger/writ/internal/client"
 	"github.com/writ-ledger/writ/internal/fault"
+	"github.com/writ-ledger/writ/internal/limit"
 	"github.com/writ-ledger/writ/internal/workspace"
 	"github.com/writ-ledger/writ/vault"
 )
@@ -15,6 +16,7 @@ import (
 // their signatures that tie them together. A checkpoint that was fetched is returned even if it fails, with
 // fault.BrokenEvidence. With any other error, one that is returned is signed and lacks only its proof.
 func Check(ctx context.Context, c *client.Client, key string, kept ...[]byte) (signed []byte, now vault.Checkpoint, err error) {
+	c = c.Bounded(limit.DocumentMaxBytes)
 	var head workspace.Checkpoint
 	if _, err := c.Get(ctx, "vault/checkpoint", nil, &head); err != nil {
 		return nil, now, err
@@ -48,8 +50,5 @@ func Check(ctx context.Context, c *client.Client, key string, kept ...[]byte) (s
 }
 
 func broken(err error) error {
-	if err == nil {
-		return nil
-	}
 	return fault.BrokenEvidence.Errorf("the server's checkpoint does not hold: %w", err)
 }
