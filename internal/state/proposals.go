@@ -23,10 +23,12 @@ func (s *State) SecondKey() bool { return s.secondKey }
 
 // Proposals returns those that are open at a time, by policy. One whose proposer's key is revoked is not.
 func (s *State) Proposals(now events.Time) []*Proposal {
-	return slices.DeleteFunc(slices.Collect(inOrder(s.proposals)), func(p *Proposal) bool {
-		key := s.keyOf(p.By)
-		return s.Steady(now) >= p.Deadline || key != nil && key.RevokedAt != 0
-	})
+	return slices.DeleteFunc(slices.Collect(inOrder(s.proposals)), func(p *Proposal) bool { return s.lapsed(p, now) })
+}
+
+func (s *State) lapsed(p *Proposal, now events.Time) bool {
+	key := s.keyOf(p.By)
+	return s.Steady(now) >= p.Deadline || key != nil && key.RevokedAt != 0
 }
 
 // RoomForProposal refuses one for a further policy past the limit.
@@ -44,9 +46,8 @@ func (s *State) applySecondKey(b *events.SecondKeySet) {
 }
 
 func (s *State) applyProposed(e *events.Event, b *events.PolicyProposed) {
-	open := s.Proposals(e.Time)
 	for key, p := range s.proposals {
-		if !slices.Contains(open, p) {
+		if s.lapsed(p, e.Time) {
 			remove(s, s.proposals, key)
 		}
 	}
