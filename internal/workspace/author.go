@@ -37,12 +37,8 @@ func (w *Workspace) Author(ctx context.Context, c *Caller, m *model.Client, r Au
 	if err != nil {
 		return nil, err
 	}
-	if r.Tools != nil {
-		given, err := r.Tools.tools()
-		if err != nil {
-			return nil, err
-		}
-		o.assume(given)
+	if err := o.assumeFile(r.Tools); err != nil {
+		return nil, err
 	}
 	return author.Write(ctx, m, author.Brief{
 		From: r.From.file("document"), Describe: r.Describe, Action: r.Action, Contract: r.Contract, Fixtures: r.Fixtures.file("fixtures"), Tools: o.tools,

@@ -136,12 +136,9 @@ func (r *BacktestRequest) drafts(o *outlook, result *Backtest) (policies []*eval
 		}
 		result.Warnings = p.Warnings
 		return p.drafts, nil
-	case r.Tools != nil:
-		tools, err := r.Tools.tools()
-		if err != nil {
-			return nil, err
-		}
-		o.assume(tools)
+	}
+	if err := o.assumeFile(r.Tools); err != nil {
+		return nil, err
 	}
 	for _, draft := range given {
 		policy, warnings, err := draft.compile(o.tools)

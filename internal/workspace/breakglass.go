@@ -133,7 +133,7 @@ func (w *Workspace) changeGrant(ctx context.Context, c *Caller, id string, p *Pl
 		return nil, err
 	}
 	return afterExpiries(ctx, w, c, func(tx *gate.Tx) (*Grant, error) {
-		g := tx.State.Grant(strings.ToUpper(strings.TrimSpace(id)))
+		g := tx.State.Grant(eventID(id))
 		if g == nil {
 			return nil, fault.NotFound.Errorf("there is no break-glass %s, or it has ended: `writ break-glass list` shows those that have not", value.Quote(id))
 		}

@@ -148,7 +148,7 @@ func (w *Workspace) Certificate(ctx context.Context, c *Caller, id string) (*vau
 	if err != nil {
 		return nil, err
 	}
-	id = strings.ToUpper(strings.TrimSpace(id))
+	id = eventID(id)
 	missing := fault.NotFound.Errorf("there is no certificate %s: `writ certificates mint` gives the id of a task's", value.Quote(id))
 	seq, ok := events.SeqOf(id)
 	if !ok || seq >= head.Size {

@@ -5,7 +5,6 @@ import (
 	"context"
 	stdjson "encoding/json"
 	"fmt"
-	"strings"
 
 	"github.com/writ-ledger/writ/events"
 	"github.com/writ-ledger/writ/internal/fault"
@@ -61,7 +60,7 @@ const cursorFormat = "%d.%d"
 func cursorAt(t events.Time, seq int64) string { return fmt.Sprintf(cursorFormat, int64(t), seq) }
 
 // soughtID is never empty, which would pick every call.
-func soughtID(id string) string { return cmp.Or(strings.ToUpper(strings.TrimSpace(id)), "-") }
+func soughtID(id string) string { return cmp.Or(eventID(id), "-") }
 
 func (f *DecisionFilter) read(now events.Time) (filter projector.Filter, err error) {
 	filter = projector.Filter{AgentID: f.AgentID, SessionID: f.SessionID, ActionType: f.ActionType, PolicyID: f.PolicyID, RuleID: f.RuleID, Shadow: f.Shadow, NewestFirst: true}
@@ -130,7 +129,7 @@ func (w *Workspace) Receipt(ctx context.Context, c *Caller, id string) (*vault.R
 	if err != nil {
 		return nil, err
 	}
-	id = strings.ToUpper(strings.TrimSpace(id))
+	id = eventID(id)
 	var seq int64
 	for r, err := range store.Calls(ctx, projector.Filter{Size: head.Size, DecisionID: soughtID(id)}) {
 		if err != nil {

@@ -74,7 +74,7 @@ func (d *dossier) addCall(action, decision *events.Event) error {
 	return d.review.Add(&r)
 }
 
-// Shortfalls are what keeps evidence from being complete.
+// shortfalls are what keeps evidence from being complete.
 type shortfalls struct {
 	missing []string
 	soft    []string // a person may excuse these

@@ -6,7 +6,6 @@ import (
 	stdjson "encoding/json"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/writ-ledger/writ/events"
 	"github.com/writ-ledger/writ/internal/fault"
@@ -47,7 +46,7 @@ func (c *Caller) sees(e *state.Escalation) bool {
 }
 
 func findEscalation(tx *gate.Tx, c *Caller, id string) (*state.Escalation, error) {
-	e := tx.State.Escalation(strings.ToUpper(strings.TrimSpace(id)))
+	e := tx.State.Escalation(eventID(id))
 	if e == nil || !c.sees(e) {
 		return nil, fault.NotFound.Errorf("there is no escalation %s, or it closed over a day ago: `writ escalations list` has the pending ones", value.Quote(id))
 	}

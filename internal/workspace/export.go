@@ -83,8 +83,6 @@ func (p *past) narrow(ctx context.Context, x *vault.Extract, window Window) (err
 	span := vault.Window{Last: p.head.Size - 1, Size: p.head.Size}
 	if span.From, span.To, err = window.bounds(p.now); err != nil {
 		return err
-	} else if window.To != "" && span.To <= 0 {
-		return fault.Malformed.Errorf("the window is empty: it ends before 1970")
 	}
 	before, _, err := p.around(ctx, span.From)
 	if span.First = max(before-1, 0); err == nil && span.To != 0 {

@@ -84,9 +84,3 @@ func (m *Metrics) decided(outcomes []Outcome, began time.Time) {
 		}
 	}
 }
-
-// Projecting reports whether the projector is running, and not failing.
-func (w *Workspace) Projecting() bool {
-	following := w.follower()
-	return following != nil && following.Err() == nil
-}

@@ -69,7 +69,7 @@ func (w *Workspace) Report(ctx context.Context, c *Caller, id string, r Report) 
 	if err := r.check(); err != nil {
 		return nil, err
 	}
-	id, spans := strings.ToUpper(strings.TrimSpace(id)), w.watch(trace.ParentOf(ctx))
+	id, spans := eventID(id), w.watch(trace.ParentOf(ctx))
 	call, wentAhead, err := w.decision(ctx, c, id)
 	switch {
 	case err != nil:

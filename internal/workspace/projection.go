@@ -80,6 +80,12 @@ func (w *Workspace) Project(ctx context.Context, c *Caller, rebuild bool) (size 
 	return head.Size, w.reach(ctx, head.Size, w.Progress)
 }
 
+// Projecting reports whether the projector is running, and not failing.
+func (w *Workspace) Projecting() bool {
+	following := w.follower()
+	return following != nil && following.Err() == nil
+}
+
 // ProjectionLag returns how many of the events that this process has seen the projection lacks, and
 // whether its projector has started. It reads neither the ledger nor the store.
 func (w *Workspace) ProjectionLag() (events int64, running bool) {

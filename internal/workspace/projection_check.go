@@ -14,16 +14,16 @@ import (
 // A ProjectionCheck is how the projection differs from the ledger. It is sound if Total is 0.
 type ProjectionCheck projector.Comparison
 
-// VerifyProjection compares the projection with the ledger. Differences are a result, not an error.
+// verifyProjection compares the projection with the ledger. Differences are a result, not an error.
 // A result without any covers every answer given before the call.
-func (w *Workspace) VerifyProjection(ctx context.Context, c *Caller) (*ProjectionCheck, error) {
+func (w *Workspace) verifyProjection(ctx context.Context, c *Caller) (*ProjectionCheck, error) {
 	head, err := w.head(ctx, c)
 	if err != nil {
 		return nil, err
 	}
 	// One that runs anyway is given its moment. If tampering has it stuck, the comparison says more than it can.
 	var behind error
-	if following := w.follower(); following != nil && following.Err() == nil {
+	if w.Projecting() {
 		_, behind = w.project(ctx, head.Size, w.Progress)
 	}
 	// No projector is started before this, since it would clear or overwrite what it finds wrong.

@@ -30,7 +30,7 @@ func TestAProjectionThatIsBehindIsBroughtUpAndCompared(t *testing.T) {
 	var last Progress
 	p := s.start(s.comparing, func(c *Config) { c.Progress = func(now Progress) { last = now } })
 	p.all(refunds(3)...)
-	same(t, "the check", must(p.VerifyProjection(p.ctx, owner)).Rows["decisions"], 3)
+	same(t, "the check", must(p.verifyProjection(p.ctx, owner)).Rows["decisions"], 3)
 	same(t, "the progress", last, Progress{"comparing", p.size(), p.size()})
 }
 
@@ -53,10 +53,10 @@ func TestACheckLeavesWhatAProjectorWouldClear(t *testing.T) {
 			p = s.start(s.comparing)
 			p.all(refunds(1)...)
 			for range 2 {
-				same(t, "the differences", must(p.VerifyProjection(p.ctx, owner)).Total, 1)
+				same(t, "the differences", must(p.verifyProjection(p.ctx, owner)).Total, 1)
 			}
 			must(p.Project(p.ctx, owner, true))
-			check := must(p.VerifyProjection(p.ctx, owner))
+			check := must(p.verifyProjection(p.ctx, owner))
 			same(t, "after a rebuild", []int64{check.Total, check.Rows["decisions"]}, []int{0, 2})
 		})
 	}
@@ -77,7 +77,7 @@ func TestCallsThatGoOnRaiseNoAlarm(t *testing.T) {
 	})
 	for range 5 {
 		size := p.size()
-		if check := must(p.VerifyProjection(p.ctx, owner)); check.Total != 0 || check.Events < size {
+		if check := must(p.verifyProjection(p.ctx, owner)); check.Total != 0 || check.Events < size {
 			t.Errorf("at %d events: %+v", size, check)
 		}
 	}

@@ -3,12 +3,16 @@ package workspace
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"github.com/writ-ledger/writ/events"
 	"github.com/writ-ledger/writ/internal/fault"
 	"github.com/writ-ledger/writ/ledger"
 	"github.com/writ-ledger/writ/vault"
 )
+
+// eventID returns an id as it is sealed, however it was typed.
+func eventID(typed string) string { return strings.ToUpper(strings.TrimSpace(typed)) }
 
 // A lookup reads committed events back from the ledger. Storage is not trusted, so it checks the
 // signature of each batch, and it keeps the last one, since neighbours are often asked for together.

@@ -23,10 +23,17 @@ type Document struct {
 	Name   string `json:"name,omitempty" jsonschema:"The file's name, for diagnostics. It also names a mandate that is a bare rule or a list of rules"`
 }
 
-func (d *Document) tools() ([]*schemas.Tool, error) {
+// assumeFile takes the tools in a file, which may be nil, for registered.
+func (o *outlook) assumeFile(d *Document) error {
+	if d == nil {
+		return nil
+	}
 	name, text := cmp.Or(d.Name, "tools"), []byte(d.Source)
 	tools, _, err := schemas.Read(name, text, bundle.ToolName(name, source.Parse(name, text, new(source.Report))))
-	return tools, err
+	if err == nil {
+		o.assume(tools)
+	}
+	return err
 }
 
 // A Draft is a policy that is not ratified.
@@ -86,10 +93,8 @@ func (w *Workspace) compile(ctx context.Context, c *Caller, r ValidateRequest) (
 	if r.Tools == nil {
 		o, err = w.outlook(ctx, c)
 	} else {
-		var given []*schemas.Tool
-		given, err = r.Tools.tools()
 		o = &outlook{tools: schemas.Registry{}}
-		o.assume(given)
+		err = o.assumeFile(r.Tools)
 	}
 	if err == nil {
 		p, warnings, err = r.compile(o.tools)
@@ -151,12 +156,8 @@ type FolderValidation struct {
 // ValidateFolder checks a folder as if for a workspace that has nothing but tools, which may be nil.
 func ValidateFolder(folder *bundle.Folder, tools *Document) (*FolderValidation, error) {
 	o := blankOutlook(time.Time{})
-	if tools != nil {
-		given, err := tools.tools()
-		if err != nil {
-			return nil, err
-		}
-		o.assume(given)
+	if err := o.assumeFile(tools); err != nil {
+		return nil, err
 	}
 	p, err := o.plan(folder, false)
 	if err != nil {

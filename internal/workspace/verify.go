@@ -83,7 +83,7 @@ func (w *Workspace) Verify(ctx context.Context, c *Caller, r VerifyRequest) (*Ve
 		}
 	}
 	if r.Projection {
-		if v.Projection, err = w.VerifyProjection(ctx, c); err != nil {
+		if v.Projection, err = w.verifyProjection(ctx, c); err != nil {
 			return nil, err
 		}
 		v.Passed = v.Passed && v.Projection.Total == 0
