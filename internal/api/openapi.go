@@ -50,16 +50,17 @@ func openAPI(version string) ([]byte, error) {
 		}
 		paths[r.path][strings.ToLower(r.method)] = d.operation(&r, failure)
 	}
-	for path, summary := range map[string]string{"/healthz": "Whether the process is up", "/readyz": "Whether a call could be decided now", "/openapi.json": "This document"} {
-		paths[path] = object{"get": object{
-			"operationId": strings.TrimSuffix(path[1:], ".json"), "summary": summary, "security": []any{},
+	for _, r := range []route{
+		{path: "/healthz", id: "healthz", summary: "Whether the process is up"},
+		{path: "/readyz", id: "readyz", summary: "Whether a call could be decided now"},
+		{path: "/openapi.json", id: "openapi", summary: "This document"},
+		{path: discoveryPath, id: "authzenConfiguration", summary: "Where the AuthZEN routes are"},
+	} {
+		paths[r.path] = object{"get": object{
+			"operationId": r.id, "summary": r.summary, "security": []any{},
 			"responses": responses(object{"application/json": object{"schema": object{"type": "object"}}}, failure),
 		}}
 	}
-	paths[discoveryPath] = object{"get": object{
-		"operationId": "authzenConfiguration", "summary": "Where the AuthZEN routes are", "security": []any{},
-		"responses": responses(object{"application/json": object{"schema": object{"type": "object"}}}, failure),
-	}}
 	if d.err != nil {
 		return nil, d.err
 	}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/writ-ledger/writ/events"
 	"github.com/writ-ledger/writ/internal/fault"
+	"github.com/writ-ledger/writ/internal/model"
 	"github.com/writ-ledger/writ/internal/trace"
 	"github.com/writ-ledger/writ/internal/workspace"
 )
@@ -36,6 +37,8 @@ type Host interface {
 
 	// Ready fails if no call could be decided now. Otherwise it names the other parts that are failing.
 	Ready(ctx context.Context) (degraded []string, err error)
+	// DraftingModel returns nil for none. It is the host's, so that drafting needs no workspace.
+	DraftingModel() *model.Client
 }
 
 type server struct {

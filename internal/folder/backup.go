@@ -6,8 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-
-	"github.com/go-json-experiment/json"
 )
 
 // unfinishedDir holds a backup's workspaces until one rename makes it the folder's own. While it is
@@ -120,8 +118,7 @@ func (b *Backup) PutKey(from Folder) error {
 
 // Finish makes the backup a data folder, durably.
 func (b *Backup) Finish() error {
-	data, _ := json.Marshal(settings{layoutVersion})
-	err := errors.Join(replace(filepath.Join(b.to.Path, settingsFile), append(data, '\n'), true), syncDir(b.unfinished()))
+	err := errors.Join(b.to.putSettings(), syncDir(b.unfinished()))
 	for _, dir := range b.made {
 		err = errors.Join(err, syncDir(filepath.Dir(dir)))
 	}

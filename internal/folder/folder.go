@@ -73,6 +73,11 @@ func (f Folder) Check() error {
 	return nil
 }
 
+func (f Folder) putSettings() error {
+	data, _ := json.Marshal(settings{layoutVersion})
+	return replace(filepath.Join(f.Path, settingsFile), append(data, '\n'), true)
+}
+
 // Workspaces returns the names of the workspaces in the folder, sorted.
 func (f Folder) Workspaces() ([]string, error) {
 	entries, err := os.ReadDir(filepath.Join(f.Path, "workspaces"))
@@ -99,8 +104,7 @@ func (f Folder) Create(workspace string) (madeKey bool, err error) {
 	}
 	err = locked(f.Path, func() error {
 		if !exists(filepath.Join(f.Path, settingsFile)) {
-			data, _ := json.Marshal(settings{layoutVersion})
-			if err := replace(filepath.Join(f.Path, settingsFile), append(data, '\n'), true); err != nil {
+			if err := f.putSettings(); err != nil {
 				return err
 			}
 		}

@@ -33,7 +33,7 @@ func (g *Gate) recognise(ctx context.Context, head vault.Head, signed []byte) (k
 		kept, err = head.OpenCheckpoint(signed)
 	}
 	if err != nil {
-		return kept, g.halt("%s cannot be trusted: %w; %s", g.Shelf.CheckpointName(), err, g.checkpointAdvice())
+		return kept, g.halt("%s cannot be trusted: %w; %s", g.Shelf.CheckpointName(), err, checkpointAdvice)
 	}
 	return kept, nil
 }

@@ -13,7 +13,10 @@ import (
 	"github.com/writ-ledger/writ/vault"
 )
 
-const restoreAdvice = "`writ verify` names the first bad event; restore the ledger from a backup, then start again"
+const (
+	restoreAdvice    = "`writ verify` names the first bad event; restore the ledger from a backup, then start again"
+	checkpointAdvice = "restore the ledger that goes with it or, to accept that recorded events are lost, move that file away and keep it as evidence"
+)
 
 // halt stops the gate for good. Every command then gets this error, which must name the way out.
 func (g *Gate) halt(format string, args ...any) error {
@@ -149,7 +152,7 @@ func (g *Gate) catchUp(ctx context.Context) error {
 			g.stale, g.keyless = true, true
 		}
 		if b.First < kept.Size && kept.Size <= next.Size && !kept.Matches(next) {
-			return g.halt("the ledger's first %d events are not those that were signed into %s; %s", kept.Size, g.Shelf.CheckpointName(), g.checkpointAdvice())
+			return g.halt("the ledger's first %d events are not those that were signed into %s; %s", kept.Size, g.Shelf.CheckpointName(), checkpointAdvice)
 		}
 		for i := range sealed {
 			if err := g.state.Apply(&sealed[i]); err != nil {
@@ -162,7 +165,7 @@ func (g *Gate) catchUp(ctx context.Context) error {
 		g.noteWriter(b.Writer)
 	}
 	if g.head.Size < kept.Size {
-		return g.halt("the ledger ends after %d events, but %d were signed into %s; %s", g.head.Size, kept.Size, g.Shelf.CheckpointName(), g.checkpointAdvice())
+		return g.halt("the ledger ends after %d events, but %d were signed into %s; %s", g.head.Size, kept.Size, g.Shelf.CheckpointName(), checkpointAdvice)
 	}
 	return g.checkKey()
 }
@@ -182,8 +185,4 @@ func (g *Gate) explainRead(err error) error {
 		return g.halt("%w; %s", err, restoreAdvice)
 	}
 	return err
-}
-
-func (g *Gate) checkpointAdvice() string {
-	return "restore the ledger that goes with it or, to accept that recorded events are lost, move that file away and keep it as evidence"
 }

@@ -77,6 +77,9 @@ type tenant struct {
 // New touches no file.
 func New(config Config) *Node { return &Node{Config: config, peers: client.NewPeers()} }
 
+// DraftingModel returns the node's model, or nil.
+func (n *Node) DraftingModel() *model.Client { return n.Model }
+
 func (n *Node) tenant(name string) *tenant {
 	found, _ := n.open.Load(name)
 	t, _ := found.(*tenant)
