@@ -39,14 +39,15 @@ const (
 	layoutVersion = 1
 	settingsFile  = "writ.json"
 	privateDir    = 0o700
+	nameMaxBytes  = 64
 )
 
 var workspaceName = lazy.Regexp(`^[A-Za-z0-9][A-Za-z0-9._-]*$`)
 
 // CheckName refuses a name that could not serve as a file name or a topic everywhere.
 func CheckName(workspace string) error {
-	if len(workspace) > 64 || !workspaceName().MatchString(workspace) {
-		return fault.NoWorkspace.Errorf("%s cannot name a workspace: use up to 64 letters, digits, dots, dashes and underscores", value.Quote(workspace))
+	if len(workspace) > nameMaxBytes || !workspaceName().MatchString(workspace) {
+		return fault.NoWorkspace.Errorf("%s cannot name a workspace: use up to %d letters, digits, dots, dashes and underscores", value.Quote(workspace), nameMaxBytes)
 	}
 	return nil
 }
