@@ -39,14 +39,15 @@ const (
 	layoutVersion = 1
 	settingsFile  = "writ.json"
 	privateDir    = 0o700
+	nameMaxBytes  = 64
 )
 
 var workspaceName = lazy.Regexp(`^[A-Za-z0-9][A-Za-z0-9._-]*$`)
 
 // CheckName refuses a name that could not serve as a file name or a topic everywhere.
 func CheckName(workspace string) error {
-	if len(workspace) > 64 || !workspaceName().MatchString(workspace) {
-		return fault.NoWorkspace.Errorf("%s cannot name a workspace: use up to 64 letters, digits, dots, dashes and underscores", value.Quote(workspace))
+	if len(workspace) > nameMaxBytes || !workspaceName().MatchString(workspace) {
+		return fault.NoWorkspace.Errorf("%s cannot name a workspace: use up to %d letters, digits, dots, dashes and underscores", value.Quote(workspace), nameMaxBytes)
 	}
 	return nil
 }
@@ -71,6 +72,11 @@ func (f Folder) Check() error {
 		return fmt.Errorf("the data folder %s has layout %d, which this version of Writ cannot use: upgrade it", f.Path, found.Version)
 	}
 	return nil
+}
+
+func (f Folder) putSettings() error {
+	data, _ := json.Marshal(settings{layoutVersion})
+	return replace(filepath.Join(f.Path, settingsFile), append(data, '\n'), true)
 }
 
 // Workspaces returns the names of the workspaces in the folder, sorted.
@@ -99,8 +105,7 @@ func (f Folder) Create(workspace string) (madeKey bool, err error) {
 	}
 	err = locked(f.Path, func() error {
 		if !exists(filepath.Join(f.Path, settingsFile)) {
-			data, _ := json.Marshal(settings{layoutVersion})
-			if err := replace(filepath.Join(f.Path, settingsFile), append(data, '\n'), true); err != nil {
+			if err := f.putSettings(); err != nil {
 				return err
 			}
 		}

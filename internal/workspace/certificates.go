@@ -148,7 +148,7 @@ func (w *Workspace) Certificate(ctx context.Context, c *Caller, id string) (*vau
 	if err != nil {
 		return nil, err
 	}
-	id = strings.ToUpper(strings.TrimSpace(id))
+	id = eventID(id)
 	missing := fault.NotFound.Errorf("there is no certificate %s: `writ certificates mint` gives the id of a task's", value.Quote(id))
 	seq, ok := events.SeqOf(id)
 	if !ok || seq >= head.Size {
@@ -162,7 +162,7 @@ func (w *Workspace) Certificate(ctx context.Context, c *Caller, id string) (*vau
 	}
 	proof, err := w.Signer.Prove(head, &found[0], store.Tree(ctx))
 	if spans.proved(ctx, w, c, &found[0], err == nil); err != nil {
-		return nil, errDisagrees(seq)
+		return nil, unproven(err)
 	}
 	return vault.NewCertificate(&found[0], proof, head.Rotations...)
 }

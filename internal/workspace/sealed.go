@@ -3,12 +3,16 @@ package workspace
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"github.com/writ-ledger/writ/events"
 	"github.com/writ-ledger/writ/internal/fault"
 	"github.com/writ-ledger/writ/ledger"
 	"github.com/writ-ledger/writ/vault"
 )
+
+// eventID returns an id as it is sealed, however it was typed.
+func eventID(typed string) string { return strings.ToUpper(strings.TrimSpace(typed)) }
 
 // A lookup reads committed events back from the ledger. Storage is not trusted, so it checks the
 // signature of each batch, and it keeps the last one, since neighbours are often asked for together.
@@ -67,8 +71,4 @@ func bodyAt[B events.Body](ctx context.Context, w *Workspace, seq int64) (body B
 
 func damaged(seq int64, cause error) error {
 	return fault.Stopped.Errorf("%w at event %d: %w; `writ verify` names the first bad event", ledger.ErrDamaged, seq, cause)
-}
-
-func errDisagrees(seq int64) error {
-	return fault.Unavailable.Errorf("the projection does not agree with the ledger on event %d: run `writ project --rebuild`", seq)
 }
