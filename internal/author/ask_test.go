@@ -44,3 +44,14 @@ func TestAQuestionThatGivesNoCall(t *testing.T) {
 		holds(t, err, want)
 	}
 }
+
+func TestANameDoesNotStandInALongerOne(t *testing.T) {
+	for text, want := range map[string]bool{
+		"may 7 pay?": true, "7": true, "ask 7.": true, "77, or 7": true,
+		"may 77 pay?": false, "may bot-7 pay?": false, "may 7.eu pay?": false, "may eu.7 pay?": false,
+	} {
+		if stands(text, "7") != want {
+			t.Errorf("%q: want %v", text, want)
+		}
+	}
+}

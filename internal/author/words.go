@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/writ-ledger/writ/internal/lazy"
 	"github.com/writ-ledger/writ/internal/value"
@@ -113,10 +114,12 @@ func mentioned(text string, names []string) (found []string) {
 // stands reports whether a name stands in a text exactly, and is no part of a longer one.
 func stands(text, name string) bool {
 	part := func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) || r == '-' || r == '_' }
-	pieces := strings.Split(text, name)
-	for i := 1; i < len(pieces) && name != ""; i++ {
-		if before, after := pieces[i-1], pieces[i]; strings.TrimRightFunc(before, part) == before && strings.TrimLeftFunc(strings.TrimPrefix(after, "."), part) == strings.TrimPrefix(after, ".") {
-			return true
+	for at := range text {
+		if after, found := strings.CutPrefix(text[at:], name); found && name != "" {
+			last, _ := utf8.DecodeLastRuneInString(strings.TrimSuffix(text[:at], "."))
+			if next, _ := utf8.DecodeRuneInString(strings.TrimPrefix(after, ".")); !part(last) && !part(next) {
+				return true
+			}
 		}
 	}
 	return false
