@@ -28,11 +28,8 @@ func charterFile() object {
 
 var (
 	exactName = object{"type": []string{"string", "number"}, "pattern": `^[^*]+$`}
-	sentence  = object{"type": "string", "pattern": `\S`}
 	ruleID    = about("It names the finding, and is unique among the rules and the constraints", exactName)
 )
-
-func needs(keys ...string) object { return object{"required": keys} }
 
 func charterMetadata() object {
 	return closed(object{

@@ -62,6 +62,8 @@ func oneOrMany(of object) object { return either(of, list(of)) }
 
 func whole(low, high int) object { return object{"type": "integer", "minimum": low, "maximum": high} }
 
+func needs(keys ...string) object { return object{"required": keys} }
+
 // closed is a mapping with no other keys.
 func closed(properties object, required ...string) object {
 	schema := object{"type": "object", "properties": properties, "additionalProperties": false}
@@ -98,7 +100,8 @@ func when(key string, then object, words ...string) object {
 }
 
 var (
-	text  = typed("string")
-	name  = object{"type": []string{"string", "number"}, "pattern": `\S`}
-	names = either(text, list(name))
+	text     = typed("string")
+	sentence = object{"type": "string", "pattern": `\S`}
+	name     = object{"type": []string{"string", "number"}, "pattern": `\S`}
+	names    = either(text, list(name))
 )

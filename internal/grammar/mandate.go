@@ -1,6 +1,10 @@
 package grammar
 
-import "github.com/writ-ledger/writ/internal/limit"
+import (
+	"github.com/writ-ledger/writ/internal/limit"
+	"github.com/writ-ledger/writ/internal/operators"
+	"github.com/writ-ledger/writ/internal/value"
+)
 
 func mandateFile() object { return with(ref("file"), object{"definitions": mandateDefinitions()}) }
 
@@ -23,7 +27,7 @@ func mandateDefinitions() object {
 		// A file may also hold one bare rule, or a list of rules.
 		"file": object{
 			"if": typed("array"), "then": list(ref("rule")),
-			"else": object{"if": object{"required": []string{"type"}}, "then": ref("rule"), "else": ref("mandate")},
+			"else": object{"if": needs("type"), "then": ref("rule"), "else": ref("mandate")},
 		},
 		"mandate": closed(object{
 			"id":                about("Ratifying the same id again makes its next version", name),
@@ -78,7 +82,7 @@ func rule() object {
 			when("type", loose(object{"patterns": about("RE2 patterns for the call's action_content", oneOrMany(text))}), "content_pattern"),
 			when("type", loose(object{"blocked_hours": oneOrMany(either(whole(0, 23), object{"type": "string", "pattern": `^[-+]?[0-9]+(:00)?$`})), "blocked_days": oneOrMany(day), "timezone": timezone}), "temporal"),
 			when("type", loose(object{
-				"semantic_rule":  about("What a call must not do, in words. A model judges it", object{"type": "string", "pattern": `\S`}),
+				"semantic_rule":  about("What a call must not do, in words. A model judges it", sentence),
 				"min_confidence": about("How sure of a violation the model must be. By default any violation fires", object{"type": "number", "minimum": 0, "maximum": 1}),
 				"on_unavailable": about("The verdict when the model gives no answer. By default escalate", verdict),
 			}), "semantic"),
@@ -88,12 +92,11 @@ func rule() object {
 
 func condition() object {
 	return object{
-		"if":   object{"required": []string{"rules"}},
+		"if":   needs("rules"),
 		"then": closed(object{"operator": choice("AND", "OR"), "rules": with(list(ref("condition")), object{"minItems": 1}), "on_missing": onMissing}),
 		"else": closed(with(amount, object{
-			"operator": choice("==", "!=", "in", "not_in", ">", ">=", "<", "<=", "between", "not_between", "matches", "starts_with", "ends_with",
-				"contains", "not_contains", "contains_any", "contains_all", "subset_of", "length_gt", "length_lt", "exists", "not_exists"),
-			"value": about("What the argument is compared with", either(typed("null"), oneOrMany(typed("string", "number", "boolean")))),
+			"operator": choice(operators.Names(value.Any)...),
+			"value":    about("What the argument is compared with", either(typed("null"), oneOrMany(typed("string", "number", "boolean")))),
 		}), "field", "operator"),
 	}
 }
