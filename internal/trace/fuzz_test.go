@@ -1,6 +1,8 @@
 package trace
 
 import (
+	"cmp"
+	"net/url"
 	"regexp"
 	"strings"
 	"testing"
@@ -20,6 +22,39 @@ func FuzzParent(f *testing.F) {
 		clean := Parent{traceparent, tracestate}.Clean()
 		if !form.MatchString(clean.Traceparent) || !httpguts.ValidHeaderFieldValue(clean.Tracestate) || len(clean.Tracestate) > limit.TraceStateMaxBytes || clean.Clean() != clean {
 			t.Fatalf("cleaned, it is %q, and then %q", clean, clean.Clean())
+		}
+	})
+}
+
+func FuzzSettings(f *testing.F) {
+	f.Add("", "", "http://collector:4318/a", "")
+	f.Add("OTLP", "grpc", "", "")
+	f.Add("", " HTTP/JSON ", "http://c", "https://[::1]:4318/a%2Fb")
+	f.Add("none", "", "http://c", "")
+	f.Add("", "", "http://ada:hunter2@c?key=1", "")
+	f.Add("zipkin", "smoke", "c:4318", "")
+	f.Fuzz(func(t *testing.T, exporter, protocol, base, whole string) {
+		read := func(exporter, protocol, base, whole string) (settings, error) {
+			variables := map[string]string{
+				"OTEL_TRACES_EXPORTER": exporter, "OTEL_EXPORTER_OTLP_PROTOCOL": protocol,
+				"OTEL_EXPORTER_OTLP_ENDPOINT": base, "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT": whole,
+			}
+			return readSettings(func(name string) string { return variables[name] })
+		}
+		s, err := read(exporter, protocol, base, whole)
+		if s == (settings{}) {
+			return
+		}
+		address, bad := url.Parse(s.endpoint)
+		if err != nil || bad != nil || address.User != nil || address.RawQuery != "" {
+			t.Fatalf("got %q with the error %v", s, cmp.Or(err, bad))
+		}
+		named, _ := url.Parse(cmp.Or(strings.TrimSpace(whole), strings.TrimSpace(base), "http://localhost"))
+		if address.Scheme != named.Scheme || address.Hostname() != named.Hostname() {
+			t.Fatalf("spans go to %s, and not to %s", address, named)
+		}
+		if again, err := read("", s.protocol, "", s.endpoint); again != s {
+			t.Fatalf("%q reads back as %q, %v", s, again, err)
 		}
 	})
 }
