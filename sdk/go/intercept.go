@@ -59,8 +59,8 @@ type Limit struct {
 	Remaining json.Number `json:"remaining"`
 }
 
-// Intercept has a call decided and sealed. No verdict is an error: run the tool only if the answer
-// is [Answer.Allowed].
+// Intercept has a call decided and sealed. A block or an escalation is no error: run the tool only
+// if the answer is [Answer.Allowed].
 func (c *Client) Intercept(ctx context.Context, call Call) (Answer, error) {
 	body, err := withoutID(call)
 	if err != nil {
