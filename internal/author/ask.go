@@ -196,3 +196,48 @@ func scalarsOf(p schemas.Path) (kinds []model.Schema) {
 	}
 	return kinds
 }
+
+// put sets v at a path within to, with one element in each list on the way. It leaves alone what is in its way.
+func put(to *value.Value, path value.Path, v value.Value) {
+	switch {
+	case len(path) == 0:
+		*to = v.Clone()
+	case path[0].Each:
+		if to.Kind == 0 {
+			to.Kind = value.List
+		}
+		if to.Is(value.List) {
+			if len(to.Items) == 0 {
+				to.Items = make([]value.Value, 1)
+			}
+			put(&to.Items[0], path[1:], v)
+			to.Items[0].Key = ""
+		}
+	default:
+		if to.Kind == 0 {
+			to.Kind = value.Object
+		}
+		if to.Is(value.Object) {
+			var member value.Value
+			if old := to.Get(path[0].Key); old != nil {
+				member = *old
+			}
+			put(&member, path[1:], v)
+			to.Set(path[0].Key, member)
+		}
+	}
+}
+
+// object takes keys and values in turn.
+func object(members ...any) value.Value {
+	o := value.Value{Kind: value.Object}
+	for i := 0; i < len(members); i += 2 {
+		switch key := members[i].(string); v := members[i+1].(type) {
+		case string:
+			o.Set(key, value.Text(v))
+		case value.Value:
+			o.Set(key, v)
+		}
+	}
+	return o
+}

@@ -69,7 +69,7 @@ type form interface {
 	// These take a reply that fits the schema.
 	render(id string, reply *value.Value, comments []string) string
 	compile(text string) (*evaluator.Policy, error)
-	trials(item *value.Value) (steps []value.Value, numbers []string)
+	terms(item *value.Value) (tool string, numbers []string) // that one rule judges, or "" for all; and compares with
 }
 
 // Write asks for a draft until one passes the checks, a bounded number of times.

@@ -73,7 +73,7 @@ rules:
 	if d.Source != want || d.Kind != Mandate || d.Tries != 1 || d.Notes != nil {
 		t.Errorf("got %+v", d)
 	}
-	holds(t, d.Fixtures, "{amount: 5000, currency: EUR}} allow []", "{amount: 5001, currency: EUR}} escalate [big-one]")
+	holds(t, d.Fixtures, "{amount: 5000, payee: {iban: text}, currency: EUR}} allow []", "{amount: 5000.01, payee: {iban: text}, currency: EUR}} escalate [big-one]")
 }
 
 func TestADescriptionChoosesTheKind(t *testing.T) {
@@ -82,7 +82,7 @@ func TestADescriptionChoosesTheKind(t *testing.T) {
 	holds(t, d, "mandate do-not-send-payments-above-900", "value: 9007199254740993", "uses the number 9007199254740993, which does not stand")
 
 	d = must(Write(t.Context(), m, Brief{Describe: "no export over 500 rows without an officer", Action: "it's", Tools: registry()}))
-	holds(t, d, "contract it-s", "{rows: 501}} block [it-s/rows]", "{rows: 501}, case: {officer: given}} allow", "{rows: 500}} allow")
+	holds(t, d, "contract it-s", "{rows: 500.01}} block [it-s/rows]", "{rows: 500.01}, case: {officer: text}} allow", "{rows: 500}} allow")
 }
 
 func TestWhatIsWrongIsFedBack(t *testing.T) {
@@ -118,9 +118,34 @@ func TestAContractKeepsToTheLanguageAndItsNames(t *testing.T) {
 		_, err := Write(t.Context(), m, Brief{Describe: "few rows"})
 		holds(t, err, "no draft that passes", want)
 	}
-	for rule, want := range map[string]string{"args.rows > 5 and args.rows < 5": "stops all of the calls", "session.calls < 5": "stops none of the calls"} {
-		m, _ := scripted(t, contract(rule, "No."))
-		holds(t, must(Write(t.Context(), m, Brief{Describe: "under 5 rows"})).Notes, want)
+}
+
+func TestOnlyARuleThatStopsAllOrNothingHasANote(t *testing.T) {
+	condition := func(field, operator, value string) modeltest.Reply {
+		return modeltest.Says(fmt.Sprintf(`{"description":"One.","rules":[{"id":"r","tool":"send_payment","match":"all",
+			"conditions":[{"field":%q,"operator":%q,"value":%s,"currency":null}],"decision":"block","reason":"No."}]}`, field, operator, value))
+	}
+	for i, c := range []struct {
+		action string
+		reply  modeltest.Reply
+		want   string
+	}{
+		{"", contract("args.rows > 5 and args.rows < 5", "No."), "stops all of the calls"},
+		{"Export", contract("args.rows > 5 and args.rows < 5", "No."), "stops all of the calls"},
+		{"", contract("args.rows > 5 or args.rows <= 5", "No."), "can fire: only a call with a missing"},
+		{"Export", contract("args.rows < 5", "No."), "[]"},
+		{"", contract("session.calls < 5", "No."), "[]"},
+		{"", contract("args.degrees >= -5", "No."), "[]"},
+		{"", contract("not tool.is_egress", "No."), "[]"},
+		{"", contract("tool.name != 'wipe2'", "No."), "[]"},
+		{"send_payment", condition("tags", "length_gt", "5"), "[]"},
+		{"send_payment", condition("payee.iban", "matches", `"^DE[0-9]+$"`), "[]"},
+	} {
+		m, _ := scripted(t, c.reply)
+		d := must(Write(t.Context(), m, Brief{Describe: "the limit is 5", Action: c.action, Tools: registry()}))
+		if !strings.Contains(fmt.Sprint(d.Notes), c.want) || len(d.Fixtures) == 0 {
+			t.Errorf("case %d has the notes %q, and the fixtures %v", i, d.Notes, d.Fixtures)
+		}
 	}
 }
 

@@ -43,13 +43,12 @@ func (b *Brief) check(f form, reply *value.Value, modelName string) (*Drafted, e
 		return nil, errors.Join(problems...)
 	}
 
+	suite := policy.Tests(b.Tools)
 	for i, summary := range policy.Rules() {
 		r := &d.Rules[i]
 		r.RuleID, r.Summary = summary.RuleID, summary.Summary
-		steps, numbers := f.trials(&items[i])
-		if err := d.try(policy, r.RuleID, steps); err != nil {
-			return nil, err
-		}
+		tool, numbers := f.terms(&items[i])
+		d.try(suite, r.RuleID, tool)
 		for _, number := range slices.Compact(slices.Sorted(slices.Values(numbers))) {
 			if !statesNumber(cmp.Or(r.Quote, b.Describe), number) {
 				d.Notes = append(d.Notes, fmt.Sprintf("The rule %s uses the number %s, which does not stand in its words.", r.RuleID, number))

@@ -1,9 +1,7 @@
 package author
 
 import (
-	"cmp"
 	"fmt"
-	"strconv"
 	"strings"
 
 	"github.com/writ-ledger/writ/evaluator"
@@ -72,44 +70,14 @@ func (*contractForm) compile(text string) (*evaluator.Policy, error) {
 	return compileStrictly(evaluator.Packs{"draft": {"draft.yaml": text}}, "{id: draft, packs: [draft]}", nil)
 }
 
-// token finds the texts, names and numbers of an expression that the compiler has accepted, and what joins its parts.
-var token = lazy.Regexp(`'[^']*'|"[^"]*"|[A-Za-z_][\w.]*|\d+(\.\d+)?|&&|\|\|`)
+// token finds the texts, names and numbers of an expression that the compiler has accepted.
+var token = lazy.Regexp(`'[^']*'|"[^"]*"|[A-Za-z_][\w.]*|(\d+(?:\.\d+)?)`)
 
-// trials varies each argument, each part of the case and the tool's name around what stands beside it.
-func (f *contractForm) trials(item *value.Value) (steps []value.Value, numbers []string) {
-	var axes axes
-	var paths []value.Path
-	var near []value.Value
-	flush := func() {
-		if near == nil && len(paths) > 1 { // they are compared with each other
-			near = []value.Value{value.Int(1), value.Int(2)}
-		} else if near == nil {
-			near = around(yes)
-		}
-		for _, path := range paths {
-			axes.add(path, near...)
-		}
-		paths, near = nil, nil
-	}
-	for _, t := range token().FindAllString(item.Get("rule").Text, -1) {
-		root, rest, _ := strings.Cut(t, ".")
-		switch _, notNumber := strconv.ParseFloat(t, 64); {
-		case t == "and" || t == "or" || t == "&&" || t == "||":
-			flush()
-		case t == "null":
-			near = append(near, value.Value{Kind: value.Null}, value.Text("given"))
-		case t[0] == '\'' || t[0] == '"':
-			near = append(near, around(value.Text(t[1:len(t)-1]))...)
-		case notNumber == nil && t[0] <= '9':
-			near, numbers = append(near, around(value.Value{Kind: value.Number, Text: t})...), append(numbers, t)
-		case t == "tool.name" && f.action == "", t == "agent.id":
-			paths = append(paths, value.Path{{Key: root}})
-		case root == "args" || root == "case":
-			if path, err := value.ParsePath(strings.Replace(root, "args", "arguments", 1) + "." + rest); err == nil {
-				paths = append(paths, path)
-			}
+func (f *contractForm) terms(item *value.Value) (tool string, numbers []string) {
+	for _, found := range token().FindAllStringSubmatch(item.Get("rule").Text, -1) {
+		if found[1] != "" {
+			numbers = append(numbers, found[1])
 		}
 	}
-	flush()
-	return axes.steps(object("tool", cmp.Or(f.action, "any_tool"), "arguments", object())), numbers
+	return f.action, numbers
 }

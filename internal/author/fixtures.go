@@ -22,108 +22,35 @@ type Fixture struct {
 	Fired    []string       `json:"fired"`
 }
 
-var yes, other = value.Value{Kind: value.Bool, Text: "true"}, value.Text("other")
-
-// around returns a value that a rule compares with, and its neighbours.
-func around(v value.Value) []value.Value {
-	switch v.Key = ""; v.Kind {
-	case value.Bool:
-		return []value.Value{yes, {Kind: value.Bool, Text: "false"}}
-	case value.Number:
-		d, exact := value.ParseComparable(v.Text)
-		if !exact {
-			return nil
+// try shows the first few of the draft's generated tests that were made for one rule, and notes if
+// that rule stops all calls or none. tool is the only one that it judges, or empty.
+func (d *Drafted) try(suite *evaluator.Suite, ruleID, tool string) {
+	shown, passes := map[bool]int{}, false
+	for _, play := range suite.Plays {
+		step := &play[len(play)-1]
+		call, _ := value.Parse(step.Call, limit.DocumentMaxLevels) // the evaluator wrote it
+		if tool != "" && value.Fold(call.Get("tool").Text) != value.Fold(tool) {
+			continue
 		}
-		number := func(d value.Decimal) value.Value { return value.Value{Kind: value.Number, Text: d.String()} }
-		return []value.Value{number(d.Sub(value.DecimalOf(1))), number(d), number(d.Add(value.DecimalOf(1)))}
-	}
-	return []value.Value{v, other}
-}
-
-// An axis is a part of a step, with the values to try there.
-type axis struct {
-	path   value.Path
-	values []value.Value
-}
-
-type axes []axis
-
-func (a *axes) add(path value.Path, values ...value.Value) {
-	i := slices.IndexFunc(*a, func(x axis) bool { return slices.Equal(x.path, path) })
-	if i < 0 {
-		i, *a = len(*a), append(*a, axis{path: path})
-	}
-	for _, v := range values {
-		name := len(path) == 1 // of the tool or the agent
-		if x := &(*a)[i]; (!name || v.Is(value.String) && limit.CheckName("", v.Text) == nil) &&
-			!slices.ContainsFunc(x.values, func(w value.Value) bool { return w.Fingerprint() == v.Fingerprint() }) {
-			x.values = append(x.values, v)
+		fired := slices.Contains(step.Fired, ruleID)
+		passes = passes || !fired
+		name, own := strings.CutPrefix(step.Name, ruleID+": ")
+		if !own || shown[fired] == limit.AuthorMaxFixtures {
+			continue
 		}
-	}
-}
-
-// steps returns every combination, as far as the limit allows. A null leaves its part out.
-func (a axes) steps(base value.Value) []value.Value {
-	steps := []value.Value{base}
-	for _, x := range a {
-		var next []value.Value
-		for _, step := range steps {
-			for _, v := range x.values {
-				if changed := step.Clone(); len(next) < limit.AuthorMaxFixtures {
-					if !v.Is(value.Null) {
-						put(&changed, x.path, v)
-					}
-					next = append(next, changed)
-				}
-			}
+		shown[fired]++
+		written := object("name", name)
+		written.Items = append(written.Items, call.Items...)
+		if put, err := value.Parse(step.Case, limit.DocumentMaxLevels); err == nil {
+			written.Set("case", put)
 		}
-		if next != nil {
-			steps = next
-		}
+		d.Fixtures = append(d.Fixtures, Fixture{source.Flow(&written), step.Decision, step.Fired})
 	}
-	return steps
-}
-
-const fixturesMaxShown = 6 // of one rule's, that it stops; and as many that it lets pass
-
-// try runs the calls that were made for one rule.
-func (d *Drafted) try(policy *evaluator.Policy, ruleID string, steps []value.Value) error {
-	list := value.Value{Kind: value.List}
-	for _, step := range steps {
-		if step = step.Clone(); step.Get("agent") == nil {
-			step.Set("agent", value.Text("any_agent"))
-		}
-		step.Set("reset", yes)
-		step.Set("expect", value.Text("allow")) // a scenario needs one; only the verdict is read
-		list.Items = append(list.Items, step)
-	}
-	result, err := scenario.Try("fixtures.json", new(object("steps", list)).AppendJSON(nil), policy)
-	if err != nil {
-		return fmt.Errorf("the rule %s cannot be run: %s", ruleID, explain(err, "; "))
-	}
-	counts := map[bool]int{}
-	for i := range result.Steps {
-		f := fixtureOf(source.Flow(&steps[i]), &result.Steps[i])
-		fired := slices.Contains(f.Fired, ruleID)
-		if counts[fired]++; counts[fired] <= fixturesMaxShown && !slices.ContainsFunc(d.Fixtures, func(shown Fixture) bool { return shown.Call == f.Call }) {
-			d.Fixtures = append(d.Fixtures, f)
-		}
-	}
-	switch {
-	case counts[true] == 0:
-		d.Notes = append(d.Notes, fmt.Sprintf("The rule %s stops none of the calls that were made for it. Check that it can fire.", ruleID))
-	case counts[false] == 0:
+	if i := slices.IndexFunc(suite.Unfired, func(u evaluator.Unfired) bool { return u.RuleID == ruleID }); i >= 0 {
+		d.Notes = append(d.Notes, fmt.Sprintf("Check that the rule %s can fire: %s.", ruleID, suite.Unfired[i].Why))
+	} else if !passes {
 		d.Notes = append(d.Notes, fmt.Sprintf("The rule %s stops all of the calls that were made for it. Check that any can pass.", ruleID))
 	}
-	return nil
-}
-
-func fixtureOf(call string, step *scenario.Step) Fixture {
-	f := Fixture{Call: call, Decision: step.Decision}
-	for _, finding := range step.Findings {
-		f.Fired = append(f.Fired, finding.RuleID)
-	}
-	return f
 }
 
 // checkFixtures reads the user's own, with a policy that has no rule.
@@ -154,7 +81,11 @@ func (d *Drafted) pass(policy *evaluator.Policy, fixtures *File) error {
 	for i := range result.Steps {
 		step := &result.Steps[i]
 		place := fmt.Sprintf("%s:%d", fixtures.Name, step.Line)
-		if d.Fixtures = append(d.Fixtures, fixtureOf(strings.TrimSpace(place+" "+step.Name), step)); step.Failure != "" {
+		f := Fixture{Call: strings.TrimSpace(place + " " + step.Name), Decision: step.Decision}
+		for _, finding := range step.Findings {
+			f.Fired = append(f.Fired, finding.RuleID)
+		}
+		if d.Fixtures = append(d.Fixtures, f); step.Failure != "" {
 			failures = append(failures, fmt.Errorf("the fixture at %s, %.400s: %s", place, source.Flow(&steps[i]), step.Failure))
 		}
 	}

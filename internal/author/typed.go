@@ -89,68 +89,14 @@ func (f *typedForm) compile(text string) (*evaluator.Policy, error) {
 	return compileStrictly(nil, text, f.registry)
 }
 
-func (f *typedForm) trials(item *value.Value) (steps []value.Value, numbers []string) {
-	var axes axes
+func (*typedForm) terms(item *value.Value) (tool string, numbers []string) {
 	for _, c := range item.Get("conditions").Items {
-		path, _ := value.ParsePath(c.Get("field").Text) // the compiler has read it
-		path = append(value.Path{{Key: "arguments"}}, path...)
-		given, operator := *c.Get("value"), c.Get("operator").Text
-		values := given.Items
-		if !given.Is(value.List | value.Null) {
-			values = []value.Value{given}
-		}
-		schema := f.pathOf(item.Get("tool").Text, c.Get("field").Text)
-		for _, v := range values {
+		given := c.Get("value")
+		for _, v := range append([]value.Value{*given}, given.Items...) {
 			if v.Is(value.Number) {
 				numbers = append(numbers, v.Text)
 			}
-			near := around(v)
-			if n, whole := wholeOf(v); strings.HasPrefix(operator, "length_") {
-				if near = nil; whole && n <= lengthMaxTried && slices.Contains(schema.Type, "string") {
-					near = []value.Value{value.Text(strings.Repeat("x", max(int(n)-1, 0))), value.Text(strings.Repeat("x", int(n))), value.Text(strings.Repeat("x", int(n)+1))}
-				}
-			} else if slices.Contains(schema.Type, "array") {
-				for i := range near {
-					near[i] = value.Value{Kind: value.List, Items: []value.Value{near[i]}}
-				}
-			}
-			axes.add(path, near...)
-		}
-		if values == nil {
-			axes.add(path, sampleOf(schema), value.Value{Kind: value.Null})
-		}
-		if currency := c.Get("currency"); currency.Text != "" && currency.Is(value.String) {
-			axes.add(append(slices.Clone(path[:len(path)-1]), value.Step{Key: "currency"}), *currency)
 		}
 	}
-	return axes.steps(object("tool", item.Get("tool").Text, "arguments", object())), numbers
-}
-
-const lengthMaxTried = 1000
-
-func wholeOf(v value.Value) (int64, bool) {
-	d, exact := value.ParseComparable(v.Text)
-	n, whole := d.Int()
-	return n, exact && whole && v.Is(value.Number)
-}
-
-func (f *typedForm) pathOf(name, field string) schemas.Path {
-	for _, t := range f.tools {
-		if i := slices.IndexFunc(t.paths, func(p schemas.Path) bool { return p.Path == field }); i >= 0 && t.name == name {
-			return t.paths[i]
-		}
-	}
-	return schemas.Path{}
-}
-
-func sampleOf(p schemas.Path) value.Value {
-	switch {
-	case slices.Contains(p.Type, "number"), slices.Contains(p.Type, "integer"):
-		return value.Int(1)
-	case slices.Contains(p.Type, "boolean"):
-		return yes
-	case slices.Contains(p.Type, "array"):
-		return value.Value{Kind: value.List}
-	}
-	return other
+	return item.Get("tool").Text, numbers
 }

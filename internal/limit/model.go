@@ -32,7 +32,7 @@ const (
 	AuthorMaxRules       = 12
 	AuthorMaxConditions  = 4 // of one rule
 	AuthorMaxTools       = 8
-	AuthorMaxFixtures    = 64 // made for one rule
+	AuthorMaxFixtures    = 6 // shown for one rule, that it stops; and as many that it lets pass
 	AuthorMaxTokens      = 4096
 	QuestionMaxBytes     = 2 * KiB
 	PromptMaxTools       = 200
