@@ -32,7 +32,7 @@ func TestAuthorLandsADraftWholeOrNotAtAll(t *testing.T) {
 	}
 
 	e.Then(capReply("No payment is above 900."))
-	b.gives(0, "policy.yaml", "line 1: No payment is above 900.", "amount: 901", "enforces nothing")(b.author("--from", policy))
+	b.gives(0, "policy.yaml", "line 1: No payment is above 900.", "amount: 900.01", "enforces nothing")(b.author("--from", policy))
 	first := b.drafts()[0]
 	b.writ(0, "validate", first)
 	b.write(first, "edited")

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -44,7 +45,8 @@ func (b *bench) overload() error {
 	}
 	defer stop()
 	before, err := s.quiet.gauges()
-	if err != nil {
+	first, unread := s.flooded.events()
+	if err = errors.Join(err, unread); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), b.soak)
@@ -64,13 +66,11 @@ func (b *bench) overload() error {
 	}
 
 	pooled.CloseIdleConnections()
-	if err := s.flooded.awaitProjection(); err != nil {
-		return err
+	last, err := s.flooded.events()
+	if err == nil && last-first != 2*s.decided.Load() {
+		err = fmt.Errorf("%d calls were answered, each with two events, but the ledger has grown by %d", s.decided.Load(), last-first)
 	}
-	counted, err := output(b.writ, b.in("storm", "query", "SELECT count(*) FROM decisions", "--json")...)
-	if err == nil && !strings.Contains(counted, fmt.Sprintf("[[%d]]", s.decided.Load())) {
-		err = fmt.Errorf("%d calls were answered, but the projection says %s", s.decided.Load(), counted)
-	}
+	time.Sleep(time.Second) // for the server to see that its clients have gone
 	after, unread := s.quiet.gauges()
 	if err = errors.Join(err, unread); err != nil {
 		return err
@@ -83,6 +83,16 @@ func (b *bench) overload() error {
 	}
 	fmt.Printf("  before: %s\n  after:  %s\n", describe(before), describe(after))
 	return nil
+}
+
+// events returns the size of the ledger.
+func (c client) events() (int64, error) {
+	var checkpoint struct{ Size int64 }
+	reply, err := c.need("/v1/enforce/vault/checkpoint", "")
+	if err == nil {
+		err = json.Unmarshal([]byte(reply), &checkpoint)
+	}
+	return checkpoint.Size, err
 }
 
 func describe(gauges map[string]float64) string {
@@ -142,7 +152,7 @@ func (s *storm) flood(ctx context.Context) error {
 			batch = ""
 		case status == http.StatusServiceUnavailable:
 			s.note(&s.refusals, began)
-			time.Sleep(time.Second/4 + time.Duration(random.Int64N(int64(time.Second/2))))
+			time.Sleep(time.Second/8 + time.Duration(random.Int64N(int64(time.Second/4))))
 		default:
 			return fmt.Errorf("a batch got %d: %.300s", status, reply)
 		}
