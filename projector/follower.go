@@ -64,7 +64,8 @@ func (f follower) deliver(ctx context.Context, messages chan<- *message.Message,
 	*checked = true
 	idle, cancel := context.WithTimeout(ctx, idleInterval)
 	defer cancel()
-	if err := f.log.Wait(idle, r.after.Size+1); err != nil && idle.Err() != nil {
+	err = f.log.Wait(idle, r.after.Size+1)
+	if f.hasWork.Store(err == nil); err != nil && idle.Err() != nil {
 		return 0, nil
 	} else if err != nil {
 		return retryInterval, err

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/ThreeDotsLabs/watermill"
@@ -32,6 +33,7 @@ type Projector struct {
 	stop    context.CancelFunc
 	running sync.WaitGroup
 	hurry   chan struct{} // a reader is waiting
+	hasWork atomic.Bool   // the follower last found batches to write
 
 	mu      sync.Mutex
 	size    int64
@@ -154,12 +156,12 @@ func (p *Projector) update(change func()) {
 }
 
 // Reach returns once the store shows the first size events. It gives up when ctx ends, when the
-// ledger proves unreadable or the store unwritable, or when the projection stands still for too long. While it waits, it
-// tells progress, unless that is nil, how far the store has come.
+// ledger proves unreadable or the store unwritable, or when the projection stands still for too long.
+// While it waits, it tells progress, unless that is nil, how far the store has come.
 func (p *Projector) Reach(ctx context.Context, size int64, progress func(size int64)) error {
 	stall := time.NewTimer(limit.ProjectionMaxStall)
 	defer stall.Stop()
-	for last, old := int64(-1), p.Err(); ; {
+	for last, old, since := int64(-1), p.Err(), time.Now(); ; {
 		p.mu.Lock()
 		reached, logID, failure, moved := p.size, p.logID, p.failure, p.moved
 		p.mu.Unlock()
@@ -183,7 +185,7 @@ func (p *Projector) Reach(ctx context.Context, size int64, progress func(size in
 		case !errors.Is(failure, old) && (errors.Is(failure, disk.ErrNoSpace) || errors.Is(failure, disk.ErrNoAccess)): // an old one may be over
 			return stuck(reached, size, failure)
 		case reached > last:
-			if last = reached; progress != nil {
+			if last, since = reached, time.Now(); progress != nil {
 				progress(reached)
 			}
 			stall.Reset(limit.ProjectionMaxStall)
@@ -196,6 +198,11 @@ func (p *Projector) Reach(ctx context.Context, size int64, progress func(size in
 		case <-moved:
 			continue
 		case <-stall.C:
+			// The watermark moves only when a whole run is written, and a busy machine is slow to write one.
+			if failure == nil && p.hasWork.Load() && time.Since(since) < limit.ProjectionMaxWrite {
+				stall.Reset(limit.ProjectionMaxStall)
+				continue
+			}
 		case <-ctx.Done():
 		}
 		if failure != nil {

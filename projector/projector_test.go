@@ -9,6 +9,7 @@ import (
 	"sync"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/writ-ledger/writ/events"
 	"github.com/writ-ledger/writ/internal/fault"
@@ -132,6 +133,22 @@ func TestReachSaysWhyItGaveUp(t *testing.T) {
 			if head, _ := s.Watermark(t.Context()); head.Size > 3 {
 				t.Errorf("%s: the watermark passed the flaw", c.want)
 			}
+		})
+	}
+}
+
+func TestReachWaitsForASlowWriteButNotForEver(t *testing.T) {
+	for took, want := range map[time.Duration]error{limit.ProjectionMaxWrite - time.Second: nil, 2 * limit.ProjectionMaxWrite: fault.ProjectionBehind} {
+		synctest.Test(t, func(t *testing.T) {
+			w, s := ledgertest.NewWriter(t), new(store)
+			s.around = func(write func() error) error {
+				time.Sleep(took)
+				return write()
+			}
+			if err := start(t, ledgertest.NewLog(w.Batches...), s).Reach(t.Context(), w.Head.Size, nil); !errors.Is(err, want) {
+				t.Errorf("with a write of %s: %v", took, err)
+			}
+			time.Sleep(took)
 		})
 	}
 }

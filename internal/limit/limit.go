@@ -235,6 +235,7 @@ const (
 // Reads.
 const (
 	ProjectionMaxStall    = 15 * time.Second
+	ProjectionMaxWrite    = 60 * time.Second // replaces the stall while a write is under way and none has failed
 	ProjectionMaxWait     = 60 * time.Second // of a server; a command waits while the projection advances
 	PageMaxDecisions      = 10_000
 	ActivityMaxRanked     = 10 // agents, and again rules
