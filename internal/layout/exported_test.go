@@ -28,16 +28,15 @@ func TestTheExportedNamesAreTheListedOnes(t *testing.T) {
 			for _, declaration := range file.Decls {
 				for _, line := range describe(declaration) {
 					lines = append(lines, name+": "+line)
-					if alias := aliasLine.FindStringSubmatch(line); alias != nil {
-						for _, member := range aliased(packages, file, alias[1], alias[2]) {
-							lines = append(lines, name+": "+line+": "+member)
-						}
+					for _, named := range qualified.FindAllStringSubmatch(line, -1) {
+						lines = append(lines, reached(packages, file, named[1], named[2])...)
 					}
 				}
 			}
 		}
 	}
 	slices.Sort(lines)
+	lines = slices.Compact(lines)
 
 	const listing = "testdata/exported.txt"
 	if *update {
@@ -62,19 +61,23 @@ func TestTheExportedNamesAreTheListedOnes(t *testing.T) {
 	}
 }
 
-var aliasLine = regexp.MustCompile(`^type \w+ = (\w+)\.(\w+)$`)
+var qualified = regexp.MustCompile(`(\w+)\.([A-Z]\w*)`)
 
-// aliased describes a type of another package, since an alias exports its fields and methods too.
-func aliased(packages map[string][]*ast.File, from *ast.File, qualifier, name string) (lines []string) {
+// reached describes an internal type that an exported line names, since users can then use its fields and methods.
+func reached(packages map[string][]*ast.File, from *ast.File, qualifier, name string) (lines []string) {
 	about := regexp.MustCompile(`^(type ` + name + ` \w+, |func \(\w+ \*?` + name + `\) )`)
 	for folder, files := range packages {
-		if path.Base(folder) != qualifier || !slices.Contains(importsOf([]*ast.File{from}), module+folder) {
+		if path.Base(folder) != qualifier || !strings.Contains(folder, "internal/") || !slices.Contains(importsOf([]*ast.File{from}), module+folder) {
 			continue
 		}
 		for _, file := range files {
 			ast.FileExports(file)
 			for _, declaration := range file.Decls {
-				lines = append(lines, slices.DeleteFunc(describe(declaration), func(line string) bool { return !about.MatchString(line) })...)
+				for _, line := range describe(declaration) {
+					if about.MatchString(line) {
+						lines = append(lines, folder+": "+line)
+					}
+				}
 			}
 		}
 	}
