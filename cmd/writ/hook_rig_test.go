@@ -135,11 +135,18 @@ func (d *developer) expect(got, begins string, holds ...string) {
 }
 
 // crowd runs twenty hooks at once, and counts their verdicts.
-func (d *developer) crowd(eventOf func(i int) fields) string {
+func (d *developer) crowd(eventOf func(i int) fields) string { return d.crowdIn(20, eventOf) }
+
+// crowdIn is crowd with only so many of the twenty running at a time.
+func (d *developer) crowdIn(lanes int, eventOf func(i int) fields) string {
 	verdicts, counts := make([]string, 20), map[string]int{}
 	var running sync.WaitGroup
-	for i := range verdicts {
-		running.Go(func() { verdicts[i] = d.hook(eventOf(i)) })
+	for lane := range lanes {
+		running.Go(func() {
+			for i := lane; i < len(verdicts); i += lanes {
+				verdicts[i] = d.hook(eventOf(i))
+			}
+		})
 	}
 	running.Wait()
 	for _, v := range verdicts {

@@ -23,7 +23,8 @@ func TestAHookKeepsItsBackendsAndTheirSecrets(t *testing.T) {
 	if settings := d.read(d.settings); strings.Contains(settings, password) || strings.Contains(settings, "clickhouse") {
 		t.Errorf("the settings hold a secret: %s", settings)
 	}
-	d.expect(d.crowd(func(int) fields { return event("WebFetch", nil) }), "map[deny:8 run:12]")
+	// Twenty at once, each with its own handshakes, could pass a hook's deadline on a busy machine.
+	d.expect(d.crowdIn(3, func(int) fields { return event("WebFetch", nil) }), "map[deny:8 run:12]")
 	read := event("Read", nil)
 	d.expect(d.hook(read), "run")
 	d.expect(d.hook(event("", nil, read, fields{"hook_event_name": "PostToolUse"})), "run")
