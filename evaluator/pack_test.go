@@ -72,6 +72,7 @@ func TestARefusalNamesContractConstraintFileAndLine(t *testing.T) {
 		"id: p\npacks: [own, stagd]":                        `missing_pack dir/p.yaml:2 … did you mean "staged"`,
 		sound:                                               "misplaced",
 		"{id: p, packs: own, rules: [{id: c/k, type: action_type, action_types: a, decision: block}]}": "duplicate_id" + file + "4",
+		"{id: p, packs: own, rules: [{id: c, type: action_type, action_types: a, decision: block}]}":   "duplicate_id" + file + "1",
 	} {
 		_, _, err := withPack(mandate, sound)
 		expectDiagnostic(t, evaluator.Diagnose(err), want)

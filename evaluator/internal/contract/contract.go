@@ -70,6 +70,9 @@ func (r reader) contract(v *value.Value) (c compiled) {
 	if first, taken := r.contractIDs[c.id]; taken && c.id != "" {
 		r.Errorf(v.Get("id"), "duplicate_id", "its id is taken by the contract at %s", first)
 		c.id = ""
+	} else if c.id != "" && r.ruleIDs[c.id] {
+		r.Errorf(v.Get("id"), "duplicate_id", "its id is taken by a rule of the mandate: rename one of them")
+		c.id = ""
 	} else if c.id != "" {
 		r.contractIDs[c.id] = fmt.Sprintf("%s:%d", r.File, v.Get("id").Line)
 	}
