@@ -303,6 +303,7 @@ func TestWhatMayStopLessThanIsMeantIsDoubted(t *testing.T) {
 		deny("scope: role, tools: [pya]"):                       `did you mean "pay"?`,
 		deny("scope: resource, resources: [/a/hr]"):             "end it with a slash",
 		deny("scope: global, resources: [/a/hr/]"):              "does not stop what all allows",
+		deny("scope: global, resources: [/A/, /a/hr/]"):         "does not stop what all allows",
 		deny("scope: global, resources: [/]"):                   "",
 		deny("scope: role, resources: [/a/b/], tools: [shell]"): "",
 	} {

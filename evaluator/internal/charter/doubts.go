@@ -74,8 +74,11 @@ func (c *Charter) outranks(allow, deny *Permission) bool {
 	meet := func(a, b []string) bool {
 		return len(a) == 0 || len(b) == 0 || slices.ContainsFunc(few(a), func(name string) bool { _, found := slices.BinarySearch(b, name); return found })
 	}
+	covered := func(denied string) bool {
+		return slices.ContainsFunc(few(allow.Resources), resource{name: path.Clean(denied)}.is)
+	}
 	order := c.Permissions.Resolution.Order
 	return len(deny.Resources) > 0 && slices.Index(order, allow.Scope) < slices.Index(order, deny.Scope) &&
 		allow.Action == deny.Action && meet(allow.Roles, deny.Roles) && meet(allow.Tools, deny.Tools) &&
-		(len(allow.Resources) == 0 || slices.ContainsFunc(few(allow.Resources), resource{name: path.Clean(deny.Resources[0])}.is))
+		(len(allow.Resources) == 0 || slices.ContainsFunc(deny.Resources[:min(len(deny.Resources), doubtsMaxCount)], covered))
 }

@@ -14,7 +14,7 @@ type resource struct {
 	// It is missing, named twice, or a path from a folder that is not known. So it could be anything.
 	vague bool
 
-	// The paths that the arguments have, where the call names its resource apart from them. "" could not be read.
+	// The paths that the arguments have, where the call names its resource apart from them. "" could be any path.
 	arguments []string
 }
 
@@ -26,10 +26,19 @@ func resourceOf(call *value.Value) resource {
 	r := locate(given.Text, call, strings.HasPrefix(given.Text, ".") || strings.HasPrefix(given.Text, "~"))
 	for _, argument := range value.Arguments(call).Items {
 		if isPathArgument(&argument) {
-			r.arguments = append(r.arguments, locate(argument.Text, call, true).name)
+			beside := locate(argument.Text, call, true)
+			if beside.vague && !r.resolves(beside.name) {
+				r.arguments = append(r.arguments, "")
+			}
+			r.arguments = append(r.arguments, beside.name)
 		}
 	}
 	return r
+}
+
+// resolves reports whether r ends in that relative path, as it does when the caller has resolved the path itself.
+func (r resource) resolves(relative string) bool {
+	return relative != "" && relative[0] != '~' && strings.HasSuffix(r.name, "/"+path.Clean(relative))
 }
 
 func isPathArgument(v *value.Value) bool {
