@@ -50,23 +50,28 @@ func ParseCall(data []byte) (*Call, error) {
 	if err != nil {
 		return nil, fault.Malformed.Errorf("%w", err)
 	}
-	return newCall(&tree, len(data))
+	return newCall(tree, len(data))
 }
 
 var errCallTooLarge = fault.TooLarge.Errorf("the call is larger than the limit of %d MiB", limit.CallMaxBytes/limit.MiB)
 
 // CallOf is ParseCall for Writ's own readers, which have parsed the JSON already. The call takes
 // tree over.
-func CallOf(tree *value.Value) (*Call, error) { return newCall(tree, 256) }
+func CallOf(tree *value.Value) (*Call, error) { return newCall(*tree, 256) }
 
-func newCall(tree *value.Value, sizeHint int) (*Call, error) {
+func newCall(root value.Value, sizeHint int) (*Call, error) {
+	both := &struct { // in one allocation, so that deciding it fetches less from memory
+		Call
+		root value.Value
+	}{root: root}
+	c, tree := &both.Call, &both.root
 	if !tree.Is(value.Object) {
 		return nil, fault.Malformed.Errorf("a call is a JSON object, not %s", tree.Kind)
 	}
 	if err := spellOut(tree); err != nil {
 		return nil, fault.Malformed.Errorf("%w", err)
 	}
-	c := &Call{tree: tree}
+	c.tree = tree
 	for i, name := range []*string{&c.AgentID, &c.ActionType, &c.SessionID, &c.RequestID} {
 		key, required := callFields[i], i < 2
 		member := tree.Get(key)

@@ -35,6 +35,17 @@ func AppendFold(dst []byte, s string) []byte {
 	return dst
 }
 
+// FoldsTo reports whether Fold(s) equals folded, which Fold has given. Most texts that differ do so in their first letter.
+func FoldsTo(s, folded string) bool {
+	if s != "" && folded != "" && ' ' < s[0] && s[0] < utf8.RuneSelf && s[0]|0x20 != folded[0]|0x20 {
+		return false
+	}
+	if s = strings.TrimSpace(s); IsASCII(s) {
+		return len(s) == len(folded) && IsASCII(folded) && strings.EqualFold(s, folded)
+	}
+	return folder.String(s) == folded
+}
+
 // SameButForCase reports whether two keys are equal when case is ignored.
 func SameButForCase(a, b string) bool {
 	if a == "" || b == "" {
@@ -51,10 +62,9 @@ func SameButForCase(a, b string) bool {
 
 // IsASCII reports whether s has no other character.
 func IsASCII(s string) bool {
+	var all byte
 	for i := range len(s) {
-		if s[i] >= utf8.RuneSelf {
-			return false
-		}
+		all |= s[i]
 	}
-	return true
+	return all < utf8.RuneSelf
 }

@@ -11,6 +11,17 @@ func TestFold(t *testing.T) {
 	}
 }
 
+func TestFoldsToAgreesWithFold(t *testing.T) {
+	words := []string{"", " ", "key", " KEY\n", "\u00a0key", "key\u00a0", "\u212aey", "keys", "keyſ", "@", "`", "\x01", "!", "ß", "SS", "sß", "é", "É", "e\u0301"}
+	for _, a := range words {
+		for _, b := range words {
+			if got := FoldsTo(a, Fold(b)); got != (Fold(a) == Fold(b)) {
+				t.Errorf("%q and %q: %t", a, b, got)
+			}
+		}
+	}
+}
+
 func TestSameButForCaseAgreesWithFold(t *testing.T) {
 	words := []string{"", "key", "KEY", "\u212aey", "keys", "keyſ", "@", "`", "ß", "SS", "é", "É"}
 	for _, a := range words {

@@ -166,17 +166,23 @@ func (g *Screening) run(t *test) (holds, sure bool) {
 	case v.Kind&t.kinds == 0 || len(v.Text) > foldMaxBytes:
 		return false, false
 	}
+	word := g.words[t.word.from:t.word.to]
+	if t.operator == operators.Equal || t.operator == operators.NotEqual {
+		return value.FoldsTo(v.Text, word) == (t.operator == operators.Equal), true
+	}
+	return t.search(v.Text, word), true
+}
+
+func (t *test) search(unfolded, word string) bool {
 	var room [foldMaxBytes]byte
-	text, word := value.AppendFold(room[:0], v.Text), g.words[t.word.from:t.word.to]
+	text := value.AppendFold(room[:0], unfolded)
 	switch t.operator {
-	case operators.Equal, operators.NotEqual:
-		return (string(text) == word) == (t.operator == operators.Equal), true
 	case operators.StartsWith:
-		return bytes.HasPrefix(text, []byte(word)), true
+		return bytes.HasPrefix(text, []byte(word))
 	case operators.EndsWith:
-		return bytes.HasSuffix(text, []byte(word)), true
+		return bytes.HasSuffix(text, []byte(word))
 	default:
-		return bytes.Contains(text, []byte(word)) == (t.operator == operators.Contains), true
+		return bytes.Contains(text, []byte(word)) == (t.operator == operators.Contains)
 	}
 }
 
