@@ -11,6 +11,7 @@ import (
 	"github.com/writ-ledger/writ/internal/api"
 	"github.com/writ-ledger/writ/internal/client"
 	"github.com/writ-ledger/writ/internal/fault"
+	"github.com/writ-ledger/writ/internal/limit"
 	"github.com/writ-ledger/writ/internal/phrase"
 	"github.com/writ-ledger/writ/internal/source"
 )
@@ -65,7 +66,11 @@ func (a *app) report(err error) int {
 	case len(f.Errors) > 0:
 		a.warn(f.Warnings)
 		a.diagnose(red("error"), f.Errors)
-		a.err.say("%s. Nothing was changed.", phrase.Count(len(f.Errors), "error"))
+		count := phrase.Count(len(f.Errors), "error")
+		if len(f.Errors) == limit.ImportMaxErrors && f.Errors[0].Code == "bad_line" {
+			count += ", and the rest of the file was not read"
+		}
+		a.err.say("%s. Nothing was changed.", count)
 	case len(f.Missing) > 0:
 		a.err.say("%s the task cannot be certified:", red("writ:"))
 		for _, text := range f.Missing {

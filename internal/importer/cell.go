@@ -56,11 +56,11 @@ func (t *table) setArgument(record *value.Value, col *column, cell string) error
 	return nil
 }
 
-func (t *table) typesOf(name string) (map[string]argument, error) {
-	if types, ok := t.types[value.Fold(name)]; ok {
+func (c *checker) typesOf(name string) (map[string]argument, error) {
+	if types, ok := c.types[value.Fold(name)]; ok {
 		return types, nil
 	}
-	tool := t.Tools.Get(name)
+	tool := c.Tools.Get(name)
 	if tool == nil {
 		return nil, fmt.Errorf("the tool %s is not registered, so the type of this cell is unknown: register it first, or give the arguments as one JSON column", value.Quote(name))
 	}
@@ -79,7 +79,7 @@ func (t *table) typesOf(name string) (map[string]argument, error) {
 		}
 		types[value.Fold(p.Path)] = a
 	}
-	t.types[value.Fold(tool.Name)] = types
+	c.types[value.Fold(tool.Name)] = types
 	return types, nil
 }
 

@@ -28,13 +28,12 @@ type table struct {
 	header
 	columns []column
 	numbers numberReader
-	types   map[string]map[string]argument // by tool and by path, both folded
 }
 
 var argumentColumn = lazy.Regexp(`(?i)^\s*(?:metadata\.)?arguments\.(.*?)\s*$`)
 
 func (c *checker) readCSV(lines *source.Lines, h header) error {
-	t := &table{checker: c, header: h, numbers: numberReader{mark: c.Decimal, separator: h.separator}, types: map[string]map[string]argument{}}
+	t := &table{checker: c, header: h, numbers: numberReader{mark: c.Decimal, separator: h.separator}}
 	if err := t.readColumns(); err != nil {
 		return c.refuse(h.line, err)
 	}
@@ -147,7 +146,11 @@ func (t *table) csvRow(cells []string) (*Row, error) {
 			}
 		}
 	}
-	return t.row(&record)
+	row, err := t.row(&record)
+	if err == nil && t.times.Dotted {
+		err = t.numbers.doubt("dates with points")
+	}
+	return row, err
 }
 
 // Quoting can double the size of a call, and the CSV reader reads a little ahead.

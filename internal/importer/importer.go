@@ -74,6 +74,9 @@ type checker struct {
 	untyped nameSet // columns that a tool's schema does not have
 
 	chartered, unfit nameSet // charter fields that were kept, and left out
+
+	types map[string]map[string]argument // by tool and by path, both folded
+	bare  bare
 }
 
 // Check reads all of r. If a line is bad, the error wraps a source.Report that names the first few.
@@ -94,9 +97,12 @@ func Check(r io.Reader, o Options) (*File, error) {
 	rand.Read(secret[:])
 	file.key, _ = aes.NewCipher(secret[:]) // it refuses only other sizes
 	buffer, hash := bufio.NewWriterSize(cipher.StreamWriter{S: file.keystream(), W: spool}, 256*limit.KiB), sha256.New()
-	c := &checker{Options: o, file: file, report: source.Report{File: o.Name}, times: when.Reader{Order: o.DateOrder}, spool: gob.NewEncoder(buffer)}
+	c := &checker{Options: o, file: file, report: source.Report{File: o.Name}, times: when.Reader{Order: o.DateOrder}, spool: gob.NewEncoder(buffer), types: map[string]map[string]argument{}}
 
 	err = c.read(source.NewLines(io.TeeReader(r, hash), lineMaxBytes))
+	if err == nil {
+		c.refuseBare()
+	}
 	if err == nil || errors.Is(err, errEnough) {
 		err = c.report.Err(fault.Malformed)
 	}
@@ -130,6 +136,7 @@ func (c *checker) keep(line int, row *Row, err error) error {
 	if err != nil {
 		return c.refuse(line, err)
 	}
+	c.watchBare(line, row)
 	f := c.file
 	if f.Calls++; f.Calls == 1 {
 		f.First = row.Time

@@ -64,11 +64,19 @@ func (r *numberReader) read(text string) (string, error) {
 	case pointed != "" && commaed != "" && pointed != commaed:
 		return "", fmt.Errorf("%s may be %s or %s: %s", value.Quote(text), pointed, commaed, giveMark)
 	case r.assumed != "" && r.commaed != "":
-		err := fmt.Errorf("the file has both %s and %s, so its points may group thousands: %s", value.Quote(r.commaed), value.Quote(r.assumed), giveMark)
-		r.assumed, r.commaed = "", ""
-		return "", err
+		return "", r.doubt(value.Quote(r.commaed))
 	}
 	return cmp.Or(pointed, commaed), nil
+}
+
+// doubt takes a sign that the file comes from where points group thousands. It refuses a point that was taken for a decimal one.
+func (r *numberReader) doubt(sign string) error {
+	if r.assumed == "" {
+		return nil
+	}
+	err := fmt.Errorf("the file has both %s and %s, so its points may group thousands: %s", sign, value.Quote(r.assumed), giveMark)
+	r.assumed, r.commaed = "", ""
+	return err
 }
 
 const giveMark = "give the decimal mark as point or comma (--decimal)"

@@ -139,3 +139,19 @@ func TestTheLimitOfAgents(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestWhatWouldBeSealedWronglyForGoodIsRefused(t *testing.T) {
+	const head = "time\tagent\ttool\t"
+	checkRefusals(t, []refusal{
+		{head + "arguments.amount\n13.11.2026\ta\tpay\t12.500\n", 2, "dates with points"},
+		{head + "arguments.amount\n12/13/26\ta\tpay\t1\n", 2, "two digits"},
+		{head + "arguments.amount\n46357.5\ta\tpay\t1\n", 2, "spreadsheet"},
+		{head + "Amount\n" + day + "\ta\tping\t\n" + day + "\ta\tpay\t5\n", 3, "name such a column arguments.amount"},
+		{`{"time":"` + day + `","agent":"a","tool":"pay","amount":5}`, 1, "inside arguments"},
+	})
+	file, err := Check(strings.NewReader(head+"note\targuments\n"+day+"\ta\tpay\tx\t\n"+day+"\ta\tpay\tx\t{\"amount\":5}\n"), options(t))
+	if err != nil {
+		t.Fatalf("a spare column beside arguments: %v", err)
+	}
+	file.Close()
+}

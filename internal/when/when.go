@@ -25,6 +25,8 @@ var (
 	numericDate = lazy.Regexp(`^(\d{1,2})([/.-])(\d{1,2})[/.-](\d{4})\b`)
 	yearFirst   = lazy.Regexp(`^(\d{4})[/.-](\d{1,2})[/.-](\d{1,2})T?`)
 	epoch       = lazy.Regexp(`^(\d{9,10}|\d{13}|\d{15,16}|\d{18,19})(?:\.(\d+))?$`)
+	shortYear   = lazy.Regexp(`^\d{1,2}[/.-]\d{1,2}[/.-]\d{2}\b`)
+	serial      = lazy.Regexp(`^\d{5}([.,]\d+)?$`)
 	age         = lazy.Regexp(`^(\d{1,9})([smhdwSHDW])$`) // 6M could be months
 	layouts     = combine(
 		[]string{"2006-1-2", "2 Jan 2006", "2 January 2006", "2-Jan-2006", "Jan 2 2006", "January 2 2006", "Mon 2 Jan 2006"},
@@ -47,6 +49,7 @@ func combine(dates, clocks, zones []string) (all []string) {
 // A Reader reads the times of one file. It tries the spelling that worked last before any other.
 type Reader struct {
 	Order  Order
+	Dotted bool // a date such as 31.03.2026 has been read
 	layout string
 }
 
@@ -85,7 +88,13 @@ func (r *Reader) read(text string) (time.Time, error) {
 			return t, nil
 		}
 	}
-	return time.Time{}, fmt.Errorf("%s is not a time: write it as 2026-03-31T14:30:00Z", value.Quote(text))
+	cause := "is not a time"
+	if shortYear().MatchString(text) {
+		cause = "has a year of two digits"
+	} else if serial().MatchString(text) {
+		cause = "looks like a spreadsheet's number for a date"
+	}
+	return time.Time{}, fmt.Errorf("%s %s: write it as 2026-03-31T14:30:00Z", value.Quote(text), cause)
 }
 
 func (r *Reader) putYearFirst(text string) (string, error) {
@@ -98,6 +107,7 @@ func (r *Reader) putYearFirst(text string) (string, error) {
 	}
 	day, _ := strconv.Atoi(m[1])
 	month, _ := strconv.Atoi(m[3])
+	r.Dotted = r.Dotted || m[2] == "."
 	switch {
 	case r.Order == "" && m[2] == "." && month > 12: // 03.02.2026 in the same file is read day first
 		return "", &AmbiguousError{text}
