@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/writ-ledger/writ/internal/lazy"
 	"github.com/writ-ledger/writ/internal/limit"
 	"github.com/writ-ledger/writ/internal/source"
 	"github.com/writ-ledger/writ/internal/value"
@@ -62,11 +63,14 @@ func newBuilder(values url.Values, tools schemas.Registry) *builder {
 
 const rules = "r"
 
+// restID finds an id among the other settings, where Load puts one that no field could hold.
+var restID = lazy.Regexp(`(?m)^id:`)
+
 // Build lays out the fields, offering only what fits the tools' schemas, and writes their YAML.
 func Build(values url.Values, tools schemas.Registry) (*Form, error) {
 	b, mandate := newBuilder(values, tools), &value.Value{Kind: value.Object}
 	head := part{b, "", mandate, &b.Head}
-	head.text(Control{Name: "id", Label: "Mandate name", Required: true, Hint: "Such as support.refunds. Using the name of a mandate in force makes its next version."})
+	head.text(Control{Name: "id", Label: "Mandate name", Required: !restID().MatchString(values.Get("rest")), Hint: "Such as support.refunds. Using the name of a mandate in force makes its next version."})
 	head.text(Control{Name: "description", Label: "What it is for"})
 	head.list(Control{Name: "departments", Label: "Governs these departments", Suggest: "departments", Hint: "With no department and no agent, it governs everyone."})
 	head.list(Control{Name: "agents", Label: "And these agents"})

@@ -46,6 +46,7 @@ func FuzzLoad(f *testing.F) {
 	for _, rule := range fuzzedRules {
 		f.Add(mandateOf(rule))
 	}
+	f.Add("id: m,\x7f")
 	tools := registry(f)
 	f.Fuzz(func(t *testing.T, mandate string) {
 		if _, _, err := (evaluator.Packs{}).Compile("", []byte(mandate), tools); err == nil {
