@@ -300,12 +300,16 @@ func TestWhatMayStopLessThanIsMeantIsDoubted(t *testing.T) {
 	}
 	for m, want := range map[team]string{
 		{allow: wide, constraints: gate("k", "gate_id: verify_in_registry", "hard", onCalls+", tools: [mial]")}: `k is attached to "mial", which no agent may use; did you mean "mail"?`,
-		deny("scope: role, tools: [pya]"):                       `did you mean "pay"?`,
-		deny("scope: resource, resources: [/a/hr]"):             "end it with a slash",
-		deny("scope: global, resources: [/a/hr/]"):              "does not stop what all allows",
-		deny("scope: global, resources: [/A/, /a/hr/]"):         "does not stop what all allows",
-		deny("scope: global, resources: [/]"):                   "",
-		deny("scope: role, resources: [/a/b/], tools: [shell]"): "",
+		deny("scope: role, tools: [pya]"):                                            `did you mean "pay"?`,
+		deny("scope: resource, resources: [/a/hr]"):                                  "end it with a slash",
+		deny("scope: global, resources: [/a/hr/]"):                                   "does not stop what all allows",
+		deny("scope: global, resources: [/A/, /a/hr/]"):                              "does not stop what all allows",
+		deny("scope: resource, resources: [/a/.git]"):                                "end it with a slash",
+		deny("scope: resource, resources: [hr/]"):                                    "must be absolute",
+		deny("scope: resource, resources: [/a/b.txt, /a/.env, prod-db, 's3://a/b']"): "",
+		deny("scope: global, tools: [pay]"):                                          "does not stop what all allows",
+		deny("scope: global, resources: [/]"):                                        "",
+		deny("scope: role, resources: [/a/b/], tools: [shell]"):                      "",
 	} {
 		if got := compile(t, m.String()).Doubts(); len(got) != min(len(want), 1) || !strings.Contains(strings.Join(got, ""), want) {
 			t.Errorf("%s: %q", m.deny, got)

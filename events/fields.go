@@ -1,6 +1,9 @@
 package events
 
 import (
+	"strings"
+
+	"github.com/writ-ledger/writ/internal/fault"
 	"github.com/writ-ledger/writ/internal/limit"
 	"github.com/writ-ledger/writ/internal/value"
 )
@@ -15,6 +18,10 @@ func checkCharterFields(call *value.Value) error {
 		case "operation", "model", "task_id", "branch_id", "actor_id", "flow_id", "tenant", "adapter_mode":
 			if err := limit.CheckName(member.Key, member.Text); err != nil {
 				return err
+			}
+			// A charter would take it for another actor or task, and so keep no duties apart.
+			if strings.HasSuffix(member.Key, "_id") && member.Text != strings.TrimSpace(member.Text) {
+				return fault.Malformed.Errorf("%s has a space at one end", member.Key)
 			}
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/writ-ledger/writ/events"
 	"github.com/writ-ledger/writ/internal/source"
@@ -52,11 +53,14 @@ func (c *Charter) Doubts() (doubts []string) {
 			}
 		}
 		for _, resource := range deny.Resources {
-			if path.IsAbs(resource) && !isFolder(resource) && path.Ext(resource) == "" {
+			switch {
+			case path.IsAbs(resource) && !isFolder(resource) && !strings.Contains(path.Base(resource)[1:], ".") && path.Base(resource) != ".env":
 				say("the rule %s denies only %s itself: for a folder, end it with a slash", deny.ID, value.Quote(resource))
+			case !path.IsAbs(resource) && !strings.Contains(resource, ":") && strings.ContainsAny(resource, "/.~"):
+				say("the rule %s denies the name %s, and no file or folder: a path must be absolute", deny.ID, value.Quote(resource))
 			}
 		}
-		if i := slices.IndexFunc(few(c.Permissions.Allow), func(allow Permission) bool { return c.outranks(&allow, &deny) }); i >= 0 {
+		if i := slices.IndexFunc(few(c.Permissions.Allow), func(allow Permission) bool { return c.outranks(&allow, &deny, usable) }); i >= 0 {
 			say("the rule %s does not stop what %s allows, whose scope is more specific: give it the scope resource", deny.ID, c.Permissions.Allow[i].ID)
 		}
 	}
@@ -69,8 +73,8 @@ func (c *Charter) Doubts() (doubts []string) {
 	return doubts
 }
 
-// outranks reports whether a deny on some resources gives way to an allow that is no exception within them.
-func (c *Charter) outranks(allow, deny *Permission) bool {
+// outranks reports whether a deny gives way to an allow that is no exception within its resources. With none, it must name a usable tool.
+func (c *Charter) outranks(allow, deny *Permission, usable map[string]bool) bool {
 	meet := func(a, b []string) bool {
 		return len(a) == 0 || len(b) == 0 || slices.ContainsFunc(few(a), func(name string) bool { _, found := slices.BinarySearch(b, name); return found })
 	}
@@ -78,7 +82,11 @@ func (c *Charter) outranks(allow, deny *Permission) bool {
 		return slices.ContainsFunc(few(allow.Resources), resource{name: path.Clean(denied)}.is)
 	}
 	order := c.Permissions.Resolution.Order
-	return len(deny.Resources) > 0 && slices.Index(order, allow.Scope) < slices.Index(order, deny.Scope) &&
-		allow.Action == deny.Action && meet(allow.Roles, deny.Roles) && meet(allow.Tools, deny.Tools) &&
-		(len(allow.Resources) == 0 || slices.ContainsFunc(deny.Resources[:min(len(deny.Resources), doubtsMaxCount)], covered))
+	if slices.Index(order, allow.Scope) >= slices.Index(order, deny.Scope) || allow.Action != deny.Action || !meet(allow.Roles, deny.Roles) || !meet(allow.Tools, deny.Tools) {
+		return false
+	}
+	if len(deny.Resources) == 0 {
+		return slices.ContainsFunc(few(deny.Tools), func(tool string) bool { return usable[tool] })
+	}
+	return len(allow.Resources) == 0 || slices.ContainsFunc(deny.Resources[:min(len(deny.Resources), doubtsMaxCount)], covered)
 }

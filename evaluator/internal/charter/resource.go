@@ -4,6 +4,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/writ-ledger/writ/internal/lazy"
 	"github.com/writ-ledger/writ/internal/value"
 )
 
@@ -69,11 +70,14 @@ func locate(name string, call *value.Value, isPath bool) resource {
 		return resource{name: path.Clean(name)}
 	case !isPath:
 		return resource{name: name}
-	case name != "" && name[0] != '~' && cwd.Is(value.String) && path.IsAbs(cwd.Text) && call.Get("metadata").Get("arguments").Is(value.Object):
+	case name != "" && name[0] != '~' && !rooted().MatchString(name) && cwd.Is(value.String) && path.IsAbs(cwd.Text) && call.Get("metadata").Get("arguments").Is(value.Object):
 		return locate(cwd.Text+"/"+name, call, true)
 	}
 	return resource{name: name, vague: true}
 }
+
+// rooted matches what a tool would not take from its working folder: a URL, or a path from a drive or a share.
+var rooted = lazy.Regexp(`^([A-Za-z][A-Za-z0-9+.-]*:[/\\]|\\)`)
 
 func isFolder(name string) bool { return strings.HasPrefix(name, "/") && strings.HasSuffix(name, "/") }
 

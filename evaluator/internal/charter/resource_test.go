@@ -24,3 +24,11 @@ func TestADenyLooksAtEachPathBesideTheResource(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyARelativePathIsTakenFromTheWorkingFolder(t *testing.T) {
+	for name, want := range map[string]bool{`a/b`: true, `a:b`: true, `file:///etc/passwd`: false, `file:/etc`: false, `C:/x`: false, `c:\\x`: false, `\\\\host`: false, `~/x`: false} {
+		if r := resourceOf(treeOf(`{"metadata":{"cwd":"/w","arguments":{"path":"` + name + `"}}}`)); r.is("/w/") != want || r.vague == want {
+			t.Errorf("%s is taken for %+v", name, r)
+		}
+	}
+}
