@@ -239,3 +239,13 @@ func FuzzCompile(f *testing.F) {
 		}
 	})
 }
+
+func TestTwoBudgetsInDifferentCurrenciesAreWarnedOf(t *testing.T) {
+	var text string
+	for _, currency := range []string{"USD", "usd", "SAR"} {
+		text += "- {type: sequence, decision: block, conditions: {mode: sum, tool: pay, field: amount, max_sum: 1, period: day, currency: " + currency + "}}\n"
+	}
+	if _, warnings, err := evaluator.Compile("a.yaml", []byte(text), registry(t, paySchema)); err != nil || codes(warnings) != "3:bad_currency" {
+		t.Errorf("warnings: %s; error: %v", codes(warnings), err)
+	}
+}

@@ -88,6 +88,8 @@ func TestWhatCanNeverBeKnownIsAWarning(t *testing.T) {
 		"arg.n == arg.n":                      `unknown_name … did you mean "args.n"`,
 		"amount > 1":                          `unknown_name … did you mean "args.amount"`,
 		"tool.host in ['a.com', '*.b.com']":   `never_true … "*.b.com"`,
+		"tool.name == 'mcp__a__*'":            `never_true … no wildcards`,
+		"tool.path not in ['go.mod']":         `never_true … "go.mod"`,
 		"('B.com' != tool.host)":              `never_true … "B.com"`,
 		"not 'egres' in tool.families":        `never_true … did you mean "egress"`,
 		"limits.rows > 1":                     `unknown_name … did you mean "mandate.limits.rows"`,

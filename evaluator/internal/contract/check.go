@@ -109,7 +109,7 @@ func (c *check) name(n *expr.Node) value.Kind {
 	case root == "case":
 		c.stateful, c.setting.ReadsCase = true, true
 	case root == "outcome" && !c.post:
-		c.warn("unknown_name", name+" is always missing: only a charter's post hook is not judged before the tool runs")
+		c.warn("unknown_name", name+" is always missing: a contract is judged before the tool runs, unless it is a charter's post hook")
 	case held.Is(value.Any):
 		c.read[strings.Join(n.Path[:min(len(n.Path), 3)], ".")] = true
 		return held.Kind

@@ -74,8 +74,14 @@ func (c *check) checkTexts(name, other *expr.Node) {
 			if text != strings.ToLower(text) || strings.ContainsAny(text, "*/") {
 				c.warn("never_true", "tool.host is never "+value.Quote(text)+": it is one host's name, in lower case, and there are no wildcards")
 			}
+		case "tool.path":
+			if !strings.HasPrefix(text, "/") && !strings.HasPrefix(text, "~") && !strings.Contains(text, ":") {
+				c.warn("never_true", "tool.path is absolute wherever the call gives its working folder, as the hook does, and is then never "+value.Quote(text))
+			}
 		case "tool.name":
-			if c.registry.Get(text) == nil && facts.BuiltIn(value.Fold(text)) == 0 && c.strangers < suggestMaxNames {
+			if strings.Contains(text, "*") {
+				c.warn("never_true", "tool.name is never "+value.Quote(text)+": there are no wildcards here, so give those tools a family in the mandate's tools")
+			} else if c.registry.Get(text) == nil && facts.BuiltIn(value.Fold(text)) == 0 && c.strangers < suggestMaxNames {
 				if c.strangers++; source.Suggest(text, c.registry.Names()) != "" {
 					c.warn("unknown_tool", "no tool is registered as "+value.Quote(text)+source.Suggest(text, c.registry.Names()))
 				}

@@ -84,6 +84,11 @@ func printsSecret(program string, args []string) bool {
 	case "aws":
 		commands = "configure export-credentials,configure get aws_secret,configure get aws_session,secretsmanager get-secret-value," +
 			"sts get-session-token,ecr get-login-password"
+		if slices.Contains(args, "ssm") {
+			shows = "--with-decryption"
+		}
+	case "vault", "bao":
+		commands = "kv get,read,print token"
 	case "kubectl", "oc":
 		a := shell.Split(args, serviceValued+" -o --output -l")
 		format, _ := a.Value("-o --output")

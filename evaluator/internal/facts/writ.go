@@ -100,7 +100,9 @@ func (r *reader) writ(args []string) {
 	case command == "" || isOn(a, "--help -h") || isOn(a, "--dry-run"):
 		return
 	case words("help version completion demo validate compile test backtest shadow schema preflight decisions receipt query export verify" +
-		" diff probe suggest budgets audit").Has(command):
+		" diff probe suggest budgets audit ask").Has(command):
+		return
+	case command == "break-glass" && sub == "request": // which grants nothing
 		return
 	case words("policies tools agents keys escalations vault hook case proposals break-glass certificates").Has(command) &&
 		(sub == "" || words("list show get status session wait key checkpoint receipt").Has(sub)):

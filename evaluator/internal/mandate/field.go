@@ -99,14 +99,13 @@ func newArgument(p schemas.Path) *argument {
 func declaration(p schemas.Path, enum []value.Value) string {
 	const shownMax = 8
 	text := strings.Join(p.Type, " or ")
-	bound := func(d *events.Decimal) string {
-		if d == nil {
-			return ""
-		}
-		return d.String()
-	}
-	if p.Minimum != nil || p.Maximum != nil {
-		text += ", declared range " + bound(p.Minimum) + ".." + bound(p.Maximum)
+	switch {
+	case p.Minimum != nil && p.Maximum != nil:
+		text += ", declared range " + p.Minimum.String() + ".." + p.Maximum.String()
+	case p.Minimum != nil:
+		text += ", declared minimum " + p.Minimum.String()
+	case p.Maximum != nil:
+		text += ", declared maximum " + p.Maximum.String()
 	}
 	for i := 0; i < len(enum) && len(enum) <= shownMax; i++ {
 		if text += ", "; i == 0 {

@@ -145,7 +145,7 @@ func (c *compiler) rules(document *value.Value) []*rule.Rule {
 		return nil
 	}
 	var rules []*rule.Rule
-	lines := map[string]int32{}
+	lines, budgets := map[string]int32{}, map[string]*rule.Rule{}
 	for i := 0; i < len(list.Items) && !c.Full(); i++ {
 		v := &list.Items[i]
 		if !c.Expect(v, value.Object, "a rule") {
@@ -160,6 +160,7 @@ func (c *compiler) rules(document *value.Value) []*rule.Rule {
 		case taken && r.ID != "":
 			c.Errorf(v.Get("id"), "duplicate_id", "the rule id %s is taken by the rule at line %d", value.Quote(r.ID), line)
 		}
+		c.checkCurrencies(v, r, budgets)
 		rules, lines[r.ID] = append(rules, r), v.Line
 	}
 	return rules

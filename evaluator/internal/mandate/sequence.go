@@ -1,9 +1,11 @@
 package mandate
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/writ-ledger/writ/evaluator/internal/rule"
+	"github.com/writ-ledger/writ/events"
 	"github.com/writ-ledger/writ/internal/limit"
 	"github.com/writ-ledger/writ/internal/value"
 )
@@ -63,6 +65,22 @@ func (c *compiler) sequenceRule(v *value.Value, r *rule.Rule) {
 	}
 	if l.Tally, r.Limit = rule.NewTally(t), l; t.Steps == nil {
 		r.Actions = t.Actions
+	}
+}
+
+// checkCurrencies warns of two sums of one amount in different currencies, which look like a budget for each.
+// earlier holds the first of each amount.
+func (c *compiler) checkCurrencies(v *value.Value, r *rule.Rule, earlier map[string]*rule.Rule) {
+	if r.Limit == nil || r.Limit.Tally.Amount == nil || r.Limit.Tally.Amount.Currency == "" || r.Verdict == events.Allow {
+		return
+	}
+	f := r.Limit.Tally.Amount
+	amount := fmt.Sprintf("%q %q %q %q", f.Tool, f.Path, f.CurrencyPath, r.Limit.Department)
+	if first := earlier[amount]; first == nil {
+		earlier[amount] = r
+	} else if other := first.Limit.Tally.Amount.Currency; !value.SameButForCase(other, f.Currency) {
+		c.Warnf(v, "bad_currency", "this sum fires on every call that is not in %s, and %s on every call that is not in %s, so together they stop all calls of %s that have %s",
+			f.Currency, value.Quote(first.ID), other, value.Quote(f.Tool), f.Path)
 	}
 }
 
