@@ -119,7 +119,10 @@ type ImportFinished struct {
 }
 
 // IntakeAnswered says that each record before a place has had its answer published.
-type IntakeAnswered struct{ Place }
+type IntakeAnswered struct {
+	Place
+	By string `json:"by,omitempty"` // an admin who says so, where the intake has not seen it
+}
 
 // IntakeReset says that the topic of actions is a new one, whose offsets begin again.
 type IntakeReset struct {

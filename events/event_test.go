@@ -42,7 +42,7 @@ func samples() []sample {
 		{&LogCreated{"L", "K"}, `{"log_id":"L","key":"K"}`},
 		{&KeyRotated{Handover{"writ+1+A", []byte{1}, []byte{2}}, "user:ann"}, `{"key":"writ+1+A","signature":"AQ==","countersignature":"Ag==","by":"user:ann"}`},
 		{&ClockReset{"user:ann"}, `{"by":"user:ann"}`},
-		{&IntakeAnswered{Place{2, 0}}, `{"partition":2,"offset":0}`},
+		{&IntakeAnswered{Place: Place{2, 0}}, `{"partition":2,"offset":0}`},
 		{&IntakeReset{"user:u"}, `{"by":"user:u"}`},
 		{&ToolRegistered{ref, []byte(`{"maximum":9007199254740993}`), true, "key:k"}, `{"name":"pay","version":2,"hash":"sha256:ab","schema":{"maximum":9007199254740993},"contained":true,"by":"key:k"}`},
 		{&AgentSet{"a", nil, "key:k"}, `{"agent_id":"a","departments":[],"by":"key:k"}`},

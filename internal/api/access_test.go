@@ -83,6 +83,7 @@ var rights = map[string]string{
 	"POST /v1/enforce/keys":                    "admin",
 	"POST /v1/enforce/keys/{id}/revoke":        "admin",
 	"POST /v1/enforce/intake/reset":            "admin",
+	"POST /v1/enforce/intake/skip":             "admin",
 	"GET /v1/enforce/vault/consistency":        "admin auditor",
 	"POST /v1/enforce/vault/rotate":            "admin",
 	"POST /v1/enforce/clock/reset":             "admin",

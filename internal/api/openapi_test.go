@@ -164,6 +164,8 @@ func TestEveryRouteKeepsToTheServedDocument(t *testing.T) {
 	c.try(200, "POST case", "", `{"agent_id":"till","case":{"a":[1]}}`)
 	c.try(400, "POST case", "", `{"agent_id":"till","case":[1]}`)
 	c.try(413, "POST case", "", `{"agent_id":"till","case":{"a":"`+strings.Repeat("x", 70_000)+`"}}`)
+	c.try(200, "POST intake/skip", "", `{"through":4}`)
+	c.try(400, "POST intake/skip", "", `{"partition":1}`)
 	c.try(400, "GET case", "", "")
 	c.try(200, "GET case?agent_id=till", "", "")
 	c.try(200, "POST policies", "", `{"dry_run":true,"policy":`+deskPolicy+`}`)

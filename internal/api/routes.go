@@ -123,6 +123,7 @@ func routes() []route {
 		post("revokeKey", "keys/{id}/revoke", "End an API key", adminsAlone, byID((*ws).RevokeKey)),
 		post("resetClock", "clock/reset", "Let event time go back to the server's clock", adminsAlone, plain((*ws).ResetClock)),
 		post("resetIntake", "intake/reset", "Read the topic of actions from its start, since it was made anew", adminsAlone, plain((*ws).ResetIntake)),
+		post("skipIntake", "intake/skip", "Pass over records that were answered before a restore", adminsAlone, using((*ws).SkipIntake)),
 		{
 			method: http.MethodGet, path: "/metrics", id: "metrics", summary: "Get this node's metrics for the key's workspace, for Prometheus", roles: auditors, handle: metrics,
 			replyTypes: []string{"text/plain"},

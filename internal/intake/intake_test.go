@@ -209,3 +209,14 @@ func TestATopicThatWasMadeAnewStopsTheIntakeUntilAReset(t *testing.T) {
 		t.Errorf("%d calls were decided", len(sealed))
 	}
 }
+
+func TestRecordsThatAnAdminSkipsAreNotDecided(t *testing.T) {
+	r := newRig(t, 9)
+	r.serve().kill()
+	r.run(r.kcat(), pings(5))
+	r.writ("", "intake", "skip", "--through", "2")
+	r.serve()
+	if answers := r.await(r.decisions, atLeast(2)); answers[0].RequestID != "kafka-0-3" || len(r.sealed()) != 2 {
+		t.Errorf("the first answer is to %s, and %d calls were decided", answers[0].RequestID, len(r.sealed()))
+	}
+}

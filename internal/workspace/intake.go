@@ -3,6 +3,7 @@ package workspace
 import (
 	"context"
 	"errors"
+	"math"
 
 	"github.com/writ-ledger/writ/events"
 	"github.com/writ-ledger/writ/internal/fault"
@@ -105,6 +106,34 @@ func (w *Workspace) Answered(ctx context.Context, c *Caller, before events.Place
 		return tx.Append(&events.IntakeAnswered{Place: before})
 	})
 	return err
+}
+
+// A SkipRequest names the last record of a partition that has had its answer.
+type SkipRequest struct {
+	Partition int    `json:"partition,omitzero"`
+	Through   *int64 `json:"through" jsonschema:"Its offset"`
+}
+
+// Skipped says where the intake goes on.
+type Skipped struct {
+	Partition int   `json:"partition"`
+	Offset    int64 `json:"offset" jsonschema:"Of the first record that will be answered"`
+	Changed   bool  `json:"changed"`
+}
+
+// SkipIntake seals that records have been answered which this ledger, restored from a backup, does not hold.
+func (w *Workspace) SkipIntake(ctx context.Context, c *Caller, r SkipRequest) (*Skipped, error) {
+	if r.Through == nil || *r.Through < 0 || *r.Through == math.MaxInt64 || r.Partition < 0 || r.Partition > math.MaxInt32 {
+		return nil, fault.Malformed.Errorf("give the partition and, in through, the offset of its last record that has been answered")
+	}
+	return run(ctx, w, c, func(tx *gate.Tx) (*Skipped, error) {
+		next := *r.Through + 1
+		if answered := tx.State.Intake(r.Partition).Answered; answered >= next {
+			return &Skipped{r.Partition, answered, false}, nil
+		}
+		_, err := tx.Append(&events.IntakeAnswered{Place: events.Place{Partition: r.Partition, Offset: next}, By: c.By})
+		return &Skipped{r.Partition, next, true}, err
+	})
 }
 
 // An IntakeReset says when the intake started over.
