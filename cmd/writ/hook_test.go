@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -112,6 +113,8 @@ func TestTheKillSwitchBlocksWhateverTheLedgerSays(t *testing.T) {
 	d.writ(0, "retire", "desk")
 	d.setStatus("paused")
 	d.expect(d.hook(event("Read", nil)), "deny")
+	d.write(d.mandate, "id: desk\nStatus: paused\n")
+	d.expect(d.hook(event("Read", nil)), "deny")
 	d.expect(d.rows("SELECT count(*) FROM decisions"), "[[0]]")
 
 	d.write(d.mandate, "id: desk\nagents: [other]\n")
@@ -143,6 +146,8 @@ func TestAHookOnAServerHoldsOnlyItsAgentsKey(t *testing.T) {
 	if strings.Contains(admin.read(filepath.Join(admin.home, ".writ", "hook", "installed.json")), adminKey) || strings.Contains(admin.read(admin.settings), "writ_team") {
 		t.Error("a key is where it must not be")
 	}
+	admin.expect(fmt.Sprint(admin.exec(nil, nil, "writ", "hook", "install", "--mandate", admin.mandate)), "2", "asks the server")
+	admin.expect(fmt.Sprint(admin.exec(nil, []string{"WRIT_API_KEY=" + agentKey}, "writ", "mcp", "--agent", "a", "--", "true")), "2", "WRIT_SERVER is not")
 	task := event("Task", nil)
 	admin.expect(admin.hook(task), "run")
 	admin.expect(admin.hook(event("", nil, task, fields{"hook_event_name": "PostToolUse"})), "run")

@@ -25,7 +25,7 @@ func TestAuthorLandsADraftWholeOrNotAtAll(t *testing.T) {
 	b.gives(2, "answered 429", "3 tries")(b.author("--from", policy))
 	e.Then(modeltest.Hangs)
 	b.gives(2, "no reply within")(b.author("--from", policy, "--model-timeout", "200ms"))
-	b.gives(2, "from describe")(b.author())
+	b.gives(2, "--from", "--describe")(b.author())
 	b.expect(b.writ(2, "author", "--describe", "x"), "writ: no model is set")
 	if b.drafts() != nil {
 		t.Fatalf("it left %s", b.drafts())

@@ -136,6 +136,9 @@ func fieldNames(pointer any) []string {
 	return names
 }
 
+// otherSpelling lets a query name these either way, as a call may.
+var otherSpelling = map[string]string{"agent": "agent_id", "agent_id": "agent", "session": "session_id", "session_id": "session"}
+
 // decodeQuery fills a struct's strings, integers and booleans. A parameter that is not known is
 // refused, since a filter that was dropped would pass for one that matched.
 func (x *exchange) decodeQuery(into any) error {
@@ -147,6 +150,9 @@ func (x *exchange) decodeQuery(into any) error {
 	}
 	for name, given := range query {
 		i := slices.Index(names, name)
+		if other := otherSpelling[name]; i < 0 && other != "" && !query.Has(other) {
+			i = slices.Index(names, other)
+		}
 		if i < 0 {
 			return fault.Malformed.Errorf("this route has no parameter %s%s", value.Quote(name), source.Suggest(name, names))
 		}

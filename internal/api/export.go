@@ -30,7 +30,7 @@ func export(x *exchange) error {
 	if err := x.decodeQuery(&r); err != nil {
 		return err
 	}
-	for _, name := range []string{"agent_id", "from", "to"} { // an unset variable must not widen what is handed over
+	for _, name := range []string{"agent_id", "agent", "from", "to"} { // an unset variable must not widen what is handed over
 		if query := x.URL.Query(); query.Has(name) && strings.TrimSpace(query.Get(name)) == "" {
 			return fault.Malformed.Errorf("%s is empty: give it a value, or leave it out", name)
 		}

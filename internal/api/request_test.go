@@ -53,6 +53,8 @@ func TestWhatARouteDoesNotKnowIsRefused(t *testing.T) {
 		{"GET decisions?agnet=a", ``, "agent"},
 		{"GET decisions?agent=a&agent=b", ``, "once"},
 		{"GET decisions?limit=ten", ``, "limit"},
+		{"GET decisions?agent=a&agent_id=b", ``, "no parameter"},
+		{"GET export?agent=", ``, "empty"},
 		{"GET decisions?agent=%zz", ``, "query"},
 		{"GET export?form=30d", ``, "from"},
 		{"GET export?from=March", ``, "from"},

@@ -21,6 +21,9 @@ func (a *app) authorCommand() *cobra.Command {
 	var r workspace.AuthorRequest
 	var from, fixtures, tools, packs string
 	cmd := command("author", "Have a model draft a policy from a document or a description", func([]string) (err error) {
+		if (from == "") == (r.Describe == "") {
+			return usagef("give one of these: a document with --from, or a sentence with --describe")
+		}
 		for _, file := range []struct {
 			name string
 			into **workspace.Document
@@ -57,8 +60,6 @@ func (a *app) authorCommand() *cobra.Command {
 	flags.StringVar(&fixtures, "fixtures", "", "a `file` of a scenario's steps, which the draft must pass")
 	flags.StringVar(&tools, "tools", "", "a `file` of tools to take for registered")
 	flags.StringVar(&packs, "packs", "packs", "the `folder` in whose _drafts the draft lands")
-	cmd.MarkFlagsOneRequired("from", "describe")
-	cmd.MarkFlagsMutuallyExclusive("from", "describe")
 	return cmd
 }
 

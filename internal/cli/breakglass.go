@@ -11,7 +11,13 @@ import (
 
 func (a *app) breakGlassCommand() *cobra.Command {
 	var asked workspace.BreakGlassRequest
-	request := command("request", "Ask for a charter's emergency tools, for one agent and task", func([]string) error { return post(a, "break-glass", asked, a.showGrant) })
+	request := command("request", "Ask for a charter's emergency tools, for one agent and task", func([]string) error {
+		return post(a, "break-glass", asked, func(g *workspace.Grant) {
+			if a.showGrant(g); asked.Reason != "" && strings.TrimSpace(asked.Reason) != g.Reason {
+				a.out.notes([]string{"It had been requested already, so this reason is not sealed. To give it, close the request and ask again."})
+			}
+		})
+	})
 	request.Flags().StringVar(&asked.AgentID, "agent", "", "the agent's `id`")
 	request.Flags().StringVar(&asked.TaskID, "task", "", "the task's `id`")
 	_, _ = request.MarkFlagRequired("agent"), request.MarkFlagRequired("task") // they have just been defined

@@ -126,6 +126,11 @@ func (a *app) root(hookAlone bool) *cobra.Command {
 	return root
 }
 
+// offer names the words that a shell completes a flag with.
+func offer(cmd *cobra.Command, flag string, words ...string) {
+	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)) // it has just been defined
+}
+
 func init() { cobra.EnableCommandSorting = false }
 
 // command reads the number of arguments off use: FILE is one, [FILE] is optional, FILE... is many.

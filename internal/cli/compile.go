@@ -13,6 +13,7 @@ import (
 func (a *app) compileCommand() *cobra.Command {
 	var tools, out string
 	cmd := command("compile FILE", "Write a policy in its normal form: JSON, with its contracts written in", func(args []string) error {
+		a.standAlone(tools != "")
 		drafts, toolFile, err := a.drafts(args, tools)
 		if err != nil {
 			return err

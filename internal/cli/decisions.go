@@ -29,6 +29,7 @@ func (a *app) decisionsCommand() *cobra.Command {
 	flags.StringVar(&filter.PolicyID, "policy", "", "in which a rule of this `policy` fired")
 	flags.StringVar(&filter.RuleID, "rule", "", "in which a `rule` of this id fired; with --policy, that one's")
 	flags.BoolVar(&filter.Shadow, "shadow", false, "in which a shadow version has a finding; --policy and --rule are then about those")
+	offer(cmd, "decision", "allow", "escalate", "block")
 	addWindowFlags(cmd, &filter.Window)
 	flags.IntVar(&filter.Limit, "limit", 50, "at most `N`")
 	flags.StringVar(&filter.Cursor, "cursor", "", "go on from the `cursor` of an earlier page")

@@ -11,6 +11,7 @@ import (
 func (a *app) diffCommand() *cobra.Command {
 	var tools string
 	cmd := command("diff FILE [FILE]", "Say what a draft changes in the version in force, or the second file in the first", func(args []string) error {
+		a.standAlone(tools != "" && len(args) > 1)
 		drafts, toolFile, err := a.drafts(args, tools)
 		if err != nil {
 			return err

@@ -25,6 +25,7 @@ func (a *app) escalationsCommand() *cobra.Command {
 		return get(a, "escalations", filter, a.showEscalations)
 	})
 	list.Flags().StringVar(&filter.Status, "status", state.Pending, "pending, approved, rejected, used, expired or all")
+	offer(list, "status", state.Pending, state.Approved, state.Rejected, state.Used, state.Expired, "all")
 	list.Flags().StringVar(&filter.AgentID, "agent", "", "of this `agent`")
 	list.Flags().IntVar(&filter.Limit, "limit", 50, "at most `N`")
 	list.Flags().StringVar(&filter.Cursor, "cursor", "", "go on from the `cursor` of an earlier page")
@@ -51,7 +52,7 @@ func (a *app) resolveCommand(verb, resolution, short string) *cobra.Command {
 
 func (a *app) waitCommand() *cobra.Command {
 	var timeout time.Duration
-	cmd := command("wait ID", "Wait for a person; exit 0 only if the call is approved", func(args []string) error {
+	cmd := command("wait ID", "Wait for a person; exit 0 only if the call is approved and not yet sent again", func(args []string) error {
 		for deadline := time.Now().Add(timeout); ; {
 			wait := limit.StatusMaxWait / 2
 			if timeout > 0 {

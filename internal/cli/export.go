@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"io"
 	"path/filepath"
 
@@ -16,12 +17,16 @@ import (
 func (a *app) exportCommand() *cobra.Command {
 	var out, since string
 	var withoutKey bool
+	var agents []string
 	var r workspace.ExportRequest
 	cmd := command("export", "Write evidence that verifies offline: the whole log, or a window of it", func([]string) error {
 		if isArchive(out) {
 			return usagef("--out names a folder: zip that afterwards, or fetch an archive from the API's export route")
 		}
-		if since != "" {
+		if len(agents) > 1 {
+			return usagef("an export is of one agent or of all: make one for each")
+		}
+		if r.AgentID = cmp.Or(agents...); since != "" {
 			_, kept, err := a.keptCheckpoint(since)
 			if r.Since = int(kept.Size); err != nil {
 				return err
@@ -50,7 +55,7 @@ func (a *app) exportCommand() *cobra.Command {
 	flags.StringVar(&out, "out", "", "a `folder` that is new or empty")
 	flags.StringVar(&r.From, "from", "", "the window's start: a `time`, a date (midnight UTC) or an age such as 30d")
 	flags.StringVar(&r.To, "to", "", "the `time` just before which it ends")
-	flags.StringVar(&r.AgentID, "agent", "", "keep only this `agent`'s arguments, and report on its calls alone")
+	flags.StringArrayVar(&agents, "agent", nil, "keep only this `agent`'s arguments, and report on its calls alone")
 	flags.BoolVar(&r.NoPayloads, "no-payloads", false, "leave out every argument")
 	flags.BoolVar(&r.CSV, "csv", false, "add "+sheaf.CSV+", for a spreadsheet")
 	flags.BoolVar(&r.OCSF, "ocsf", false, "add "+sheaf.OCSF+", for a SIEM")

@@ -54,6 +54,7 @@ func (a *app) hookCommand() *cobra.Command {
 	flags.StringVar(&o.mandate, "mandate", "", "the mandate's `file` (default mandate.yaml in the data folder)")
 	flags.StringVar(&o.settings, "settings", "", "the client's settings `file` (default: the user's own)")
 	flags.StringVar(&o.agent, "agent", "", "the agent's `id` (default: the client's name)")
+	offer(cmd, "client", string(hook.Claude), string(hook.Codex))
 	o.fieldFlags = addFieldFlags(flags)
 	return cmd
 }

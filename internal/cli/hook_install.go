@@ -46,6 +46,10 @@ func (a *app) installHook(o *hookOptions) (err error) {
 	if err != nil {
 		return err
 	}
+	old := hook.Find(earlier, h.Client, h.Settings)
+	if old != nil && old.Server != "" && h.Server == "" {
+		return usagef("this hook asks the server %s: give --server and --api-key again or, to leave that server, run `writ hook uninstall` first", old.Server)
+	}
 	if h.Writ, err = a.api(); err != nil {
 		return err
 	}
@@ -68,7 +72,7 @@ func (a *app) installHook(o *hookOptions) (err error) {
 	if done.Changed, err = o.dir.Install(a.ctx, h.Installation); err != nil {
 		return err
 	}
-	if old := hook.Find(earlier, h.Client, h.Settings); old != nil && old.PolicyID != "" && old.PolicyID != h.PolicyID && old.Server == h.Server && old.Workspace == h.Workspace {
+	if old != nil && old.PolicyID != "" && old.PolicyID != h.PolicyID && old.Server == h.Server && old.Workspace == h.Workspace {
 		done.Notes = append(done.Notes, "The earlier mandate is left as it was: `writ retire "+old.PolicyID+"` ends it.")
 	}
 	if h.Client == hook.Codex {

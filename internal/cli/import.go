@@ -40,6 +40,8 @@ func (a *app) importCommand() *cobra.Command {
 	cmd.Long = cmd.Short + ".\n\nEach call has time, agent and tool, and may have session, arguments, decision and request_id.\nThe file is checked whole first, and importing it again adds no call twice."
 	cmd.Flags().StringVar(&request.DateOrder, "date-order", "", "dmy or mdy, for dates such as 01/02/2026")
 	cmd.Flags().StringVar(&request.Decimal, "decimal", "", "point or comma, for cells such as 1,234")
+	offer(cmd, "date-order", "dmy", "mdy")
+	offer(cmd, "decimal", "point", "comma")
 	cmd.Flags().BoolVar(&request.DryRun, "dry-run", false, "check the file, and import nothing")
 	return cmd
 }

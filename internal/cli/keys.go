@@ -22,6 +22,7 @@ func (a *app) keysCommand() *cobra.Command {
 	create.Flags().StringVar(&request.AgentID, "agent", "", "the only `agent` that the key may act as")
 	create.Flags().StringVar(&request.Name, "name", "", "whose key it is; sealed with what it ratifies")
 	create.Flags().StringVar(&request.CharterRole, "charter-role", "", "the `role` in a charter in which it attests break-glass")
+	offer(create, "role", "agent", "approver", "auditor", "admin")
 	_ = create.MarkFlagRequired("role")
 
 	list := command("list", "List the API keys", func([]string) error {

@@ -1,6 +1,10 @@
 package cli
 
 import (
+	"fmt"
+	"slices"
+	"strings"
+
 	"github.com/spf13/cobra"
 
 	"github.com/writ-ledger/writ/internal/phrase"
@@ -62,11 +66,23 @@ func (a *app) migrateCommand() *cobra.Command {
 				a.out.say("There is nothing to move.")
 			}
 			a.out.say("In this folder, the workspace %s now opens with %s.", name, m.To)
+			a.noteOthers(name, "Each moves by itself")
 		})
 	})
 	cmd.Long = cmd.Short + ".\n\nStop every node first. Every sealed byte is kept, and after an interruption it can be run again."
 	cmd.Flags().StringVar(&to, "to", "", "embedded, to move back; --kafka then names the source")
 	return cmd
+}
+
+// noteOthers is for a command on one workspace that could be taken for one on the whole data folder.
+func (a *app) noteOthers(name, what string) {
+	if a.node == nil {
+		return
+	}
+	all, _ := a.node.Folder.Workspaces() // the command has just read the folder
+	if others := slices.DeleteFunc(all, func(other string) bool { return other == name }); len(others) > 0 {
+		a.out.notes([]string{fmt.Sprintf("The data folder has other workspaces: %s. %s, with --workspace.", phrase.Shorten(strings.Join(others, ", "), 300), what)})
+	}
 }
 
 func (a *app) intakeCommand() *cobra.Command {
@@ -78,7 +94,16 @@ func (a *app) intakeCommand() *cobra.Command {
 		return post(a, "intake/reset", nil, func(*workspace.IntakeReset) { a.out.say("The intake reads its topic from the start.") })
 	})
 	reset.Flags().BoolVarP(&yes, "yes", "y", false, "the topic is a new one")
-	return parent("intake", "Recover from a topic of actions that was made anew", reset)
+	request := workspace.SkipRequest{Through: new(int64)}
+	skip := command("skip", "Seal that records were answered before a restore, so that they are not decided again", func([]string) error {
+		return post(a, "intake/skip", request, func(s *workspace.Skipped) {
+			a.out.say("The intake goes on from offset %s of partition %s.", fmt.Sprint(s.Offset), s.Partition)
+		})
+	})
+	skip.Flags().IntVar(&request.Partition, "partition", 0, "the `number` of a partition of the topic of actions")
+	skip.Flags().Int64Var(request.Through, "through", 0, "the `offset` of its last record that has an answer")
+	_ = skip.MarkFlagRequired("through") // it has just been defined
+	return parent("intake", "Recover from a restore, or from a topic of actions that was made anew", reset, skip)
 }
 
 func (a *app) clockCommand() *cobra.Command {

@@ -19,7 +19,7 @@ func (a *app) outcomeCommand() *cobra.Command {
 			if r.Recorded {
 				a.out.say("Sealed the outcome of %s.", r.DecisionID)
 			} else {
-				a.out.say("%s has an outcome already, which stands.", r.DecisionID)
+				a.out.say("%s has an outcome already, which stands: this one was not sealed.", r.DecisionID)
 			}
 		})
 	})
@@ -27,6 +27,8 @@ func (a *app) outcomeCommand() *cobra.Command {
 	cmd.Flags().Int64Var(&duration, "duration-ms", 0, "how long it took")
 	cmd.Flags().StringVar(&report.ResultHash, "result-hash", "", "the hex SHA-256 of a random salt and then the result")
 	cmd.Flags().StringVar(&report.ResultSalt, "result-salt", "", "that salt, in hex")
+	cmd.Flags().StringArrayVar(&report.Tools, "tool", nil, "under a charter, another `tool` that the evidence is to name, such as one inside an adapter")
+	offer(cmd, "status", "ok", "error", "cancelled", "unknown")
 	_ = cmd.MarkFlagRequired("status") // it has just been defined
 	return cmd
 }

@@ -14,6 +14,7 @@ func (a *app) probeCommand() *cobra.Command {
 	var tools string
 	var accept []string
 	cmd := command("probe FILE", "Try the ways round a policy's rules, and exit 1 if any works", func(args []string) error {
+		a.standAlone(tools != "")
 		drafts, toolFile, err := a.drafts(args, tools)
 		if err != nil {
 			return err

@@ -27,7 +27,7 @@ func (a *app) queryCommand() *cobra.Command {
 	})
 	cmd.Long = cmd.Short + `.
 
-"SELECT * FROM decisions LIMIT 1" shows a view's columns. The arguments are JSON:
+"SELECT * FROM decisions LIMIT 1" shows a view's columns. The arguments are JSON. On SQLite:
 
   writ query "SELECT agent_id, sum(arguments ->> 'amount') FROM decisions GROUP BY 1"`
 	return cmd

@@ -19,7 +19,7 @@ func (a *app) testCommand() *cobra.Command {
 	var generate bool
 	var tools, out string
 	cmd := command("test FILE...", "Run scenario files, which are dry runs with a clock of their own; or write one for a policy", func(names []string) error {
-		switch {
+		switch a.standAlone(!generate || tools != ""); {
 		case generate && len(names) > 1:
 			return usagef("--generate takes one policy")
 		case generate:

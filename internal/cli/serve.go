@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"net"
 	"runtime"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -61,7 +62,7 @@ func (a *app) serveCommand() *cobra.Command {
 		defer runtime.KeepAlive(make([]byte, ballastBytes))
 		return a.node.Serve(a.ctx, listener, version())
 	})
-	cmd.Flags().StringVar(&address, "listen", defaultAddress, "the `address` to listen on (WRIT_LISTEN)")
+	cmd.Flags().StringVar(&address, "listen", defaultAddress, "the `address` to listen on; a port alone is on 127.0.0.1 (WRIT_LISTEN)")
 	cmd.Flags().StringVar(&advertise, "advertise", "", "the `URL` at which the other nodes on Kafka reach this one (WRIT_ADVERTISE; default from --listen)")
 	cmd.Flags().BoolVar(&noProjector, "no-projector", false, "leave writing ClickHouse to other nodes, or to writ project (WRIT_NO_PROJECTOR)")
 	hooks.addFlags(cmd)
@@ -71,7 +72,11 @@ func (a *app) serveCommand() *cobra.Command {
 
 const defaultAddress = "127.0.0.1:7433"
 
+// listen takes a port alone for one on 127.0.0.1.
 func listen(address string) (net.Listener, error) {
+	if _, err := strconv.ParseUint(address, 10, 16); err == nil {
+		address = "127.0.0.1:" + address
+	}
 	listener, err := net.Listen("tcp", address)
 	if err != nil {
 		return nil, fmt.Errorf("%w: name another address with --listen", err)

@@ -67,6 +67,9 @@ func (a *app) settle(cmd *cobra.Command) error {
 			}
 		}
 	}
+	if err := a.checkKeyIsUsed(cmd); err != nil {
+		return err
+	}
 	if err := a.checkModelFlags(cmd); err != nil {
 		return err
 	}
@@ -75,6 +78,20 @@ func (a *app) settle(cmd *cobra.Command) error {
 	}
 	if cmd.Name() != "serve" { // whose requests name their own
 		a.ctx = trace.Parent{Traceparent: a.Getenv("TRACEPARENT"), Tracestate: a.Getenv("TRACESTATE")}.Onto(a.ctx)
+	}
+	return nil
+}
+
+// checkKeyIsUsed keeps a forgotten server from passing for the data folder, which has other rules and asks for no key.
+// WRIT_API_KEY may be there for an SDK, so only the doors mind it, and only if no folder is named.
+func (a *app) checkKeyIsUsed(cmd *cobra.Command) error {
+	installs := isHook(cmd) && cmd.Name() == "install"
+	switch {
+	case a.apiKey == "" || a.server != "" || isHook(cmd) && !installs: // the other hook commands know the installed server
+	case cmd.Flags().Changed("api-key"):
+		return usagef("--api-key is for a server: name one with --server, or leave the key out to work on the data folder")
+	case a.data == "" && (installs || cmd.Name() == "mcp"):
+		return usagef("WRIT_API_KEY is set and WRIT_SERVER is not: name the server with --server, or the data folder with --data")
 	}
 	return nil
 }
@@ -124,6 +141,13 @@ func (a *app) api() (*client.Client, error) {
 		}
 	}
 	return a.client, err
+}
+
+// standAlone lets a command that needs no workspace run here, where a server is named without a key, as in a job of CI that has no secret.
+func (a *app) standAlone(can bool) {
+	if can && a.apiKey == "" {
+		a.server = ""
+	}
 }
 
 // openHere is for a command that has no route, and works on the data folder and its backends.

@@ -45,6 +45,7 @@ func (a *app) suggestCommand() *cobra.Command {
 	flags.StringArrayVar(&request.Departments, "department", nil, "draft for the department with this `name`; repeat the flag for each")
 	flags.StringVar(&request.PolicyID, "id", "suggested", "the draft's `id`")
 	flags.StringVar(&request.Decision, "decision", "escalate", "the `verdict` of its rules: escalate or block")
+	offer(cmd, "decision", "escalate", "block")
 	flags.Int64Var(request.Margin, "margin", suggest.DefaultMargin, "how far above what was used, in `percent`")
 	flags.BoolVar(&request.KeepOutliers, "keep-outliers", false, "learn from runaways and outliers too")
 	flags.StringVar(&out, "out", "", "write the draft to this `file`, not to standard output")

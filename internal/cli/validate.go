@@ -18,6 +18,7 @@ func (a *app) validateCommand() *cobra.Command {
 		if a.isFolder(args[0]) {
 			return a.validateFolder(args[0], tools)
 		}
+		a.standAlone(tools != "")
 		drafts, toolFile, err := a.drafts(args, tools)
 		if err != nil {
 			return err

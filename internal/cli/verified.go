@@ -23,7 +23,7 @@ func (a *app) showVerified(v *workspace.Verified) {
 	if v.AgentID != "" && v.NoPayloads {
 		a.out.say("The report, and any CSV or OCSF file, tell only of the calls of %s.", v.AgentID)
 	} else if v.AgentID != "" {
-		a.out.say("The arguments of every call of %s are there. The report, and any CSV or OCSF file, tell of no other agent's calls.", v.AgentID)
+		a.out.say("The arguments of every call of %s are there, but for any that were redacted. The report, and any CSV or OCSF file, tell of no other agent's calls.", v.AgentID)
 	}
 	if v.KeyRotations > 0 {
 		a.out.say("After %s, each signed by the key before it, the log's key is %s.", phrase.Count(v.KeyRotations, "rotation"), v.Key)

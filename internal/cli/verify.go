@@ -13,6 +13,7 @@ import (
 	"github.com/writ-ledger/writ/internal/client"
 	"github.com/writ-ledger/writ/internal/fault"
 	"github.com/writ-ledger/writ/internal/limit"
+	"github.com/writ-ledger/writ/internal/node"
 	"github.com/writ-ledger/writ/internal/phrase"
 	"github.com/writ-ledger/writ/internal/sheaf"
 	"github.com/writ-ledger/writ/internal/value"
@@ -89,6 +90,8 @@ func (a *app) verifyLedger(r workspace.VerifyRequest) error {
 	a.show(raw, func() {
 		if a.showVerified(v); a.server != "" {
 			a.out.say("%s", dim("The server has checked itself. To take its word for nothing, verify an export."))
+		} else if a.workspace() == "" {
+			a.noteOthers(node.DefaultWorkspace, "Each must be verified by itself")
 		}
 	})
 	return verdict(v)

@@ -88,16 +88,18 @@ func readSwitch(path string) (off bool, err error) {
 	return isOff(mandate), nil
 }
 
+// isOff takes the key in any letter case, since whoever types it is in a hurry.
 func isOff(mandate *value.Value) bool {
-	status := mandate.Get("status")
-	return status != nil && value.Fold(status.Text) != "active"
+	return slices.ContainsFunc(mandate.Items, func(member value.Value) bool {
+		return value.SameButForCase(member.Key, "status") && value.Fold(member.Text) != "active"
+	})
 }
 
 // SwitchedOn returns a mandate's text as it would be with an active status, on the same lines.
 // That is what the hook ratifies: a status sealed with the rules would outlast the file's.
 func SwitchedOn(name, text string) (on string, wasOff bool) {
 	mandate := source.Parse(name, []byte(text), new(source.Report))
-	if !isOff(mandate) {
+	if mandate == nil || !isOff(mandate) {
 		return text, false
 	}
 	mandate.Delete("status")

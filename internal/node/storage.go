@@ -39,7 +39,8 @@ func (n *Node) checkBackends(name string) (err error) {
 			return err
 		}
 	}
-	return fault.Stopped.Errorf("the data folder %s is used with %s, and this command has %s: give the same, or move the workspace with `writ migrate`", n.Folder.Path, kept, n.backends())
+	return fault.Stopped.Errorf("in the data folder %s, the workspace %s is used with %s, and this command has %s: give the same, or move it with `writ migrate --workspace %[2]s`",
+		n.Folder.Path, names[len(names)-1], kept, n.backends())
 }
 
 // onKafka reports whether Kafka has a ledger of that name.

@@ -71,8 +71,10 @@ func (w *Workspace) Audit(ctx context.Context, c *Caller, r AuditRequest) (*Audi
 			})
 		}
 	}
-	if len(a.Calls) == 0 {
-		return nil, fault.NotFound.Errorf("no such call has the session %s: `writ decisions` lists the calls", value.Quote(r.SessionID))
+	if len(a.Calls) == 0 && r.AgentID != "" {
+		return nil, fault.NotFound.Errorf("no call of the agent %s has the session %s: `writ decisions` lists the calls", value.Quote(r.AgentID), value.Quote(r.SessionID))
+	} else if len(a.Calls) == 0 {
+		return nil, fault.NotFound.Errorf("no call has the session %s: `writ decisions` lists the calls", value.Quote(r.SessionID))
 	}
 	if err := w.addOutcomes(ctx, store, a, first); err != nil {
 		return nil, err

@@ -18,8 +18,12 @@ func (o *outlook) caveats(draft *evaluator.Policy, from events.Time, report *bac
 	if active == nil || active.Retired {
 		return nil
 	}
-	if since := active.Latest(); since.Version > 1 && since.RatifiedAt > from && report.Stricter+report.Looser > 0 {
+	switch since := active.Latest(); {
+	case since.RatifiedAt <= from || report.Stricter+report.Looser == 0:
+	case since.Version > 1:
 		notes = append(notes, fmt.Sprintf("Earlier versions of %s decided the calls before %s, and some changes may be against those. Backtest from that time to compare with the version in force.", draft.ID(), since.RatifiedAt))
+	case draft.Hash() != active.Hash():
+		notes = append(notes, fmt.Sprintf("%s was not in force before %s, so earlier calls are compared with no version of it. Backtest from that time to compare with the version in force.", draft.ID(), since.RatifiedAt))
 	}
 	before, after := summed(active.Policy), summed(draft)
 	for _, rule := range slices.Sorted(maps.Keys(after)) {

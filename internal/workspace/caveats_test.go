@@ -25,3 +25,14 @@ func TestAPreviewSaysWhenASumStartsAnewOrAnOlderVersionDecided(t *testing.T) {
 	p.ratify(budget("amount", 50))
 	same(t, "a tighter third version", says(budget("amount", 49)), []bool{false, true})
 }
+
+func TestAPreviewSaysWhenItsCallsAreOlderThanThePolicy(t *testing.T) {
+	s := newSite(t)
+	p := s.start()
+	p.register(owner, `{"properties":{"amount":{"type":"number"}}}`)
+	p.one(refund("till", "", 20))
+	s.pass(time.Second)
+	p.ratify(capOf(5))
+	impact := must(p.Preview(p.ctx, owner, RatifyRequest{Draft: draftOf(capOf(10))})).Impact
+	same(t, "a looser second version", []any{impact.Stricter, strings.Contains(strings.Join(impact.Notes, " "), "was not in force before")}, []any{1, true})
+}

@@ -131,7 +131,7 @@ func (w *Workspace) warnOfUnanswered(inquiries []*inquiry) {
 		}
 	}
 	for cause, n := range causes {
-		w.Logger.Warn("semantic guards have no answer from a model", "workspace", w.Name, "cause", cause, "questions", n)
+		w.Logger.Warn("semantic guards have no answer from a model", "workspace", w.Name, "cause", cause, "questions", n, "hint", "`writ ask` shows what the endpoint says")
 	}
 }
 

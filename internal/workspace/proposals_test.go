@@ -134,3 +134,14 @@ func TestAProposedCharterCanBeBacktested(t *testing.T) {
 	draft := Draft{Policy: must(p.Proposed(p.ctx, owner, id)).Policy}
 	same(t, "stricter", must(p.Backtest(p.ctx, owner, BacktestRequest{Draft: draft})).Stricter, 1)
 }
+
+func TestAProposalsNoteIsSealedUnlessTheSecondKeyGivesOne(t *testing.T) {
+	_, p, ann, bo := twoKeys(t)
+	for given, want := range map[string]string{"": "commit 4f2a", "mine": "mine"} {
+		r := ApplyRequest{Folder: bundle.Folder{Name: "f", Files: map[string]string{"cap.yaml": capOf(50 + len(given))}}, Propose: true, Note: "commit 4f2a"}
+		must(p.Apply(p.ctx, ann, r))
+		r.Propose, r.Note = false, given
+		must(p.Apply(p.ctx, bo, r))
+		same(t, "the note", must(bodyAt[*events.PolicyRatified](p.ctx, p.Workspace, p.size()-1)).Note, want)
+	}
+}

@@ -233,6 +233,10 @@ func (p *preview) seal(tx *gate.Tx, c *Caller, note string) error {
 	if err != nil {
 		return err
 	}
+	if taken != nil && note == "" {
+		proposal, _ := standing(tx.State.Proposals(tx.Time), new(p.change(note)))
+		note = proposal.Note
+	}
 	event := p.event
 	event.Ratifier, event.By, event.Note, event.Proposal = c.Name, c.By, note, taken
 	_, err = tx.Append(&event)

@@ -35,11 +35,15 @@ type Verified struct {
 // check of the projection goes through the gate, so it can say what has stopped that.
 func (w *Workspace) Verify(ctx context.Context, c *Caller, r VerifyRequest) (*Verified, error) {
 	trusts, v := w.Signer.Holds, &Verified{Passed: true}
+	own, given := false, r.Key == "" // whether the ledger's keys include this node's, and the one given
 	if r.Key != "" {
 		if err := vault.CheckKey(r.Key); err != nil {
 			return nil, fault.Malformed.Errorf("%w", err)
 		}
-		trusts = func(key string) bool { return key == r.Key }
+		trusts = func(key string) bool {
+			own, given = own || w.Signer.Holds(key), key == r.Key
+			return given
+		}
 	}
 	var kept []vault.Kept
 	var size int64
@@ -70,6 +74,8 @@ func (w *Workspace) Verify(ctx context.Context, c *Caller, r VerifyRequest) (*Ve
 		return nil, Unsound(&vault.BadEvent{Seq: summary.Events, Cause: err})
 	case err != nil && (errors.Is(err, unread) || errors.Is(err, events.ErrUnknown)):
 		return nil, blame(err)
+	case isBadEvent(err) && own && !given:
+		return nil, fault.BrokenEvidence.Errorf("%w; check that the key given is this log's", err)
 	case isBadEvent(err):
 		return nil, Unsound(err)
 	case err != nil:
