@@ -27,20 +27,27 @@ func readSettings(getenv func(string) string) (s settings, err error) {
 		return settings{}, errors.New("OTEL_TRACES_EXPORTER must be otlp or none")
 	}
 
+	// inForce names the variable for traces alone if it is set, and else the general one.
+	inForce := func(setting string) string {
+		if own := "OTEL_EXPORTER_OTLP_TRACES_" + setting; get(own) != "" {
+			return own
+		}
+		return "OTEL_EXPORTER_OTLP_" + setting
+	}
 	usual := "http://localhost:4318"
-	switch s.protocol = strings.ToLower(cmp.Or(get("OTEL_EXPORTER_OTLP_TRACES_PROTOCOL"), get("OTEL_EXPORTER_OTLP_PROTOCOL"), httpProtobuf)); s.protocol {
+	switch s.protocol = strings.ToLower(cmp.Or(get(inForce("PROTOCOL")), httpProtobuf)); s.protocol {
 	case httpProtobuf, httpJSON:
 	case grpc:
 		usual = "http://localhost:4317"
 	default:
-		return settings{}, errors.New("OTEL_EXPORTER_OTLP_PROTOCOL must be http/protobuf, http/json or grpc")
+		return settings{}, errors.New(inForce("PROTOCOL") + " must be http/protobuf, http/json or grpc")
 	}
 
 	address, err := url.Parse(cmp.Or(whole, base, usual))
 	if err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Hostname() == "" {
-		return settings{}, errors.New("OTEL_EXPORTER_OTLP_ENDPOINT must look like " + usual)
+		return settings{}, errors.New(inForce("ENDPOINT") + " must look like " + usual)
 	} else if address.User != nil || address.RawQuery != "" { // the exporters would drop them without a word
-		return settings{}, errors.New("OTEL_EXPORTER_OTLP_ENDPOINT cannot hold a password or a query: put a key in OTEL_EXPORTER_OTLP_HEADERS")
+		return settings{}, errors.New(inForce("ENDPOINT") + " cannot hold a password or a query: put a key in OTEL_EXPORTER_OTLP_HEADERS")
 	}
 	if whole == "" && s.protocol != grpc {
 		address = address.JoinPath("v1/traces")

@@ -61,10 +61,11 @@ func TestSettings(t *testing.T) {
 		at + "EXPORTER_OTLP_PROTOCOL=grpc": "{grpc http://c:1/a}",
 		"TRACES_EXPORTER=otlp":             "{http/protobuf http://localhost:4318/v1/traces}",
 
-		"TRACES_EXPORTER=zipkin":                   "must be otlp or none",
-		at + "EXPORTER_OTLP_TRACES_PROTOCOL=smoke": "must be http/protobuf",
-		"EXPORTER_OTLP_ENDPOINT=c:4318":            "must look like",
-		"EXPORTER_OTLP_ENDPOINT=http://a:b@c":      "cannot hold a password",
+		"TRACES_EXPORTER=zipkin":                    "must be otlp or none",
+		at + "EXPORTER_OTLP_TRACES_PROTOCOL=smoke":  "OTLP_TRACES_PROTOCOL must be http/protobuf",
+		at + "EXPORTER_OTLP_TRACES_ENDPOINT=d:4318": "OTLP_TRACES_ENDPOINT must look like",
+		"EXPORTER_OTLP_ENDPOINT=c:4318":             "OTLP_ENDPOINT must look like",
+		"EXPORTER_OTLP_ENDPOINT=http://a:b@c":       "cannot hold a password",
 	} {
 		s, err := readSettings(func(name string) string {
 			_, rest, _ := strings.Cut(" "+variables, " "+strings.TrimPrefix(name, "OTEL_")+"=")
