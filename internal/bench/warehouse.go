@@ -17,6 +17,7 @@ import (
 	"github.com/writ-ledger/writ/backtest"
 	"github.com/writ-ledger/writ/evaluator"
 	"github.com/writ-ledger/writ/events"
+	"github.com/writ-ledger/writ/internal/ballast"
 	"github.com/writ-ledger/writ/internal/sieve"
 	"github.com/writ-ledger/writ/projector"
 	"github.com/writ-ledger/writ/projector/clickhouse"
@@ -147,6 +148,7 @@ func readWarehouse(args []string) error {
 		}
 		defer pprof.StopCPUProfile()
 	}
+	defer ballast.Hold()() // as `writ backtest` does; the bare scan gains from it too
 	switch way {
 	case bareScan:
 		return scanWarehouse(dsn)

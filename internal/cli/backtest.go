@@ -9,6 +9,7 @@ import (
 
 	"github.com/writ-ledger/writ/backtest"
 	"github.com/writ-ledger/writ/events"
+	"github.com/writ-ledger/writ/internal/ballast"
 	"github.com/writ-ledger/writ/internal/phrase"
 	"github.com/writ-ledger/writ/internal/source"
 	"github.com/writ-ledger/writ/internal/workspace"
@@ -45,6 +46,7 @@ func (a *app) backtestCommand() *cobra.Command {
 		if cmd.Flags().Changed("max-looser") {
 			request.MaxLooser = &maxLooser
 		}
+		defer ballast.Hold()()
 		if len(vary) > 0 {
 			return a.sweep(request, vary, problems, asMarkdown)
 		}

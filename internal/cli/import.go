@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/writ-ledger/writ/internal/ballast"
 	"github.com/writ-ledger/writ/internal/client"
 	"github.com/writ-ledger/writ/internal/phrase"
 	"github.com/writ-ledger/writ/internal/workspace"
@@ -22,6 +23,7 @@ func (a *app) importCommand() *cobra.Command {
 			return err
 		}
 		defer file.Close()
+		defer ballast.Hold()()
 		if request.Name = label(args[0]); size >= 0 { // a read from a pipe could not be cut short
 			defer a.interruptible()()
 		}

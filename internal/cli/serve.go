@@ -4,20 +4,15 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
-	"runtime"
 	"strconv"
 
 	"github.com/spf13/cobra"
 
+	"github.com/writ-ledger/writ/internal/ballast"
 	"github.com/writ-ledger/writ/internal/limit"
 	"github.com/writ-ledger/writ/internal/node"
 	"github.com/writ-ledger/writ/internal/trace"
 )
-
-// A server's live heap is often a few megabytes, and the collector runs each time that the heap has
-// doubled. Ballast counts as live, so it runs far less often. Unlike a higher GOGC, it adds no more
-// than its own size to a heap that is large.
-const ballastBytes = 32 * limit.MiB
 
 func (a *app) serveCommand() *cobra.Command {
 	var address, advertise, level string
@@ -59,7 +54,7 @@ func (a *app) serveCommand() *cobra.Command {
 			return err
 		}
 		defer a.interruptible()()
-		defer runtime.KeepAlive(make([]byte, ballastBytes))
+		defer ballast.Hold()()
 		return a.node.Serve(a.ctx, listener, version())
 	})
 	cmd.Flags().StringVar(&address, "listen", defaultAddress, "the `address` to listen on; a port alone is on 127.0.0.1 (WRIT_LISTEN)")
