@@ -51,7 +51,7 @@ func (s *snapshots) use(file *os.File) {
 }
 
 func (s *snapshots) Open() []byte {
-	file, err := os.Open(s.path())
+	file, err := open(s.path())
 	if s.use(file); err != nil {
 		return nil
 	}
@@ -145,7 +145,7 @@ func (s *snapshots) rewrite(save func(*keyed.Writer) ([]byte, error)) error {
 	if err := replace(s.path(), data, false); err != nil {
 		return err
 	}
-	file, err := os.Open(s.path())
+	file, err := open(s.path())
 	s.use(file)
 	return err
 }

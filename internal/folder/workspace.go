@@ -35,7 +35,7 @@ func (w Workspace) cache(name string) (string, error) {
 
 // Index returns what is known of the ledger's topic on Kafka, or nil.
 func (w Workspace) Index() []byte {
-	data, err := os.ReadFile(filepath.Join(string(w), "cache", "index"))
+	data, err := read(filepath.Join(string(w), "cache", "index"))
 	if err != nil {
 		return nil
 	}
@@ -56,7 +56,7 @@ func (w Workspace) CheckpointName() string { return filepath.Join(string(w), "ch
 
 // Checkpoint returns nil if none has been kept.
 func (w Workspace) Checkpoint() ([]byte, error) {
-	data, err := os.ReadFile(w.CheckpointName())
+	data, err := read(w.CheckpointName())
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
