@@ -100,6 +100,27 @@ func TestWithoutAPlace(t *testing.T) {
 	}
 }
 
+func TestPathsOnWindows(t *testing.T) {
+	const windows = `"cwd":"C:\\Users\\dev\\app","home":"C:\\Users\\dev","writ_paths":["D:\\writ"],`
+	for command, want := range map[string]string{
+		`cat a 'c:\Users\dev\app\a' /c/Users/dev/app/a`: "[] [C:/Users/dev/app/a]",
+		"cat /cd/a /1/a":                 "[] [/1/a /cd/a]",
+		`cat 'C:\Users\dev\.ssh\deploy'`: "[reads_secret] [C:/Users/dev/.ssh/deploy]",
+		"rm -rf /c/Users/dev":            "[changes_writ deletes_root_or_home is_destructive] []",
+		"cd /c && rm -rf *":              "[changes_writ deletes_root_or_home is_destructive] []",
+		"rm -rf /c/Users/dev/app/build":  "[is_destructive] []",
+		"rm /d/writ/signing.key":         "[changes_writ writes_secret] []",
+	} {
+		f := Of("bash", Command, bash(t, windows, command))
+		if got := fmt.Sprint(flagNames(f.Flags), f.Read); got != want {
+			t.Errorf("%s: got %s, want %s", command, got, want)
+		}
+	}
+	if f := Of("bash", Command, bash(t, place, "cat /c/a")); !slices.Equal(f.Read, []string{"/c/a"}) {
+		t.Errorf("on another system, /c/a is read as %v", f.Read)
+	}
+}
+
 func TestFamiliesOfAMandate(t *testing.T) {
 	for _, c := range []struct {
 		tool      string

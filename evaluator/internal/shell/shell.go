@@ -121,8 +121,10 @@ func (s *Shell) Resolve(name string) string {
 		return Unknown
 	}
 	switch {
-	case len(name) > 2 && name[1] == ':' && (name[2] == '\\' || name[2] == '/'):
-		name = strings.ReplaceAll(name, `\`, "/")
+	case hasDrive(name):
+		name = strings.ToUpper(name[:1]) + strings.ReplaceAll(name[1:], `\`, "/")
+	case hasDrive(s.home) && len(name) > 1 && name[0] == '/' && isDrive(name[1]) && (len(name) == 2 || name[2] == '/'):
+		name = strings.ToUpper(name[1:2]) + ":" + name[2:] // Git Bash writes C:\a as /c/a
 	case name == "" || name[0] != '/' && Spelt(name[:1]):
 		name = s.place.dir + "/" + name
 	}
@@ -132,6 +134,12 @@ func (s *Shell) Resolve(name string) string {
 	}
 	return cleaned
 }
+
+func hasDrive(name string) bool {
+	return len(name) > 2 && isDrive(name[0]) && name[1] == ':' && (name[2] == '\\' || name[2] == '/')
+}
+
+func isDrive(c byte) bool { return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' }
 
 // Chdir changes the working folder.
 func (s *Shell) Chdir(name string) {
