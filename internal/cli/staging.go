@@ -30,9 +30,9 @@ type staging struct {
 
 // newStaging makes nothing yet, so that a refusal leaves no folder behind.
 func newStaging(out string) (*staging, error) {
-	entries, err := os.ReadDir(out)
+	_, err := os.Stat(out) // on Windows, ReadDir takes a file for a missing folder
 	isNew := errors.Is(err, fs.ErrNotExist)
-	if len(entries) > 0 || err != nil && !isNew {
+	if entries, err := os.ReadDir(out); len(entries) > 0 || err != nil && !isNew {
 		return nil, fmt.Errorf("%s is in the way: export to a folder that is new or empty", out)
 	}
 	return &staging{out: out, isNew: isNew}, nil

@@ -30,7 +30,7 @@ func (f Folder) CheckBackup(path string) error {
 	if err := (Folder{Path: path}).checkFinished(); err != nil {
 		return err
 	}
-	if entries, err := os.ReadDir(path); len(entries) > 0 || err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if entries, err := os.ReadDir(path); len(entries) > 0 || err != nil && exists(path) {
 		return inTheWay(path)
 	}
 	data, err := os.Stat(f.Path)
