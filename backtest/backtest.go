@@ -154,6 +154,9 @@ func (r *replay) decide(recorded *events.Record, input *evaluator.Input) (made b
 	}
 	before, after := recorded.Decision, min(d.Decision, others)
 	recorded.Decision, recorded.WentAhead, recorded.Findings = after, recorded.GoesAhead(after), d.Findings
+	if d.Decision == events.Escalate && after == events.Escalate && !recorded.WentAhead && len(d.Limits) > 0 {
+		r.tally.sawUnapproved = true
+	}
 	if recorded.Evidence = d.Evidence; recorded.WentAhead || !made {
 		r.resends.spare(recorded)
 	}

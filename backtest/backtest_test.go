@@ -109,7 +109,7 @@ func TestWhatWouldHaveChanged(t *testing.T) {
 		"a call that would have been stopped uses no budget": {
 			draft:   "[" + twoAMinute + "," + overTen + "]",
 			history: []events.Record{call(0, "a", 11), call(1, "a", 1, by("q", events.Block)), call(2, "a", 1), call(3, "a", 1), call(4, "a", 1)},
-			want:    "5 replayed, 2 stricter, 0 looser; a0 allow to block; a4 allow to escalate",
+			want:    "5 replayed, 2 stricter, 0 looser; a0 allow to block; a4 allow to escalate", note: "No new approval",
 		},
 		"a looser version lets calls through, and counts them": {
 			draft:   twoAMinute,

@@ -87,7 +87,7 @@ type tally struct {
 
 	answered, unanswered int64 // calls that a guard selects: those with a recorded answer, and those that lack one
 
-	alone, hasDepartments, usedOthers, sawPause, sawApproval bool
+	alone, hasDepartments, usedOthers, sawPause, sawApproval, sawUnapproved bool
 }
 
 func newTally(o Options) *tally {
@@ -212,6 +212,7 @@ func (t *tally) finish() *Report {
 	note(t.usedOthers, "Other policies' findings stand as recorded; their limits were not counted again.")
 	note(t.sawPause, "The policy was paused for some of these calls, and the draft is taken as paused for them too.")
 	note(t.sawApproval, "Some calls that the draft would escalate really had an approval, and they keep it.")
+	note(t.sawUnapproved, "No new approval is assumed for the calls that the draft would escalate. Each would use up more of its limits.")
 	note(t.answered > 0, fmt.Sprintf("No model was asked again. For %d of the calls, a semantic guard whose wording is unchanged keeps the answer that was recorded.", t.answered))
 	note(t.unanswered > 0, fmt.Sprintf("For %d of the calls, no answer to a semantic guard's wording was recorded, so it finds nothing there. To see what a model says, ratify it with mode: shadow.", t.unanswered))
 	note(t.NotReplayable > t.redacted, fmt.Sprintf("The arguments of %d calls could not be read; those stay as recorded.", t.NotReplayable-t.redacted))
