@@ -45,6 +45,10 @@ func (a *app) showVerified(v *workspace.Verified) {
 // showWindow gives times in full, since a fraction of a second decides what is in.
 func (a *app) showWindow(s *vault.Summary) {
 	from := edge(s.Window.From, "", "the log's start")
+	if s.Closed() && s.From >= s.Window.To {
+		a.out.say("%s: the log begins only at %s, after the window ends. Nothing is proven about the window.", yellow("Note"), s.From.String())
+		return
+	}
 	if beginsLate(s) {
 		defer a.out.say("%s: the log begins only at %s. It says nothing of any call before that.", yellow("Note"), s.From.String())
 	}

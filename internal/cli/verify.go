@@ -47,10 +47,8 @@ func (a *app) verifyCommand() *cobra.Command {
 			return usagef("%s is one file of an export: name its folder", args[0])
 		case slices.Contains([]string{".tar", ".gz", ".tgz", ".xz", ".7z", ".rar"}, strings.ToLower(filepath.Ext(args[0]))):
 			return usagef("unpack %s first: the one kind of archive that is read as it stands is zip", args[0])
-		case r.Since != "" || r.Replay:
-			return usagef("--since and --replay go with an export or the ledger, not with a single file")
 		}
-		return a.verifyReceipt(args[0], r.Key)
+		return a.verifyReceipt(args[0], r)
 	})
 	flags := cmd.Flags()
 	flags.StringVar(&key, "key", "", keyUsage)
@@ -111,18 +109,21 @@ func broken(name string, err error) error {
 	return fault.BrokenEvidence.Errorf("%s does not verify: %w", label(name), err)
 }
 
-func (a *app) verifyReceipt(name, key string) error {
+func (a *app) verifyReceipt(name string, r workspace.VerifyRequest) error {
 	file, err := a.documentUpTo(limit.CertificateMaxBytes, name, fault.BrokenEvidence)
 	if err != nil {
 		return err
 	}
+	if r.Since != "" || r.Replay {
+		return usagef("--since and --replay go with an export or the ledger, not with a single file")
+	}
 	switch given, _ := value.Parse([]byte(file.Source), 2*limit.DocumentMaxLevels); {
 	case given.Get("certificate_id") != nil:
-		return verifyFile(a, "certificate", file, key, vault.VerifyCertificate, a.showCertificate)
+		return verifyFile(a, "certificate", file, r.Key, vault.VerifyCertificate, a.showCertificate)
 	case given.Get("ratification_id") != nil:
-		return verifyFile(a, "ratification", file, key, vault.VerifyRatification, a.showRatification)
+		return verifyFile(a, "ratification", file, r.Key, vault.VerifyRatification, a.showRatification)
 	}
-	return verifyFile(a, "decision", file, key, vault.VerifyReceipt, a.showReceipt)
+	return verifyFile(a, "decision", file, r.Key, vault.VerifyReceipt, a.showReceipt)
 }
 
 func verifyFile[T any](a *app, what string, file workspace.Document, key string, verify func([]byte, string) (*T, vault.Checkpoint, error), show func(*T)) error {
